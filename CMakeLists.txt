@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.25)
+
+list(APPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_SOURCE_DIR}/buildtools/cmake")
+include(ReadMeta)
+read_meta("${CMAKE_CURRENT_SOURCE_DIR}/META")
+
+project(${META_NAME} VERSION ${META_VERSION} DESCRIPTION "HPC workload manager that ships itself" LANGUAGES CXX)
+
+option(WITH_TESTS "Build the tests" OFF)
+option(WITH_WERROR "Treat compiler warnings as errors" OFF)
+option(WITH_SANITIZERS "Build with the address and undefined-behaviour sanitizers" OFF)
+option(WITH_FUZZERS "Build the libFuzzer programs (needs clang and WITH_TESTS)" OFF)
+
+include(GNUInstallDirs)
+include(CompilerOptions)
+include(Libraries)
+
+add_subdirectory(common)
+add_subdirectory(buildtools/release)
+
+if(WITH_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+
+include(Packages)

@@ -1,0 +1,59 @@
+add_library(berth_release STATIC
+  commands/build.cpp
+  commands/bump.cpp
+  commands/check.cpp
+  commands/history.cpp
+  commands/meta.cpp
+  commands/tag.cpp
+  git/attributes.cpp
+  git/blob_reader.cpp
+  git/pack_format.cpp
+  git/repository.cpp
+  git/sealed_repository.cpp
+  git/url.cpp
+  package/build_environment.cpp
+  package/build_options.cpp
+  package/cmake/cmake_build.cpp
+  package/cmake/component.cpp
+  package/cmake/cpack.cpp
+  package/cmake/cpack_settings.cpp
+  package/cmake/package_facts.cpp
+  package/debian_build.cpp
+  package/package_job.cpp
+  package/rpm_macros.cpp
+  package/spec_build.cpp
+  project/bump.cpp
+  project/meta.cpp
+  project/name_pattern.cpp
+  project/news.cpp
+  project/project.cpp
+  project/settings.cpp
+  project/spec.cpp
+  project/version.cpp
+  run/artifact.cpp
+  run/formats.cpp
+  run/manifest.cpp
+  run/output_folder.cpp
+  run/progress.cpp
+  run/tools.cpp
+  run/workspace.cpp
+  source/commit_export.cpp
+  source/commit_tree.cpp
+  source/folder_tree.cpp
+  source/location.cpp
+  source/selection.cpp
+  source/submodule.cpp
+  source/tar_reader.cpp
+  source/unpack.cpp
+  tarball/compression.cpp
+  tarball/gzip.cpp
+  tarball/tar_writer.cpp
+  tarball/tarball.cpp)
+target_link_libraries(berth_release
+  PUBLIC berth_common
+  PRIVATE nlohmann_json::nlohmann_json PkgConfig::libarchive PkgConfig::libdeflate PkgConfig::liblzma
+          PkgConfig::libzstd PkgConfig::re2 PkgConfig::tomlplusplus PkgConfig::zlib)
+
+add_executable(berth-build commands/main.cpp)
+target_link_libraries(berth-build PRIVATE berth_release CLI11::CLI11)
+install(TARGETS berth-build COMPONENT build)

@@ -1,0 +1,182 @@
+// The default command: from a commit to a tarball and packages. Build::plan() is the list of its steps.
+#include <sys/stat.h>
+
+#include <future>
+
+#include "buildtools/release/commands/commands.hpp"
+#include "buildtools/release/package/cmake/cpack.hpp"
+#include "buildtools/release/package/debian_build.hpp"
+#include "buildtools/release/package/rpm_macros.hpp"
+#include "buildtools/release/package/spec_build.hpp"
+#include "buildtools/release/run/formats.hpp"
+#include "buildtools/release/run/manifest.hpp"
+#include "buildtools/release/run/output_folder.hpp"
+#include "buildtools/release/run/tools.hpp"
+#include "buildtools/release/source/folder_tree.hpp"
+#include "buildtools/release/source/unpack.hpp"
+#include "common/error.hpp"
+#include "common/sha256.hpp"
+#include "common/text.hpp"
+
+namespace berth::release {
+namespace {
+
+struct Step {
+  std::string title;
+  std::function<void(Log&)> run;
+};
+
+class Build {
+ public:
+  Build(const BuildRequest& request, BuildOptions options, OutputFolder output, Selection selection,
+        Workspace& workspace)
+      : options_(std::move(options)),
+        output_(std::move(output)),
+        selection_(std::move(selection)),
+        tarball_{selection_.project.meta.name(), selection_.version, selection_.time,
+                 selection_.project.findSpec(selection_.tree->paths()), &compressionNamed(request.compression)},
+        formats_(Formats::choose(request.formats, selection_, tarball_.spec)),
+        environment_(workspace.folder(), workspace.compilerCache(), selection_.time, request.jobs) {
+    if (output_.signingKey && selection_.version.isDirty()) {
+      throw Error("{} holds uncommitted edits, and cannot be signed; commit them, or leave out --sign",
+                  tarball_.stem());
+    }
+    requireTools(formats_, environment_);
+    for (const std::string& note : formats_.notes) {
+      warn(note);
+    }
+  }
+
+  std::vector<Step> plan() {
+    std::vector<Step> steps;
+    const Arguments& preparation = selection_.project.settings.prepare;
+    if (!preparation.empty() && selection_.commit) {  // a tarball is prepared already
+      steps.push_back({"Prepare with " + displayCommand(preparation), [this](Log& log) { prepare(log); }});
+    }
+    steps.push_back({"Pack " + tarball_.fileName(), [this](Log&) { pack(); }});
+
+    if (formats_.byCPack && (formats_.rpm || formats_.deb)) {
+      steps.push_back({"Configure", [this](Log& log) { cmake_.configure(log); }});
+      steps.push_back({"Compile", [this](Log& log) { cmake_.compile(log); }});
+      steps.push_back({"Install each component", [this](Log& log) { cmake_.install(log); }});
+    }
+    if (formats_.rpm && formats_.byCPack) {
+      steps.push_back({"Make RPMs with CPack", [this](Log& log) { add("rpm", packRpms(job_, cmake_, log)); }});
+    } else if (formats_.rpm) {
+      steps.push_back({"Make RPMs with rpmbuild", [this](Log& log) { add("rpm", buildRpmsFromSpec(job_, log)); }});
+    }
+    if (formats_.deb && formats_.byCPack) {
+      steps.push_back({"Make DEBs with CPack", [this](Log& log) { add("deb", packDebs(job_, cmake_, log)); }});
+    } else if (formats_.deb) {
+      steps.push_back(
+          {"Make DEBs with dpkg-buildpackage", [this](Log& log) { add("deb", buildDebsFromDebianFolder(job_, log)); }});
+    }
+    if (formats_.srpm) {
+      steps.push_back({"Make the source RPM", [this](Log& log) { add("srpm", buildSourceRpm(job_, log)); }});
+    }
+
+    steps.push_back({fmt::format("Deliver to {}, with a manifest and {}SHA256SUMS", output_.path.native(),
+                                 output_.signingKey ? "signed " : ""),
+                     [this](Log&) { deliver(); }});
+    return steps;
+  }
+
+  [[nodiscard]] std::string describe() const {
+    std::string text =
+        fmt::format("{} {} from {}\n", tarball_.project, tarball_.version.text(),
+                    selection_.commit ? "commit " + *selection_.commit : selection_.givenTarball.native());
+    for (const auto& [name, enabled] : options_.switches) {
+      text += fmt::format("{} {}\n", enabled ? "with" : "without", name);
+    }
+    return text;
+  }
+
+  [[nodiscard]] const std::vector<fs::path>& delivered() const { return delivered_; }
+
+ private:
+  void prepare(const Log& log) {
+    const fs::path folder = environment_.folder() / "prepared";
+    Unpacker unpacker(folder);
+    tarball_.visitStamped(*selection_.tree,
+                          [&](const Entry& entry, const Content& content) { unpacker.add(entry, content); });
+    log.run(environment_.command(selection_.project.settings.prepare, folder));
+    // Autoconf's cache differs from run to run.
+    selection_.tree = std::make_unique<FolderTree>(folder, "autom4te.cache");
+  }
+
+  void pack() {
+    tools_ = std::async(std::launch::async, [this] { return toolVersions(formats_, job_); });
+    GrowingArtifact& file = tarballFile_.emplace(formats_.tar ? output_.nearestExisting() : environment_.folder(),
+                                                 environment_.folder() / tarball_.fileName());
+    tarball_.write(*selection_.tree, file.file(), environment_.jobs(), [&] { file.catchUp(); });
+    job_.tarballPath = file.path();
+    if (formats_.tar) {
+      artifacts_.push_back(file.finish(tarball_.fileName(), "tar"));
+      const fs::path& given = selection_.givenTarball;
+      if (std::error_code absent; fs::equivalent(given, output_.path / tarball_.fileName(), absent) &&
+                                  sha256OfFile(given) != artifacts_.back().sha256) {
+        throw Error("the new tarball would replace its source, {}; name another output folder with -d", given.native());
+      }
+    }
+    if (formats_.rpm || formats_.srpm || (formats_.deb && options_.rpmMacros)) {
+      writeRpmMacros(job_);
+    }
+  }
+
+  void deliver() {
+    const fs::path manifest = environment_.folder() / (tarball_.stem() + ".manifest.json");
+    writeFile(manifest, manifestText(selection_, options_, tools_.get(), artifacts_));
+    add("manifest", {manifest});
+    delivered_ = output_.deliver(artifacts_);
+  }
+
+  void add(const std::string& kind, const std::vector<fs::path>& files) {
+    for (const fs::path& file : files) {
+      artifacts_.push_back(Artifact::of(file, kind));
+    }
+  }
+
+  BuildOptions options_;
+  OutputFolder output_;
+  Selection selection_;
+  Tarball tarball_;
+  Formats formats_;
+  BuildEnvironment environment_;
+  PackageJob job_{selection_.project, tarball_, options_, environment_};
+  CMakeBuild cmake_{job_};
+  std::optional<GrowingArtifact> tarballFile_;
+  std::vector<Artifact> artifacts_;
+  std::vector<fs::path> delivered_;
+  std::future<std::map<std::string, std::string>> tools_;
+};
+
+}  // namespace
+
+void runBuild(const SourceRequest& source, const BuildRequest& request) {
+  // The user's umask applies to the delivered files, and to nothing inside them.
+  OutputFolder output{request.output, ::umask(022), request.signingKey};
+  output.requireUsable();
+  BuildOptions options = BuildOptions::read(request.with, request.without, request.rpmMacros);
+
+  Workspace workspace(request.work);
+  Progress progress(workspace, request.quiet);
+  Build build(request, std::move(options), std::move(output), selectSource(source, workspace, progress), workspace);
+
+  const std::vector<Step> steps = build.plan();
+  if (request.dryRun) {
+    fmt::print("{}", build.describe());
+  }
+  for (size_t i = 0; i < steps.size(); ++i) {
+    const std::string title = fmt::format("[{}/{}] {}", i + 1, steps.size(), steps[i].title);
+    if (request.dryRun) {
+      fmt::print("{}\n", title);
+    } else {
+      progress.run(title, steps[i].run);
+    }
+  }
+  for (const fs::path& file : build.delivered()) {
+    fmt::print("{}\n", file.native());
+  }
+}
+
+}  // namespace berth::release

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "buildtools/release/source/source_request.hpp"
+
+// berth-build's commands, apart from the parsing of their arguments. Each prints its result and throws on failure.
+namespace berth::release {
+
+struct BuildRequest {
+  std::string output = "dist";
+  std::string work;
+  std::vector<std::string> formats;  // empty for those of tar, rpm and deb that the project can be built into
+  std::string compression = "bz2";
+  std::vector<std::string> with;
+  std::vector<std::string> without;
+  std::optional<std::string> rpmMacros;
+  std::optional<std::string> signingKey;
+  unsigned jobs = 1;
+  bool dryRun = false;
+  bool quiet = false;
+};
+void runBuild(const SourceRequest& source, const BuildRequest& request);
+
+struct MetaRequest {
+  std::optional<std::string> field;
+  std::optional<std::string> tag;
+  std::string compression = "bz2";
+  std::string work;
+  bool json = false;
+};
+void runMeta(const SourceRequest& source, const MetaRequest& request);
+
+struct BumpRequest {
+  std::string checkout = ".";
+  std::vector<std::string> words;
+  bool dryRun = false;
+};
+void runBump(const BumpRequest& request);
+
+struct TagRequest {
+  std::string checkout = ".";
+  std::optional<std::string> signingKey;
+  std::optional<std::string> remote;
+  bool push = false;
+  bool dryRun = false;
+};
+void runTag(const TagRequest& request);
+
+struct CheckRequest {
+  std::string checkout = ".";
+  std::vector<std::string> names;  // empty for all
+  std::string work;
+};
+void runCheck(const CheckRequest& request);
+
+}  // namespace berth::release

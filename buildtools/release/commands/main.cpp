@@ -1,0 +1,192 @@
+// berth-build's command line.
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "buildtools/release/commands/commands.hpp"
+#include "buildtools/release/git/url.hpp"
+#include "buildtools/release/tarball/compression.hpp"
+#include "common/build_info.hpp"
+#include "common/error.hpp"
+#include "common/interrupt.hpp"
+#include "common/parallel.hpp"
+
+namespace berth::release {
+namespace {
+
+constexpr int kFailed = 1;
+constexpr int kBadUsage = 2;
+
+struct Requests {
+  SourceRequest source;
+  BuildRequest build{.jobs = usableCpus()};
+  SourceRequest metaSource{.snapshot = false};
+  MetaRequest meta;
+  BumpRequest bump;
+  TagRequest tag;
+  CheckRequest check;
+};
+
+template <typename Value>
+CLI::Option* option(CLI::App& app, const char* names, const char* placeholder, Value& value, const std::string& help) {
+  return app.add_option(names, value, help)->option_text(placeholder);
+}
+
+void addSource(CLI::App& app, SourceRequest& source, const char* kinds) {
+  option(app, "-s,--source", "SOURCE", source.source, fmt::format("{} (default: .)", kinds));
+  option(app, "-r,--revision", "REV", source.revision, "Use this commit, whatever the checkout holds");
+}
+
+void addCheckout(CLI::App& app, std::string& checkout) {
+  option(app, "-s,--source", "DIR", checkout, "The checkout (default: .)");
+}
+
+void addWork(CLI::App& app, std::string& work) {
+  option(app, "--work", "DIR", work, "Work folder (default: berth-build-UID in $TMPDIR or /var/tmp)");
+}
+
+void addCompression(CLI::App& app, std::string& compression) {
+  std::vector<std::string> names;
+  for (const Compression& known : compressions()) {
+    names.push_back(known.extension);
+  }
+  option(app, "--compression", "KIND", compression, "Of the tarball: bz2 (default), gz, xz or zst")
+      ->check(CLI::IsMember(names));
+}
+
+void addBuild(CLI::App& app, SourceRequest& source, BuildRequest& build) {
+  CLI::Option* snapshot =
+      app.add_flag("--snapshot")->description("Add the commit's time and hash to Release (default)");
+  app.add_flag_callback(
+         "--nosnapshot", [&source] { source.snapshot = false; }, "Build the release tagged for META's version")
+      ->excludes(snapshot);
+  addSource(app, source, "Checkout, bare repository, git URL or release tarball");
+  app.add_flag("--dirty", source.dirty, "Include uncommitted edits to tracked files, and mark the version")
+      ->excludes("--revision");
+  option(app, "-d,--output", "OUT", build.output, "Output folder (default: dist)");
+  option(app, "--formats", "LIST", build.formats, "Of tar, rpm, deb and srpm (default: tar,rpm,deb, where possible)")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember({"tar", "rpm", "deb", "srpm"}));
+  addCompression(app, build.compression);
+  option(app, "--with", "OPTION", build.with, "Turn a build option on")->allow_extra_args(false);
+  option(app, "--without", "OPTION", build.without, "Turn a build option off")->allow_extra_args(false);
+  option(app, "--rpmmacros", "FILE", build.rpmMacros, "RPM macros for the build; ~/.rpmmacros is not read");
+  option(app, "--sign", "KEY", build.signingKey, "Sign SHA256SUMS with this OpenPGP key");
+  option(app, "-j,--jobs", "N", build.jobs, "Threads and compilers at once (default: all CPUs)")
+      ->check(CLI::Range(1, 4096));
+  addWork(app, build.work);
+  app.add_flag("-n,--dry-run", build.dryRun, "Print the plan, and make nothing");
+  app.add_flag("-q,--quiet", build.quiet, "Show no progress");
+  app.footer(R"(Examples:
+  berth-build                           a snapshot of HEAD, into dist/
+  berth-build --nosnapshot -d /srv/rel  the tagged release
+  berth-build -s pdsh-2.31.tar.gz --formats rpm --without readline)");
+}
+
+void addMeta(CLI::App& app, SourceRequest& source, MetaRequest& meta) {
+  CLI::App& command = *app.add_subcommand("meta", "Check META, and print its fields and the names that follow");
+  option(command, "FIELD", " ", meta.field, "A META key, or tag, tarball, rpm-version or deb-version");
+  addSource(command, source, "Folder, META file, repository, git URL or tarball");
+  command.add_flag("--snapshot,!--nosnapshot", source.snapshot,
+                   "Give the names of a snapshot, or (default) of the release");
+  option(command, "--tag", "TAG", meta.tag, "Also check that this tag agrees with META");
+  addCompression(command, meta.compression);
+  addWork(command, meta.work);
+  command.add_flag("--json", meta.json, "Print JSON");
+  command.footer(
+      "Examples:\n  berth-build meta\n  berth-build meta --snapshot tarball\n  berth-build meta -r v2.1 --json");
+  command.callback([&] { runMeta(source, meta); });
+}
+
+void addBump(CLI::App& app, BumpRequest& bump) {
+  CLI::App& command = *app.add_subcommand("bump", "Move META to the next version, and draft its NEWS section");
+  option(command, "STEP", " ", bump.words,
+         "major, minor or micro, then perhaps pre or rc; or pre, rc, final or rebuild")
+      ->required();
+  addCheckout(command, bump.checkout);
+  command.add_flag("-n,--dry-run", bump.dryRun, "Print the changes, and write nothing");
+  command.footer(R"(Examples:
+  berth-build bump micro      2.6.7-1 -> 2.6.8-1
+  berth-build bump minor pre  2.6.7-1 -> 2.7.0-0pre1
+  berth-build bump rc         2.7.0-0pre5 -> 2.7.0-0rc1
+  berth-build bump rebuild    2.6.7-1 -> 2.6.7-2)");
+  command.callback([&] { runBump(bump); });
+}
+
+void addTag(CLI::App& app, TagRequest& tag) {
+  CLI::App& command = *app.add_subcommand("tag", "Check that HEAD is fit for release, and tag it");
+  addCheckout(command, tag.checkout);
+  CLI::Option* push = command.add_flag("--push", tag.push, "Push the tag");
+  option(command, "--remote", "NAME", tag.remote, "Where to push (default: the branch's remote, or origin)")
+      ->needs(push);
+  option(command, "--sign", "KEY", tag.signingKey, "Sign the tag with this OpenPGP key");
+  command.add_flag("-n,--dry-run", tag.dryRun, "Run the checks, and make no tag");
+  command.footer("Examples:\n  berth-build tag --dry-run\n  berth-build tag --push");
+  command.callback([&] { runTag(tag); });
+}
+
+void addCheck(CLI::App& app, CheckRequest& check) {
+  CLI::App& command = *app.add_subcommand("check", "Run the checks that berth-build.toml lists");
+  option(command, "NAME", " ", check.names, "Run only these");
+  addCheckout(command, check.checkout);
+  addWork(command, check.work);
+  command.footer("Examples:\n  berth-build check\n  berth-build check sanitizers");
+  command.callback([&] { runCheck(check); });
+}
+
+void parseAndRun(CLI::App& app, int argc, char** argv) {
+  Requests requests;
+  app.set_version_flag("--version", fmt::format("berth-build {} (API {})", berthVersion(), berthApiVersion()));
+  app.require_subcommand(0, 1);
+  addBuild(app, requests.source, requests.build);
+  addMeta(app, requests.metaSource, requests.meta);
+  addBump(app, requests.bump);
+  addTag(app, requests.tag);
+  addCheck(app, requests.check);
+  // `berth-build --dry-run tag` must not make a tag, nor `berth-build -s DIR bump` change another checkout.
+  for (CLI::App* command : app.get_subcommands({})) {
+    command->preparse_callback([&app, command](size_t) {
+      if (!app.parse_order().empty()) {
+        throw CLI::ValidationError(fmt::format("put the options after '{}'", command->get_name()));
+      }
+    });
+  }
+  app.parse(argc, argv);
+  if (app.get_subcommands().empty()) {
+    runBuild(requests.source, requests.build);
+  }
+  if (std::fflush(stdout) != 0) {
+    throw systemError("write", "standard output");
+  }
+}
+
+int fail(const std::string& message, int status) {
+  std::cerr << "berth-build: " << (interrupted() ? "interrupted" : withoutCredentials(message)) << '\n';
+  exitIfInterrupted();
+  return status;
+}
+
+int run(int argc, char** argv) {
+  watchForInterrupts();
+  CLI::App app("Turns a commit of a project with a META file into a tarball, RPMs and DEBs.", "berth-build");
+  try {
+    parseAndRun(app, argc, argv);
+    return 0;
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    return fail(fmt::format("{}; see --help", error.what()), kBadUsage);
+  }
+}
+
+}  // namespace
+}  // namespace berth::release
+
+int main(int argc, char** argv) {
+  try {
+    return berth::release::run(argc, argv);
+  } catch (const std::exception& error) {
+    return berth::release::fail(error.what(), berth::release::kFailed);
+  }
+}

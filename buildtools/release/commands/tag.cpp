@@ -1,0 +1,138 @@
+// berth-build tag: checks that HEAD is fit to be META's release, and tags it.
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <array>
+
+#include "buildtools/release/commands/commands.hpp"
+#include "buildtools/release/commands/history.hpp"
+#include "buildtools/release/project/news.hpp"
+#include "buildtools/release/source/location.hpp"
+#include "common/error.hpp"
+
+namespace berth::release {
+namespace {
+
+// Packaging, documentation and examples. A * also matches slashes.
+constexpr std::array kRebuildMayChange = {
+    "META",       "NEWS*",     "README*",  "*/README*", "ChangeLog",  "CHANGELOG*", "RELEASE_NOTES*",
+    "AUTHORS",    "INSTALL",   "COPYING*", "LICENSE*",  "*.md",       "*.rst",      "*.spec",
+    "*.spec.in",  "*.example", "doc/*",    "docs/*",    "man/*",      "*.[1-9]",    "example/*",
+    "examples/*", "rpm/*",     "deb/*",    "debian/*",  "*.[1-9].in", kSettingsFile};
+
+void requireClean(const Repository& repository) {
+  if (const std::vector<std::string> edited = repository.editedFiles(); !edited.empty()) {
+    throw Error("these tracked files have uncommitted edits, which the tag would not hold:\n{}Commit or stash them.",
+                indentedList(edited));
+  }
+}
+
+void requireNewTag(const Repository& repository, const Project& project) {
+  const std::string tag = project.tagName();
+  if (const std::optional<std::string> existing = project.findOwnTag(repository.tags())) {
+    throw Error("{} is tagged already, as {}; run `berth-build bump` for a new version", project.meta.version().text(),
+                *existing);
+  }
+  if (!project.findOwnTag({tag})) {
+    throw Error("the tag {} would not tell {} from its final release; add {{-release}} to `tag` in {}", tag,
+                project.meta.version().text(), kSettingsFile);
+  }
+  if (tag.starts_with('-') || capture(repository.command({"check-ref-format", "refs/tags/" + tag})).status != 0) {
+    throw Error("git cannot name a tag '{}'; change Release in META, or `tag` in {}", tag, kSettingsFile);
+  }
+}
+
+void requireSameCode(const Repository& repository, const Project& project, const ReleaseTag& last,
+                     const std::string& newsPath) {
+  std::vector<std::string> allowed = project.settings.rebuildMayChange;
+  allowed.insert(allowed.end(), kRebuildMayChange.begin(), kRebuildMayChange.end());
+  std::vector<std::string> code =
+      split(repository.run({"diff-tree", "-r", "-z", "--name-only", "--ignore-submodules=none",
+                            "refs/tags/" + last.name, "HEAD", "--"}),
+            '\0');
+  std::erase_if(code, [&](const std::string& path) {
+    return path == newsPath || std::ranges::any_of(allowed, [&](const std::string& pattern) {
+             return ::fnmatch(pattern.c_str(), path.c_str(), 0) == 0;
+           });
+  });
+  if (!code.empty()) {
+    throw Error(
+        "Release {} is a rebuild, which may change only packaging, documentation and examples, but code changed since "
+        "{}:\n{}Run `berth-build bump micro`. If these are not code, list them in `rebuild-may-change` in {}.",
+        project.meta.version().release, last.name, indentedList(code), kSettingsFile);
+  }
+}
+
+void requireProgress(const Repository& repository, const Project& project, const std::string& newsPath) {
+  const Version version = project.meta.version();
+  const std::optional<ReleaseTag> last = lastRelease(repository, project);
+  if (last && version <= last->version) {
+    throw Error("{} is not above {}, the last release on this branch (tag {}); raise the version in META",
+                version.text(), last->version.text(), last->name);
+  }
+  if (last && version.isRebuild()) {
+    requireSameCode(repository, project, *last, newsPath);
+  }
+}
+
+std::string requireNewsSection(const FileReader& files, const Project& project, const std::string& newsPath) {
+  const std::string text = files(newsPath).value_or("");
+  const News news(text, project.meta.name(), newsPath);
+  const std::optional<std::string> section = news.section(project.meta.version());
+  if (!section) {
+    throw Error("{} has no section for {}; commit one under the heading `{}`", newsPath, project.meta.version().text(),
+                news.headingFor(project.meta.version(), formatUtc(std::time(nullptr), "%F")));
+  }
+  return *section;
+}
+
+std::string requireRemote(const Repository& repository, const TagRequest& request) {
+  const std::optional<std::string> remote = request.remote ? request.remote : repository.usualRemote();
+  if (!remote) {
+    throw Error("there is no remote to push to; add one with `git remote add`, or name one with --remote");
+  }
+  return *remote;
+}
+
+// If the push fails, the tag goes too, so that the same command can be run again.
+void push(const Repository& repository, const std::string& remote, const std::string& tag) {
+  const Outcome outcome = capture(repository.command({"push", "--no-follow-tags", "--", remote, "refs/tags/" + tag}));
+  if (outcome.status != 0) {
+    repository.run({"update-ref", "-d", "refs/tags/" + tag});
+    throw Error("cannot push {} to {}, so it was not kept here either; run this again once the push can work:\n{}", tag,
+                remote, trim(outcome.errors));
+  }
+}
+
+}  // namespace
+
+void runTag(const TagRequest& request) {
+  const Repository repository = openCheckout(request.checkout);
+  const std::string head = repository.requireCommit("HEAD");
+  requireClean(repository);
+  const Project project = projectAt(repository, head, "HEAD");
+  const FileReader files = filesAt(repository, head);
+  const std::string newsPath = project.newsPath(files, project.meta.version());
+  requireNewTag(repository, project);
+  requireProgress(repository, project, newsPath);
+  const std::string section = requireNewsSection(files, project, newsPath);
+  const std::string remote = request.push ? requireRemote(repository, request) : "";
+
+  const std::string tag = project.tagName();
+  if (request.dryRun) {
+    fmt::print("Would tag {:.12} as {}{}\n", head, tag, request.push ? ", and push it" : "");
+    return;
+  }
+  Arguments arguments = {"tag", "--annotate", "--cleanup=whitespace", "--file=-"};
+  if (request.signingKey) {
+    arguments.push_back("--local-user=" + *request.signingKey);
+  }
+  repository.run(arguments + Arguments{tag, head},
+                 fmt::format("{} {}\n\n{}", project.meta.name(), project.meta.version().text(), section));
+  if (request.push) {
+    push(repository, remote, tag);
+  }
+  fmt::print("{}\n", tag);
+}
+
+}  // namespace berth::release

@@ -1,0 +1,128 @@
+#include "buildtools/release/package/cmake/cmake_build.hpp"
+
+#include <re2/re2.h>
+
+#include <nlohmann/json.hpp>
+
+#include "buildtools/release/package/cmake/cpack_settings.hpp"
+#include "buildtools/release/package/rpm_macros.hpp"
+#include "buildtools/release/source/unpack.hpp"
+#include "common/error.hpp"
+#include "common/text.hpp"
+
+namespace berth::release {
+namespace {
+
+constexpr const char* kFileApi = ".cmake/api/v1";
+
+std::string optionName(const std::string& name) { return "WITH_" + toUpper(name); }
+
+}  // namespace
+
+// The folders' names hold no version, so that the compiler cache serves the next snapshot.
+CMakeBuild::CMakeBuild(const PackageJob& job)
+    : job_(job), source_(job.environment.folder() / "source"), folder_(job.environment.folder() / "build") {}
+
+// Only what the user's file defines counts: rpm's own defaults describe an RPM distribution, and DEBs are made too.
+std::string CMakeBuild::macroOr(const std::string& name, const std::string& fallback) const {
+  const RE2 definition(fmt::format(R"((?m)^\s*%{}\s)", RE2::QuoteMeta(name)), RE2::Latin1);
+  return RE2::PartialMatch(job_.options.rpmMacros.value_or(""), definition)
+             ? expandRpmMacros(job_.environment, fmt::format("%{{{}}}", name))
+             : fallback;
+}
+
+Arguments CMakeBuild::configureArguments() const {
+  // Added after project(), where the project's own CMAKE_CXX_FLAGS cannot replace it.
+  const fs::path extraFlags = job_.environment.folder() / "flags.cmake";
+  writeFile(extraFlags, fmt::format("add_compile_options(\"$<$<COMPILE_LANGUAGE:C,CXX,Fortran>:{}>\")\n",
+                                    job_.environment.prefixMapFlag()));
+  Arguments arguments = {"cmake", "-S", source_, "-B", folder_, "-G", "Ninja", "--no-warn-unused-cli"};
+  const auto define = [&](const std::string& name, const std::string& value) {
+    arguments.push_back(fmt::format("-D{}={}", name, value));
+  };
+  define("CMAKE_BUILD_TYPE", "Release");
+  define("CMAKE_PROJECT_INCLUDE", extraFlags);
+  define("CMAKE_BUILD_RPATH_USE_ORIGIN", "ON");  // the build folder's length would change the layout of programs
+  define("CMAKE_INSTALL_PREFIX", macroOr("_prefix", "/usr"));
+  define("CMAKE_INSTALL_SYSCONFDIR", sysconfdir_);
+  define("CMAKE_INSTALL_LOCALSTATEDIR", macroOr("_localstatedir", "/var"));
+  if (const std::string libdir = macroOr("_libdir", ""); !libdir.empty()) {
+    define("CMAKE_INSTALL_LIBDIR", libdir);
+  }
+  if (job_.environment.has("ccache")) {
+    define("CMAKE_C_COMPILER_LAUNCHER", "ccache");
+    define("CMAKE_CXX_COMPILER_LAUNCHER", "ccache");
+  }
+  arguments = arguments + job_.project.settings.cmakeArguments;
+  for (const auto& [name, enabled] : job_.options.switches) {
+    define(optionName(name), enabled ? "ON" : "OFF");
+  }
+  return arguments;
+}
+
+void CMakeBuild::configure(const Log& log) {
+  unpackTarball(job_.tarballPath, source_);
+  fs::create_directories(folder_ / kFileApi / "query");
+  writeFile(folder_ / kFileApi / "query/codemodel-v2", "");
+  sysconfdir_ = macroOr(fmt::format("_{}_sysconfdir", job_.tarball.project), macroOr("_sysconfdir", "/etc"));
+  log.run(job_.environment.command(configureArguments()));
+  requireSwitchesDeclared();
+
+  // A program may hold its prefix, so one that the project names for its packages has to be configured too.
+  const std::string prefix = CPackSettings::read(job_.environment, folder_, "").get({"PACKAGING_INSTALL_PREFIX"});
+  if (!prefix.empty() && prefix != "/usr") {
+    log.run(job_.environment.command({"cmake", "-DCMAKE_INSTALL_PREFIX=" + macroOr("_prefix", prefix), folder_}));
+  }
+}
+
+// option() gives a cache entry its type; one that only the command line made has none.
+void CMakeBuild::requireSwitchesDeclared() const {
+  static const RE2 kOption(R"((?m)^WITH_(\w+):(?:BOOL|STRING)=)", RE2::Latin1);
+  const std::string cache = readFile(folder_ / "CMakeCache.txt");
+  std::vector<std::string> declared;
+  re2::StringPiece rest = cache;
+  for (std::string name; RE2::FindAndConsume(&rest, kOption, &name);) {
+    declared.push_back(toLower(name));
+  }
+  for (const auto& [name, enabled] : job_.options.switches) {
+    if (std::ranges::find(declared, toLower(name)) == declared.end()) {
+      throw Error("the project has no option '{}', which would be option({}) in CMake; it has {}", name,
+                  optionName(name), declared.empty() ? "none" : join(declared, ", "));
+    }
+  }
+}
+
+void CMakeBuild::compile(const Log& log) const {
+  log.run(job_.environment.command({"ninja", "-j", std::to_string(job_.environment.jobs())}, folder_));
+}
+
+std::set<std::string> CMakeBuild::componentNames() const {
+  const CPackSettings settings = CPackSettings::read(job_.environment, folder_, "");
+  if (!settings.get({"COMPONENTS_ALL_SET_BY_USER"}).empty()) {
+    const std::vector<std::string> chosen = split(settings.get({"COMPONENTS_ALL"}), ';');
+    return {chosen.begin(), chosen.end()};
+  }
+  // cmake-file-api(7): each "directory" object lists its install rules.
+  std::set<std::string> names;
+  for (const fs::directory_entry& reply : fs::directory_iterator(folder_ / kFileApi / "reply")) {
+    if (reply.path().filename().native().starts_with("directory-")) {
+      for (const nlohmann::json& rule : nlohmann::json::parse(readFile(reply)).value("installers", nlohmann::json())) {
+        names.insert(rule.value("component", "Unspecified"));
+      }
+    }
+  }
+  return names;
+}
+
+void CMakeBuild::install(const Log& log) {
+  for (const std::string& name : componentNames()) {
+    components_.push_back({name, job_.environment.folder() / "installed" / std::to_string(components_.size())});
+    // DESTDIR also catches an absolute DESTINATION.
+    Command command = job_.environment.command({"cmake", "--install", folder_, "--strip", "--component", name});
+    command.environment["DESTDIR"] = components_.back().root;
+    log.run(command);
+  }
+  finishComponents(components_, sysconfdir_, job_.environment);
+}
+
+}  // namespace berth::release

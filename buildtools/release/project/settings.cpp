@@ -1,0 +1,132 @@
+#include "buildtools/release/project/settings.hpp"
+
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <functional>
+#include <map>
+
+#include "buildtools/release/project/name_pattern.hpp"
+#include "common/error.hpp"
+#include "common/text.hpp"
+
+namespace berth::release {
+namespace {
+
+constexpr size_t kSizeLimit = size_t{16} << 10;
+
+std::string text(const toml::node& node) {
+  const std::optional<std::string> value = node.value_exact<std::string>();
+  if (!value || value->empty()) {
+    throw Error("expected text in quotes");
+  }
+  return *value;
+}
+
+// One text counts as a list of one.
+std::vector<std::string> list(const toml::node& node) {
+  const toml::array* array = node.as_array();
+  if (array == nullptr) {
+    return {text(node)};
+  }
+  std::vector<std::string> items;
+  for (const toml::node& item : *array) {
+    items.push_back(text(item));
+  }
+  return items;
+}
+
+std::vector<std::string> command(const toml::node& node) {
+  std::vector<std::string> arguments = list(node);
+  if (arguments.empty() || (node.is_string() && arguments[0].find(' ') != std::string::npos)) {
+    throw Error(R"(no shell runs a command; list its words, as in ["autoreconf", "-i"])");
+  }
+  return arguments;
+}
+
+std::string pathInProject(const toml::node& node) {
+  std::vector<std::string> parts = split(text(node), '/');
+  std::erase(parts, ".");
+  if (text(node).starts_with('/') || parts.empty() || std::ranges::find(parts, "..") != parts.end()) {
+    throw Error("expected a path inside the project, from its top folder");
+  }
+  return join(parts, "/");
+}
+
+std::vector<Check> checks(const toml::node& node) {
+  if (!node.is_array_of_tables()) {
+    throw Error("start each check with a [[check]] line");
+  }
+  std::vector<Check> result;
+  for (const toml::node& item : *node.as_array()) {
+    const toml::table& table = *item.as_table();
+    if (table.size() != 2 || !table.contains("name") || !table.contains("run")) {
+      throw Error("the check on line {} needs the keys name and run, and no others", item.source().begin.line);
+    }
+    result.push_back({text(table.at("name")), command(table.at("run"))});
+  }
+  return result;
+}
+
+void setKey(Settings& settings, std::string_view key, const toml::node& node) {
+  const std::map<std::string, std::function<void()>, std::less<>> setters = {
+      {"tag",
+       [&] {
+         settings.tagPattern = text(node);
+         TagReader(text(node), "name");  // NOLINT(bugprone-unused-raii): made to check the pattern
+       }},
+      {"news",
+       [&] {
+         settings.newsPattern = pathInProject(node);
+         expandPattern(text(node), "name", {"1.0"});
+       }},
+      {"spec", [&] { settings.spec = pathInProject(node); }},
+      {"prepare", [&] { settings.prepare = command(node); }},
+      {"cpack",
+       [&] {
+         if (!node.is_boolean()) {
+           throw Error("expected true or false");
+         }
+         settings.useCPack = node.as_boolean()->get();
+       }},
+      {"cmake-arguments", [&] { settings.cmakeArguments = list(node); }},
+      {"rebuild-may-change", [&] { settings.rebuildMayChange = list(node); }},
+      {"check", [&] { settings.checks = checks(node); }},
+  };
+  const auto setter = setters.find(replaceAll(toLower(key), "_", "-"));
+  if (setter == setters.end()) {
+    std::vector<std::string> known;
+    for (const auto& entry : setters) {
+      known.push_back(entry.first);
+    }
+    throw Error("unknown key; the keys are {}", join(known, ", "));
+  }
+  setter->second();
+}
+
+}  // namespace
+
+Settings parseSettings(std::string_view text) {
+  if (text.size() > kSizeLimit) {
+    throw Error("{} is over its limit of {} KiB", kSettingsFile, kSizeLimit >> 10);
+  }
+  requireText(text, kSettingsFile);
+  toml::table table;
+  try {
+    table = toml::parse(withUnixLines(text));
+  } catch (const toml::parse_error& error) {
+    throw Error("{}:{}: {}", kSettingsFile, error.source().begin.line, error.description());
+  }
+
+  Settings settings;
+  for (const auto& [key, node] : table) {
+    try {
+      setKey(settings, key.str(), node);
+    } catch (const Error& error) {
+      throw Error("{}:{}: {}: {}", kSettingsFile, key.source().begin.line, key.str(), error.what());
+    }
+  }
+  return settings;
+}
+
+}  // namespace berth::release

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "buildtools/release/package/build_options.hpp"
+#include "buildtools/release/run/artifact.hpp"
+#include "buildtools/release/source/selection.hpp"
+
+namespace berth::release {
+
+// The JSON record of a build, as docs/releasing.md describes it. It holds no path, URL, user or clock time, so it is as
+// reproducible as the files that it lists.
+std::string manifestText(const Selection& selection, const BuildOptions& options,
+                         const std::map<std::string, std::string>& toolVersions,
+                         const std::vector<Artifact>& artifacts);
+
+}  // namespace berth::release

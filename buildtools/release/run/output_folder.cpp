@@ -1,0 +1,119 @@
+#include "buildtools/release/run/output_folder.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <map>
+
+#include "common/error.hpp"
+#include "common/interrupt.hpp"
+#include "common/process.hpp"
+#include "common/text.hpp"
+
+namespace berth::release {
+namespace {
+
+constexpr const char* kSums = "SHA256SUMS";
+constexpr const char* kSignature = "SHA256SUMS.asc";
+constexpr size_t kHashLength = 64;
+
+using SumsByName = std::map<std::string, std::string>;
+
+// Of the earlier runs' files that are still there.
+SumsByName earlierSums(const fs::path& folder) {
+  SumsByName sums;
+  if (fs::exists(folder / kSums)) {
+    for (const std::string& line : split(readFile(folder / kSums), '\n')) {
+      if (line.size() > kHashLength + 2 && fs::exists(folder / line.substr(kHashLength + 2))) {
+        sums[line.substr(kHashLength + 2)] = line.substr(0, kHashLength);
+      }
+    }
+  }
+  return sums;
+}
+
+// Fills `staging`, and returns the names in the order in which they are to appear.
+std::vector<std::string> stage(const OutputFolder& output, const std::vector<Artifact>& artifacts,
+                               const fs::path& staging) {
+  // A signature vouches for this run's files and no others.
+  SumsByName sums = output.signingKey ? SumsByName() : earlierSums(output.path);
+  std::vector<std::string> names;
+  for (const Artifact& artifact : artifacts) {
+    const fs::path staged = staging / artifact.name;
+    const bool linked = artifact.isNameless &&
+                        ::linkat(AT_FDCWD, artifact.path.c_str(), AT_FDCWD, staged.c_str(), AT_SYMLINK_FOLLOW) == 0;
+    if (std::error_code error; !linked && !fs::copy_file(artifact.path, staged, error)) {
+      throw systemError("write", (output.path / artifact.name).native(), error.value());
+    }
+    sums[artifact.name] = artifact.sha256;
+    names.push_back(artifact.name);
+  }
+
+  std::string listing;
+  for (const auto& [name, hash] : sums) {
+    listing += fmt::format("{}  {}\n", hash, name);
+  }
+  writeFile(staging / kSums, listing);
+  names.emplace_back(kSums);
+  if (output.signingKey) {
+    outputOf({.arguments = {"gpg", "--armor", "--detach-sign", "--local-user", *output.signingKey, "--output",
+                            staging / kSignature, "--", staging / kSums},
+              .needsTerminal = true});
+    names.emplace_back(kSignature);
+  }
+
+  for (const std::string& name : names) {
+    fs::permissions(staging / name, static_cast<fs::perms>(0666 & ~output.userMask));
+    syncPath(staging / name);
+  }
+  return names;
+}
+
+}  // namespace
+
+fs::path OutputFolder::nearestExisting() const {
+  fs::path existing = fs::absolute(path);
+  for (std::error_code hidden; !fs::exists(existing, hidden);) {
+    existing = existing.parent_path();
+  }
+  return existing;
+}
+
+void OutputFolder::requireUsable() const {
+  const fs::path existing = nearestExisting();
+  if (!fs::is_directory(existing) || ::access(existing.c_str(), W_OK | X_OK) != 0) {
+    throw Error("{} is not a folder that you can write to; name another output folder with -d", existing.native());
+  }
+  if (signingKey && capture({{"gpg", "--batch", "--list-secret-keys", "--", *signingKey}}).status != 0) {
+    throw Error("gpg has no secret key '{}'; see `gpg --list-secret-keys`", *signingKey);
+  }
+}
+
+std::vector<fs::path> OutputFolder::deliver(const std::vector<Artifact>& artifacts) const {
+  fs::create_directories(path);
+  const File folder(path, O_RDONLY | O_DIRECTORY);
+  ::flock(folder.descriptor(), LOCK_EX);  // other runs share SHA256SUMS and the staging folder
+  const fs::path staging = path / ".berth-build-partial";
+  removeTree(staging);
+
+  std::vector<fs::path> delivered;
+  try {
+    fs::create_directory(staging);
+    const std::vector<std::string> names = stage(*this, artifacts, staging);
+    throwIfInterrupted();
+    fs::remove(path / kSignature);  // it signs the sums that are about to be replaced
+    for (const std::string& name : names) {
+      delivered.push_back(path / name);
+      fs::rename(staging / name, delivered.back());
+    }
+  } catch (...) {
+    removeTree(staging);
+    throw;
+  }
+  fs::remove(staging);
+  folder.sync();
+  return delivered;
+}
+
+}  // namespace berth::release

@@ -1,0 +1,113 @@
+#include "buildtools/release/run/progress.hpp"
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <future>
+
+#include "buildtools/release/git/url.hpp"
+#include "common/error.hpp"
+#include "common/interrupt.hpp"
+#include "common/text.hpp"
+
+namespace berth::release {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr size_t kFailureLines = 20;
+constexpr std::string_view kClearLine = "\r\x1b[K";
+
+// A closed or full standard error must not stop a build.
+void show(const std::string& text) { std::ignore = std::fputs(text.c_str(), stderr); }
+
+double secondsSince(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
+
+// While it lives, the terminal's last line shows the step, its time so far and the newest line of its log. It is
+// redrawn only once the log has one, so that a password prompt stays in view.
+class LiveLine {
+ public:
+  LiveLine(const std::string& title, const Log& log) {
+    show(title + " ... ");
+    drawer_ = std::async(std::launch::async, [&title, &log, start = Clock::now(), stop = stop_.get_future()] {
+      while (stop.wait_for(std::chrono::milliseconds(200)) == std::future_status::timeout) {
+        for (const std::string& newest : log.lastLines(1)) {
+          draw(fmt::format("{} {:.0f} s  {}", title, secondsSince(start), withoutCredentials(newest)));
+        }
+      }
+    });
+  }
+  LiveLine(const LiveLine&) = delete;
+  LiveLine& operator=(const LiveLine&) = delete;
+  ~LiveLine() {
+    stop_.set_value();
+    drawer_.wait();
+    show(std::string(kClearLine));
+  }
+
+ private:
+  static void draw(std::string line) {
+    winsize size{};
+    ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+    std::ranges::replace_if(line, [](char c) { return c < ' ' || c > '~'; }, ' ');
+    show(std::string(kClearLine) + line.substr(0, size.ws_col > 0 ? size.ws_col - 1U : 79U));
+  }
+
+  std::promise<void> stop_;
+  std::future<void> drawer_;
+};
+
+}  // namespace
+
+Log::Log(fs::path path) : path_(std::move(path)), file_(path_, O_RDWR | O_CREAT | O_APPEND, 0600) {}
+
+void Log::run(const Command& command) const {
+  file_.write(withoutCredentials(fmt::format("$ {}\n", displayCommand(command.arguments))));
+  if (const int status = Process(command, {.output = &file_, .errors = &file_}).wait(); status != 0) {
+    throw Error("{} ended with status {}", command.arguments.front(), status);
+  }
+}
+
+std::vector<std::string> Log::lastLines(size_t count) const {
+  std::string buffer(size_t{16} << 10, '\0');
+  const uintmax_t size = fs::file_size(path_);
+  std::vector<std::string> lines =
+      split(withUnixLines(file_.readAt(size - std::min(size, buffer.size()), buffer)), '\n');
+  lines.erase(lines.begin(), lines.end() - static_cast<ptrdiff_t>(std::min(count, lines.size())));
+  return lines;
+}
+
+void Progress::run(const std::string& title, const std::function<void(Log&)>& work) {
+  throwIfInterrupted();
+  Log log(workspace_.folder() / fmt::format("step{}.log", ++steps_));
+  const Clock::time_point start = Clock::now();
+  const bool live = !quiet_ && ::isatty(STDERR_FILENO) != 0 && variable(userEnvironment(), "TERM") != "dumb";
+  if (!quiet_ && !live) {
+    show(title + " ... ");
+  }
+  try {
+    const std::optional<LiveLine> line = live ? std::optional<LiveLine>(std::in_place, title, log) : std::nullopt;
+    work(log);
+  } catch (const std::exception& error) {
+    if (!quiet_) {
+      show(fmt::format("{}{}\n", live ? title + " ... " : "", interrupted() ? "stopped" : "failed"));
+    }
+    const std::vector<std::string> lines = log.lastLines(kFailureLines);
+    if (interrupted() || lines.empty()) {
+      throw;
+    }
+    throw Error("{}\nThe last lines of the step's log:\n{}The whole log is {}", error.what(), indentedList(lines),
+                workspace_.keepLog(log.path()).native());
+  }
+  if (!quiet_) {
+    show(fmt::format("{}{:.1f} s\n", live ? title + " ... " : "", secondsSince(start)));
+  }
+}
+
+void warn(const std::string& message) { show(fmt::format("berth-build: warning: {}\n", message)); }
+
+}  // namespace berth::release

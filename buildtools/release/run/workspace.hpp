@@ -1,0 +1,35 @@
+#pragma once
+
+#include "common/file.hpp"
+
+namespace berth::release {
+
+// The work folder. Each run locks a numbered folder in it and removes that when it ends; what a killed run left is
+// cleared by the next to take its number. Only the compiler cache and the logs of failed steps stay.
+class Workspace {
+ public:
+  // With no `root`, a folder of the user's own under TMPDIR or /var/tmp.
+  explicit Workspace(const fs::path& root);
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+  ~Workspace();
+
+  // This run's folder, made on first use.
+  const fs::path& folder();
+
+  [[nodiscard]] fs::path compilerCache() const { return root_ / "berth-ccache"; }
+
+  // Moves a log out of this run's folder, and returns its new path.
+  [[nodiscard]] fs::path keepLog(const fs::path& log) const;
+
+ private:
+  void makeRoot() const;
+  bool tryToLock(const fs::path& candidate);
+
+  bool isDefault_;
+  fs::path root_;
+  fs::path folder_;
+  File lock_;
+};
+
+}  // namespace berth::release

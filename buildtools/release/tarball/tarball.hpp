@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "buildtools/release/project/version.hpp"
+#include "buildtools/release/source/tree.hpp"
+#include "buildtools/release/tarball/compression.hpp"
+
+namespace berth::release {
+
+// What one release's tarball is called, and what is stamped into it.
+struct Tarball {
+  std::string project;
+  Version version;
+  int64_t time = 0;
+  std::optional<std::string> spec;
+  const Compression* compression = nullptr;
+
+  [[nodiscard]] std::string stem() const { return tarballStem(project, version); }
+  [[nodiscard]] std::string fileName() const { return stem() + ".tar." + compression->extension; }
+
+  // Visits the tree with the built version in META and the spec.
+  void visitStamped(Tree& tree, const Visitor& visitor) const;
+
+  // Calls `onProgress` every few megabytes.
+  void write(Tree& tree, const File& file, unsigned threads, const std::function<void()>& onProgress) const;
+};
+
+}  // namespace berth::release

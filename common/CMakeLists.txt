@@ -1,0 +1,12 @@
+configure_file(build_info.cpp.in build_info.cpp @ONLY)
+
+add_library(berth_common STATIC
+  "${CMAKE_CURRENT_BINARY_DIR}/build_info.cpp"
+  file.cpp
+  interrupt.cpp
+  mapped_file.cpp
+  parallel.cpp
+  process.cpp
+  sha256.cpp
+  text.cpp)
+target_link_libraries(berth_common PUBLIC fmt::fmt Threads::Threads PRIVATE PkgConfig::libcrypto)

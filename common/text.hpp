@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace berth {
+
+// One line of a text file. Both views point into the file's text, so an edit can keep all that is around it.
+struct Line {
+  std::string_view text;
+  std::string_view ending;  // LF, CRLF, CR, or empty on an unfinished last line
+};
+
+// Skips a UTF-8 byte order mark.
+std::vector<Line> splitLines(std::string_view text);
+
+// The text with LF endings, a final newline and no byte order mark.
+std::string withUnixLines(std::string_view text);
+
+// Refuses UTF-16 and binary data. `origin` names the file.
+void requireText(std::string_view text, std::string_view origin);
+
+// Leaves out empty pieces.
+std::vector<std::string> split(std::string_view text, char separator);
+
+std::string join(const std::vector<std::string>& pieces, std::string_view separator);
+
+// One indented line for each of the first few items, and a count of the rest.
+std::string indentedList(const std::vector<std::string>& items);
+
+std::string_view trim(std::string_view text);
+std::string toLower(std::string_view text);
+std::string toUpper(std::string_view text);
+std::string replaceAll(std::string_view text, std::string_view from, std::string_view to);
+std::string toHex(std::string_view bytes);
+std::string fromHex(std::string_view hex);
+bool isNumber(std::string_view text);
+
+}  // namespace berth
