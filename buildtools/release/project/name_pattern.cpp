@@ -17,7 +17,8 @@ std::string fill(std::string_view pattern, const Values& values,
                  const std::function<std::string(std::string_view)>& literal) {
   std::string result;
   for (size_t open = pattern.find('{'); open != std::string_view::npos; open = pattern.find('{')) {
-    const std::string_view placeholder = pattern.substr(open, pattern.find('}', open) - open + 1);
+    const std::string_view placeholder =
+        pattern.substr(open, std::min(pattern.find('}', open), pattern.size()) - open + 1);
     const auto value = values.find(placeholder);
     if (value == values.end()) {
       std::vector<std::string> known;

@@ -65,6 +65,16 @@ void addConffiles(CPackSettings& settings, const Component& component, const fs:
   settings.set("DEBIAN_PACKAGE_CONTROL_EXTRA", join(extras, ";"));
 }
 
+// Laid out as deb-control(5) asks, because CPack's own attempt breaks on a lone bracket. CPack leaves such a text alone
+// unless it starts with an "s", hence the first space.
+std::string debDescription(const std::string& summary, const std::string& body) {
+  std::string text = " " + summary;
+  for (const Line& line : splitLines(body)) {
+    text.append("\n ").append(trim(line.text).empty() ? "." : line.text);
+  }
+  return text;
+}
+
 void setUpDeb(CPackSettings& settings, const PackageFacts& facts, const fs::path& folder) {
   const Version& version = facts.job.tarball.version;
   settings.set("DEBIAN_FILE_NAME", "DEB-DEFAULT");
@@ -75,7 +85,7 @@ void setUpDeb(CPackSettings& settings, const PackageFacts& facts, const fs::path
   settings.setDefault("DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION", "ON");
   const std::string ownText = settings.get({"DEBIAN_DESCRIPTION", "DEBIAN_PACKAGE_DESCRIPTION"});
   settings.set("DEBIAN_PACKAGE_DESCRIPTION",
-               facts.summary() + "\n" + (ownText.empty() ? facts.description() : ownText));
+               debDescription(facts.summary(), ownText.empty() ? facts.description() : ownText));
 
   const std::string epoch = settings.get({"DEBIAN_PACKAGE_EPOCH"});
   for (const std::string& name : facts.siblings()) {

@@ -1,0 +1,52 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+# The tests spend their time in other programs, so they are compiled for a short edit-test loop.
+add_compile_options(-O0)
+
+add_executable(berth-tests
+  common/file_test.cpp
+  common/process_test.cpp
+  release/commands/bump_test.cpp
+  release/commands/check_test.cpp
+  release/commands/cpack_test.cpp
+  release/commands/export_test.cpp
+  release/commands/meta_test.cpp
+  release/commands/native_test.cpp
+  release/commands/output_test.cpp
+  release/commands/source_test.cpp
+  release/commands/tag_test.cpp
+  release/commands/tarball_test.cpp
+  release/git/blob_reader_test.cpp
+  release/git/url_test.cpp
+  release/project/meta_test.cpp
+  release/project/news_test.cpp
+  release/project/settings_test.cpp
+  release/project/spec_test.cpp
+  release/project/version_test.cpp
+  support/scratch.cpp)
+target_link_libraries(berth-tests PRIVATE berth_release GTest::gmock_main rapidcheck)
+set_source_files_properties(support/scratch.cpp PROPERTIES COMPILE_DEFINITIONS
+  "BERTH_BUILD=\"$<TARGET_FILE:berth-build>\";BERTH_SOURCE=\"${PROJECT_SOURCE_DIR}\"")
+add_dependencies(berth-tests berth-build)
+gtest_discover_tests(berth-tests PROPERTIES TIMEOUT 300 ENVIRONMENT "RC_PARAMS=seed=1 max_success=50")
+
+# Built in every configuration, so that they stay compiled and linted; only libFuzzer's main makes them programs.
+add_custom_target(fuzzers)
+foreach(parser meta news pack spec)
+  add_library(fuzz_${parser} OBJECT fuzz/${parser}_fuzzer.cpp)
+  target_link_libraries(fuzz_${parser} PUBLIC berth_release)
+  if(WITH_FUZZERS)
+    add_executable(fuzz-${parser})
+    target_link_libraries(fuzz-${parser} PRIVATE fuzz_${parser})
+    target_link_options(fuzz-${parser} PRIVATE -fsanitize=fuzzer)
+    add_dependencies(fuzzers fuzz-${parser})
+  endif()
+endforeach()
+
+# `berth-build check` runs these too.
+foreach(script fresh-root fuzz sanitizers)
+  add_test(NAME system.${script} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/system/${script}")
+  set_tests_properties(system.${script} PROPERTIES LABELS slow RUN_SERIAL ON TIMEOUT 5400)
+endforeach()
