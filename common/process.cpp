@@ -177,7 +177,7 @@ std::string outputOf(const Command& command, std::string_view input) {
 std::optional<fs::path> findProgram(const std::string& name, const Environment& environment) {
   const std::string path = variable(environment, "PATH");
   for (const std::string& folder : split(path.empty() ? "/usr/bin:/bin" : path, ':')) {
-    const fs::path candidate = fs::absolute(folder) / name;
+    fs::path candidate = fs::absolute(folder) / name;
     if (::access(candidate.c_str(), X_OK) == 0 && fs::is_regular_file(candidate)) {
       return candidate;
     }

@@ -41,6 +41,7 @@ class Build {
       throw Error("{} holds uncommitted edits, and cannot be signed; commit them, or leave out --sign",
                   tarball_.stem());
     }
+    continueManifest(output_.path / manifestName(), selection_);
     requireTools(formats_, environment_);
     for (const std::string& note : formats_.notes) {
       warn(note);
@@ -50,7 +51,7 @@ class Build {
   std::vector<Step> plan() {
     std::vector<Step> steps;
     const Arguments& preparation = selection_.project.settings.prepare;
-    if (!preparation.empty() && selection_.commit) {  // a tarball is prepared already
+    if (!preparation.empty() && selection_.givenTarball.empty()) {  // a tarball is prepared already
       steps.push_back({"Prepare with " + displayCommand(preparation), [this](Log& log) { prepare(log); }});
     }
     steps.push_back({"Pack " + tarball_.fileName(), [this](Log&) { pack(); }});
@@ -94,6 +95,8 @@ class Build {
   [[nodiscard]] const std::vector<fs::path>& delivered() const { return delivered_; }
 
  private:
+  [[nodiscard]] std::string manifestName() const { return tarball_.stem() + ".manifest.json"; }
+
   void prepare(const Log& log) {
     const fs::path folder = environment_.folder() / "prepared";
     Unpacker unpacker(folder);
@@ -124,7 +127,7 @@ class Build {
   }
 
   void deliver() {
-    const fs::path manifest = environment_.folder() / (tarball_.stem() + ".manifest.json");
+    const fs::path manifest = environment_.folder() / manifestName();
     writeFile(manifest, manifestText(selection_, options_, tools_.get(), artifacts_));
     add("manifest", {manifest});
     delivered_ = output_.deliver(artifacts_);

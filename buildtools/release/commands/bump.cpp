@@ -37,7 +37,7 @@ std::vector<std::string> draftEntries(const Repository& repository, const Projec
     }
   }
   if (entries.empty()) {
-    entries.push_back(fmt::format("No changes since {}.", current.text()));
+    entries.emplace_back("No further changes.");
   }
   return entries;
 }
@@ -73,8 +73,15 @@ void runBump(const BumpRequest& request) {
   } else {
     fmt::print("{} has its section already.\n", newsPath);
   }
-  fmt::print("{}\n", request.dryRun ? "Nothing was written."
-                                    : fmt::format("Edit {}, commit both files, then run `berth-build tag`.", newsPath));
+  if (request.dryRun) {
+    fmt::print("Nothing was written.\n");
+    return;
+  }
+  if (!repository.readFile("HEAD", newsPath)) {
+    fmt::print("{0} is new: run `git add {0}`, or name the project's own file with `news` in {1}.\n", newsPath,
+               kSettingsFile);
+  }
+  fmt::print("Edit {}, commit both files, then run `berth-build tag`.\n", newsPath);
 }
 
 }  // namespace berth::release

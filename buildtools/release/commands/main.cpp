@@ -90,6 +90,9 @@ void addMeta(CLI::App& app, SourceRequest& source, MetaRequest& meta) {
   addSource(command, source, "Folder, META file, repository, git URL or tarball");
   command.add_flag("--snapshot,!--nosnapshot", source.snapshot,
                    "Give the names of a snapshot, or (default) of the release");
+  command.add_flag("--dirty", source.dirty, "With --snapshot, mark uncommitted edits")
+      ->needs("--snapshot")
+      ->excludes("--revision");
   option(command, "--tag", "TAG", meta.tag, "Also check that this tag agrees with META");
   addCompression(command, meta.compression);
   addWork(command, meta.work);

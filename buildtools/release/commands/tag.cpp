@@ -1,5 +1,6 @@
 // berth-build tag: checks that HEAD is fit to be META's release, and tags it.
 #include <fnmatch.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <array>
@@ -20,6 +21,16 @@ constexpr std::array kRebuildMayChange = {
     "*.spec.in",  "*.example", "doc/*",    "docs/*",    "man/*",      "*.[1-9]",    "example/*",
     "examples/*", "rpm/*",     "deb/*",    "debian/*",  "*.[1-9].in", kSettingsFile};
 
+// Source files and libraries count wherever they lie, except among examples.
+bool isCode(const std::string& path, const Settings& settings) {
+  static const RE2 kProgram(R"(\.(c|cc|cpp|cxx|h|hh|hpp|f|f90|go|rs|s|so(\.\d+)*)$)", RE2::Latin1);
+  static const RE2 kExample(R"((^|/)examples?/)", RE2::Latin1);
+  const auto matches = [&](const std::string& pattern) { return ::fnmatch(pattern.c_str(), path.c_str(), 0) == 0; };
+  return std::ranges::none_of(settings.rebuildMayChange, matches) &&
+         (std::ranges::none_of(kRebuildMayChange, matches) ||
+          (RE2::PartialMatch(toLower(path), kProgram) && !RE2::PartialMatch(path, kExample)));
+}
+
 void requireClean(const Repository& repository) {
   if (const std::vector<std::string> edited = repository.editedFiles(); !edited.empty()) {
     throw Error("these tracked files have uncommitted edits, which the tag would not hold:\n{}Commit or stash them.",
@@ -30,8 +41,10 @@ void requireClean(const Repository& repository) {
 void requireNewTag(const Repository& repository, const Project& project) {
   const std::string tag = project.tagName();
   if (const std::optional<std::string> existing = project.findOwnTag(repository.tags())) {
-    throw Error("{} is tagged already, as {}; run `berth-build bump` for a new version", project.meta.version().text(),
-                *existing);
+    throw Error(
+        "{0} is tagged already, as {1}; run `berth-build bump` for a new version, or `git push {2} {1}` to publish "
+        "this one",
+        project.meta.version().text(), *existing, repository.usualRemote().value_or("REMOTE"));
   }
   if (!project.findOwnTag({tag})) {
     throw Error("the tag {} would not tell {} from its final release; add {{-release}} to `tag` in {}", tag,
@@ -44,17 +57,11 @@ void requireNewTag(const Repository& repository, const Project& project) {
 
 void requireSameCode(const Repository& repository, const Project& project, const ReleaseTag& last,
                      const std::string& newsPath) {
-  std::vector<std::string> allowed = project.settings.rebuildMayChange;
-  allowed.insert(allowed.end(), kRebuildMayChange.begin(), kRebuildMayChange.end());
   std::vector<std::string> code =
       split(repository.run({"diff-tree", "-r", "-z", "--name-only", "--ignore-submodules=none",
                             "refs/tags/" + last.name, "HEAD", "--"}),
             '\0');
-  std::erase_if(code, [&](const std::string& path) {
-    return path == newsPath || std::ranges::any_of(allowed, [&](const std::string& pattern) {
-             return ::fnmatch(pattern.c_str(), path.c_str(), 0) == 0;
-           });
-  });
+  std::erase_if(code, [&](const std::string& path) { return path == newsPath || !isCode(path, project.settings); });
   if (!code.empty()) {
     throw Error(
         "Release {} is a rebuild, which may change only packaging, documentation and examples, but code changed since "
@@ -67,8 +74,10 @@ void requireProgress(const Repository& repository, const Project& project, const
   const Version version = project.meta.version();
   const std::optional<ReleaseTag> last = lastRelease(repository, project);
   if (last && version <= last->version) {
-    throw Error("{} is not above {}, the last release on this branch (tag {}); raise the version in META",
-                version.text(), last->version.text(), last->name);
+    throw Error(
+        "{} is not above {}, the last release on this branch (tag {}); raise the version in META or, if that tag is no "
+        "release of this project, set `tag` in {}",
+        version.text(), last->version.text(), last->name, kSettingsFile);
   }
   if (last && version.isRebuild()) {
     requireSameCode(repository, project, *last, newsPath);
@@ -80,8 +89,13 @@ std::string requireNewsSection(const FileReader& files, const Project& project, 
   const News news(text, project.meta.name(), newsPath);
   const std::optional<std::string> section = news.section(project.meta.version());
   if (!section) {
-    throw Error("{} has no section for {}; commit one under the heading `{}`", newsPath, project.meta.version().text(),
+    throw Error("{} has no section for {}; commit one under the heading `{}`",
+                text.empty() ? "the committed " + newsPath : newsPath, project.meta.version().text(),
                 news.headingFor(project.meta.version(), formatUtc(std::time(nullptr), "%F")));
+  }
+  if (trim(*section).empty()) {
+    throw Error("{}'s section for {} is empty; say what changed, and commit it", newsPath,
+                project.meta.version().text());
   }
   return *section;
 }
@@ -94,13 +108,19 @@ std::string requireRemote(const Repository& repository, const TagRequest& reques
   return *remote;
 }
 
-// If the push fails, the tag goes too, so that the same command can be run again.
+// The tag has its name here only once the push has worked, so after a failure or Ctrl-C the same command can be rerun.
 void push(const Repository& repository, const std::string& remote, const std::string& tag) {
-  const Outcome outcome = capture(repository.command({"push", "--no-follow-tags", "--", remote, "refs/tags/" + tag}));
+  const std::string ref = "refs/tags/" + tag;
+  const std::string object = repository.run({"rev-parse", "--verify", ref});
+  repository.run({"update-ref", "-d", ref});
+  const Outcome outcome = capture(repository.command({"push", "--no-follow-tags", "--", remote, object + ":" + ref}));
   if (outcome.status != 0) {
-    repository.run({"update-ref", "-d", "refs/tags/" + tag});
     throw Error("cannot push {} to {}, so it was not kept here either; run this again once the push can work:\n{}", tag,
                 remote, trim(outcome.errors));
+  }
+  repository.run({"update-ref", ref, object});
+  if (repository.run({"for-each-ref", "--count=1", "--contains=HEAD", "refs/remotes"}).empty()) {
+    warn("the tagged commit is on no remote branch yet; run `git push`");
   }
 }
 

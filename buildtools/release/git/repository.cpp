@@ -134,6 +134,16 @@ std::optional<std::string> Repository::usualRemote() const {
   return remotes.size() == 1 ? std::optional(remotes.front()) : std::nullopt;
 }
 
+std::vector<std::string> Repository::remoteHistory(const std::string& remote, const std::string& ref,
+                                                   const fs::path& scratch) const {
+  run({"init", "--quiet", "--bare", "--template=", "--object-format=" + objectFormat_, scratch});
+  // This repository's configuration has the remote's URL, and may have its credentials.
+  const Arguments there = {"--git-dir", scratch, "-c", "include.path=" + (commonFolder_ / "config").native()};
+  run(there + Arguments{"fetch", "--quiet", "--no-tags", "--no-auto-gc", "--recurse-submodules=no", "--update-shallow",
+                        "--filter=tree:0", "--", remote, ref});
+  return split(run(there + Arguments{"rev-list", "--topo-order", "FETCH_HEAD", "--"}), '\n');
+}
+
 void Repository::fetchMissingFiles(const std::string& commit) const {
   std::error_code noPacks;
   if (std::ranges::none_of(fs::directory_iterator(commonFolder_ / "objects/pack", noPacks),

@@ -46,6 +46,10 @@ class Repository {
   // The current branch's remote, else origin, else the only one.
   [[nodiscard]] std::optional<std::string> usualRemote() const;
 
+  // The commits that lead up to a remote's `ref`, its own first. They are fetched into `scratch`, without their files.
+  [[nodiscard]] std::vector<std::string> remoteHistory(const std::string& remote, const std::string& ref,
+                                                       const fs::path& scratch) const;
+
   // In a partial clone, fetches the commit's missing files in one request.
   void fetchMissingFiles(const std::string& commit) const;
 

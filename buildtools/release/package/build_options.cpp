@@ -57,7 +57,8 @@ BuildOptions BuildOptions::read(const std::vector<std::string>& with, const std:
     options.switches[replaceAll(name, "-", "_")] = enabled;
   };
   for (const std::string& name : with) {
-    if (std::ranges::find(without, name) != without.end()) {
+    const auto plain = [](const std::string& spelling) { return toLower(replaceAll(spelling, "-", "_")); };
+    if (std::ranges::find(without, plain(name), plain) != without.end()) {
       throw Error("--with {0} and --without {0} contradict each other; give one", name);
     }
     set(name, true);

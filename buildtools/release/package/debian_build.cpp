@@ -45,6 +45,7 @@ std::vector<fs::path> buildDebsFromDebianFolder(const PackageJob& job, const Log
   Arguments arguments = {"dpkg-buildpackage", "--build=binary", "--no-sign",
                          fmt::format("--jobs-try={}", job.environment.jobs())};
   std::vector<std::string> profiles;
+  profiles.reserve(job.options.switches.size());
   for (const auto& [name, enabled] : job.options.switches) {
     profiles.push_back(
         fmt::format("pkg.{}.{}{}", controlField(control, "Source"), enabled ? "" : "no", replaceAll(name, "_", "-")));

@@ -198,6 +198,7 @@ std::string Meta::textWith(const Version& version, std::string_view date) const 
   // From the bottom up, so that the offsets above stay true.
   const Field* addReleaseAfter = find("Release") == nullptr && version.release != "1" ? find("Version") : nullptr;
   std::string result = text_;
+  // NOLINTNEXTLINE(modernize-loop-convert): the reverse view is a heavy header for one loop
   for (auto field = fields_.rbegin(); field != fields_.rend(); ++field) {
     if (&*field == addReleaseAfter) {
       result.insert(std::min(result.find_first_of("\r\n", field->valueOffset), result.size()),

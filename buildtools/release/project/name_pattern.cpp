@@ -52,7 +52,7 @@ std::string expandPattern(std::string_view pattern, std::string_view name, const
 
 TagReader::TagReader(std::string_view pattern, std::string_view name) {
   const auto quote = [](std::string_view text) { return RE2::QuoteMeta(text); };
-  const std::string release = R"(((?:0[-.]?)?(?i:alpha|beta|pre|rc)[-.]?\d*|\d[0-9A-Za-z.]*))";
+  const std::string release = R"(((?:0[-.]?)?(?i:alpha|beta|pre|rc)[-.]?\d*|(?:0-[A-Za-z]|\d)[0-9A-Za-z.]*))";
   const Values values = {
       {"{name}", quote(name)},
       {"{version}", R"((?P<version>\d+(?:\.\d+){1,3}))"},

@@ -49,12 +49,15 @@ News::News(std::string_view text, std::string projectName, std::string_view orig
   // A heading says "Changes in", or is marked up as one, or holds little more than the version. An entry that only
   // mentions a version does none of these.
   const RE2 changesIn(
-      R"((?i)^\s*[*#=]*\s*changes\s+(?:in|for)\s+(?:[a-z][\w+-]*[\s-]+){0,3})" + label + R"(\s*(?:$|[-(\[:,#=]))",
+      R"((?i)^\s*[*#=]*\s*(?:(?:noteworthy|major|user-visible)\s+)?changes\s+(?:in|for)\s+(?:[a-z][\w+-]*[\s-]+){0,3})" +
+          label + R"(\s*(?:$|[-(\[:,#=]))",
       RE2::Latin1);
   const RE2 bare(
       R"((?i)^(?:(?:)" + name + R"(|version|release)[\s-]+){0,2})" + label + R"(\s*(?:$|[(\[:]|[-,]?\s+(?:-\s+)?\d))",
       RE2::Latin1);
   const RE2 anywhere(R"((?i)(?:^|[\s\[-]))" + label + R"((?:$|[\s\]:,(]))", RE2::Latin1);
+  // Such as "### Upgrading from 0.9", inside a section.
+  static const RE2 kAbout(R"((?i)\s(?:from|since|to|with|than|before|after)\s+(?:[a-z]+[\s-])?v?\d+\.\d)", RE2::Latin1);
 
   for (size_t i = 0; i < lines_.size(); ++i) {
     const std::string_view line = lines_[i].text;
@@ -65,7 +68,7 @@ News::News(std::string_view text, std::string projectName, std::string_view orig
     const auto matches = [&](const RE2& form) {
       return RE2::PartialMatch(line, form, &found, &version.number, &version.release);
     };
-    if (matches(changesIn) || (markedUp ? matches(anywhere) : matches(bare))) {
+    if (matches(changesIn) || (markedUp && !RE2::PartialMatch(line, kAbout) ? matches(anywhere) : matches(bare))) {
       version.release = replaceAll(version.release.erase(0, version.release.find_first_not_of("-.~")), "-", ".");
       if (version.release.empty()) {
         version.release = "1";
@@ -126,6 +129,10 @@ std::string News::textWithSection(const Version& version, const std::vector<std:
   std::string body;
   for (const std::string& entry : entries) {
     body += wrapped(entry, mark, newline);
+  }
+  if (headings_.empty() && !lines_.empty() && lines_[0].text.starts_with("# ")) {  // a title stays on top
+    return std::string(text_) + (lines_.back().ending.empty() ? newline : "") + newline + heading + newline + newline +
+           body;
   }
   if (headings_.empty()) {
     return std::string(text_).insert(

@@ -96,6 +96,7 @@ void setKey(Settings& settings, std::string_view key, const toml::node& node) {
   const auto setter = setters.find(replaceAll(toLower(key), "_", "-"));
   if (setter == setters.end()) {
     std::vector<std::string> known;
+    known.reserve(setters.size());
     for (const auto& entry : setters) {
       known.push_back(entry.first);
     }

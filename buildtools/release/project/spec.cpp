@@ -28,7 +28,7 @@ class Stamper {
     if (section_.empty()) {
       return stampPreamble(line);
     }
-    return section_ == "prep" && !sawSetup_ ? stampSetup(line) : std::string(line);
+    return section_ == "prep" && !sawSetup_ ? stampSetup(line) : followFolder(std::string(line));
   }
 
  private:
@@ -52,7 +52,8 @@ class Stamper {
   std::string valueFor(const std::string& tag, const std::string& value) {
     static const RE2 kBlank(R"((?i)|see\s+meta.*|@\w+@)", RE2::Latin1);
     static const RE2 kStartsWithRel(R"(^%(\{rel\}|rel\b))", RE2::Latin1);
-    static const RE2 kOptionalSuffixes(R"(((?:%\{\?[^{}]*(?:\{[^{}]*\}[^{}]*)*\}|%\{dist\}|%\??dist)*)$)", RE2::Latin1);
+    static const RE2 kOptionalSuffixes(R"(((?:%\{\?[^{}]*(?:\{[^{}]*\}[^{}]*)*\}|%\{dist\}|%\??dist)+[.\w]*)$)",
+                                       RE2::Latin1);
     if (tag == "name") {
       return RE2::FullMatch(value, kBlank) ? name_ : value;
     }
@@ -74,7 +75,7 @@ class Stamper {
 
   std::string stampSetup(std::string_view line) {
     static const RE2 kSetup(R"((\s*%(?:auto)?setup)((?:\s.*?)??)\s*(\\?))", RE2::Latin1);
-    static const RE2 kFolderOption(R"((\s-[cDTq]*n)\s*(?:%\{(?:[^{}]|\{[^{}]*\})*\}|"[^"]*"|\S)+)", RE2::Latin1);
+    static const RE2 kFolderOption(R"((\s-[cDTq]*n)\s*((?:%\{(?:[^{}]|\{[^{}]*\})*\}|"[^"]*"|\S)+))", RE2::Latin1);
     static const RE2 kCreatesFolder(R"(\s-[DTq]*c)", RE2::Latin1);
     std::string macro;
     std::string options;
@@ -87,16 +88,30 @@ class Stamper {
       return std::string(line);  // with -c, the folder is not the tarball's
     }
     const std::string folder = tarballStem(name_, version_);
+    oldFolder_ = "%{name}-%{version}";
+    RE2::PartialMatch(options, kFolderOption, nullptr, &oldFolder_);
     if (!RE2::Replace(&options, kFolderOption, "\\1 " + folder)) {
       options += " -n " + folder;
     }
     return macro + options + (continuation.empty() ? "" : " \\");
   }
 
+  // Later sections may spell out the path that %setup used to unpack to.
+  [[nodiscard]] std::string followFolder(std::string line) const {
+    if (!oldFolder_.empty() && line.find(oldFolder_) != std::string::npos) {
+      const RE2 path(
+          R"(((?:%\{?_builddir\}?|\$\{?RPM_BUILD_DIR\}?)/))" + RE2::QuoteMeta(oldFolder_) + R"(([/\s"';]|$))",
+          RE2::Latin1);
+      RE2::GlobalReplace(&line, path, "\\1" + tarballStem(name_, version_) + "\\2");
+    }
+    return line;
+  }
+
   const std::string& name_;
   const Version& version_;
   const std::string& tarball_;
   std::string section_;  // empty in the preamble
+  std::string oldFolder_;
   bool sawVersion_ = false;
   bool sawRelMacro_ = false;
   bool sawSetup_ = false;

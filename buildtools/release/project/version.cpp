@@ -83,7 +83,10 @@ std::string Version::rpmRelease() const {
 // dpkg counts the dots that rpm skips, and so would put 0.pre5 above 0rc1.
 std::string Version::debRelease() const {
   const std::optional<PreRelease> parts = preRelease();
-  return replaceAll(parts ? "0" + parts->stage + parts->number + parts->rest : rpmRelease(), "_", ".");
+  static const RE2 kDotBeforeWord(R"(^0\.([A-Za-z]))");
+  std::string text = replaceAll(parts ? "0" + parts->stage + parts->number + parts->rest : rpmRelease(), "_", ".");
+  RE2::Replace(&text, kDotBeforeWord, R"(0\1)");
+  return text;
 }
 
 Version Version::snapshot(int64_t commitTime, std::string_view commit, bool released) const {

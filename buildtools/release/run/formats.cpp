@@ -14,10 +14,6 @@ Formats Formats::choose(const std::vector<std::string>& asked, const Selection& 
     return asked.empty() ? format != "srpm" : std::ranges::find(asked, format) != asked.end();
   };
   Formats formats{wanted("tar"), wanted("rpm"), wanted("deb"), wanted("srpm")};
-  if (!formats.anyPackage()) {
-    return formats;
-  }
-
   const std::vector<std::string> paths = selection.tree->paths();
   const std::set<std::string> shipped(paths.begin(), paths.end());
   std::vector<std::string> specs;

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "buildtools/release/git/url.hpp"
+#include "common/error.hpp"
 #include "common/sha256.hpp"
 
 namespace berth::release {
@@ -14,7 +15,32 @@ constexpr int kFormatVersion = 1;
 
 Json orNull(const std::optional<std::string>& text) { return text ? Json(*text) : Json(); }
 
+std::optional<std::string> textAt(const Json& object, const char* key) {
+  return object.contains(key) && object[key].is_string() ? std::optional(object[key].get<std::string>()) : std::nullopt;
+}
+
 }  // namespace
+
+void continueManifest(const fs::path& earlier, Selection& selection) {
+  if (!fs::exists(earlier)) {
+    return;
+  }
+  const Json manifest = Json::parse(readFile(earlier), nullptr, false);
+  const std::optional<std::string> commit = textAt(manifest, "commit");
+  bool same = commit == selection.commit;
+  if (!selection.givenTarball.empty()) {
+    const std::string hash = sha256OfFile(selection.givenTarball);
+    same = textAt(manifest, "source-tarball-sha256") == hash ||
+           (manifest.contains("files") &&
+            std::ranges::any_of(manifest["files"], [&](const Json& file) { return textAt(file, "sha256") == hash; }));
+    selection.commit = commit;
+    selection.tag = textAt(manifest, "tag");
+  }
+  if (!same) {
+    throw Error("{} records this version as built from {}; name another output folder with -d, or remove that build",
+                earlier.native(), commit ? "commit " + *commit : "another source");
+  }
+}
 
 std::string manifestText(const Selection& selection, const BuildOptions& options,
                          const std::map<std::string, std::string>& toolVersions,

@@ -10,6 +10,10 @@
 
 namespace berth::release {
 
+// Holds the manifest that an earlier run left for this version, if there is one, against `selection`. Refuses another
+// origin, so that one name never stands for two contents. A tarball that the manifest lists keeps its commit and tag.
+void continueManifest(const fs::path& earlier, Selection& selection);
+
 // The JSON record of a build, as docs/releasing.md describes it. It holds no path, URL, user or clock time, so it is as
 // reproducible as the files that it lists.
 std::string manifestText(const Selection& selection, const BuildOptions& options,

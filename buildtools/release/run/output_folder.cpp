@@ -1,11 +1,13 @@
 #include "buildtools/release/run/output_folder.hpp"
 
 #include <fcntl.h>
+#include <re2/re2.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 #include <map>
 
+#include "buildtools/release/run/progress.hpp"
 #include "common/error.hpp"
 #include "common/interrupt.hpp"
 #include "common/process.hpp"
@@ -16,21 +18,38 @@ namespace {
 
 constexpr const char* kSums = "SHA256SUMS";
 constexpr const char* kSignature = "SHA256SUMS.asc";
-constexpr size_t kHashLength = 64;
 
 using SumsByName = std::map<std::string, std::string>;
 
 // Of the earlier runs' files that are still there.
 SumsByName earlierSums(const fs::path& folder) {
+  // sha256sum's two layouts.
+  static const RE2 kPlain(R"(([0-9a-f]{64}) [ *](.+))", RE2::Latin1);
+  static const RE2 kTagged(R"(SHA256 \((.+)\) = ([0-9a-f]{64}))", RE2::Latin1);
   SumsByName sums;
-  if (fs::exists(folder / kSums)) {
-    for (const std::string& line : split(readFile(folder / kSums), '\n')) {
-      if (line.size() > kHashLength + 2 && fs::exists(folder / line.substr(kHashLength + 2))) {
-        sums[line.substr(kHashLength + 2)] = line.substr(0, kHashLength);
-      }
+  for (const std::string& line :
+       split(fs::exists(folder / kSums) ? withUnixLines(readFile(folder / kSums)) : "", '\n')) {
+    std::string name;
+    std::string hash;
+    if ((RE2::FullMatch(line, kPlain, &hash, &name) || RE2::FullMatch(line, kTagged, &name, &hash)) &&
+        fs::exists(folder / name)) {
+      sums[name] = hash;
     }
   }
   return sums;
+}
+
+// A signature is of no use without the sums that it signs, so before those are replaced, both get another name.
+void setSignedSumsAside(const fs::path& folder, const fs::path& newSums) {
+  if (!fs::exists(folder / kSignature) || !fs::exists(folder / kSums)) {
+    return;
+  }
+  if (const std::string hash = sha256OfFile(folder / kSums); hash != sha256OfFile(newSums)) {
+    const std::string name = fmt::format("{}-{:.8}", kSums, hash);
+    fs::rename(folder / kSignature, folder / (name + ".asc"));
+    fs::rename(folder / kSums, folder / name);
+    warn(fmt::format("an earlier run's signed sums are now {0} and {0}.asc", name));
+  }
 }
 
 // Fills `staging`, and returns the names in the order in which they are to appear.
@@ -102,7 +121,7 @@ std::vector<fs::path> OutputFolder::deliver(const std::vector<Artifact>& artifac
     fs::create_directory(staging);
     const std::vector<std::string> names = stage(*this, artifacts, staging);
     throwIfInterrupted();
-    fs::remove(path / kSignature);  // it signs the sums that are about to be replaced
+    setSignedSumsAside(path, staging / kSums);
     for (const std::string& name : names) {
       delivered.push_back(path / name);
       fs::rename(staging / name, delivered.back());

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "buildtools/release/git/url.hpp"
 #include "buildtools/release/project/version.hpp"
 #include "common/error.hpp"
 #include "common/process.hpp"
@@ -100,6 +101,10 @@ fs::path Workspace::keepLog(const fs::path& log) const {
   }
   fs::path kept = root_ / fmt::format("{}{}-{}-{}", kLogPrefix, formatUtc(std::time(nullptr), "%Y%m%d-%H%M%S"),
                                       ::getpid(), log.filename().native());
+  const std::string text = capturedText(File(log, O_RDONLY));
+  if (const std::string masked = withoutCredentials(text); masked != text) {
+    writeFile(log, masked);
+  }
   fs::rename(log, kept);
   return kept;
 }

@@ -19,7 +19,7 @@ class Workspace {
 
   [[nodiscard]] fs::path compilerCache() const { return root_ / "berth-ccache"; }
 
-  // Moves a log out of this run's folder, and returns its new path.
+  // Moves a log out of this run's folder, masks the credentials in it, and returns its new path.
   [[nodiscard]] fs::path keepLog(const fs::path& log) const;
 
  private:

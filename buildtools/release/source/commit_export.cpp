@@ -24,6 +24,23 @@ CommitExport::CommitExport(SealedRepository repository, std::string commit)
   listItems();
 }
 
+void CommitExport::addItem(std::string_view record, bool isConverted) {
+  const size_t tab = record.find('\t');
+  const size_t idStart = record.rfind(' ', tab) + 1;
+  Item item{{.path = std::string(record.substr(tab + 1)), .kind = Entry::Kind::kFolder}};
+  if (!record.starts_with("040000")) {
+    item.id = record.substr(idStart, tab - idStart);
+  }
+  if (record.starts_with("160000")) {
+    submodules_[item.entry.path] = item.id;
+  } else if (!item.id.empty()) {
+    item.entry.kind = record.starts_with("120000") ? Entry::Kind::kLink : Entry::Kind::kFile;
+    item.entry.executable = record.starts_with("100755");
+    item.needsGit = isConverted || !reader_.has(item.id);
+  }
+  items_.push_back(std::move(item));
+}
+
 void CommitExport::listItems() {
   // Each record is "MODE TYPE ID\tPATH". To attributes, a folder's or submodule's path ends in a slash.
   const std::vector<std::string> records =
@@ -47,23 +64,10 @@ void CommitExport::listItems() {
     while (items_.size() > certain && !path.starts_with(items_.back().entry.path + "/")) {
       items_.pop_back();
     }
-    const size_t tab = record.find('\t');
-    const size_t idStart = record.rfind(' ', tab) + 1;
-    Item item{{.path = std::string(record.substr(tab + 1))},
-              isFolder ? "" : std::string(record.substr(idStart, tab - idStart))};
     if (attributes.ignored.contains(path)) {
       ignoredFolder = isFolder ? path : "";
-    } else if (path.ends_with('/')) {
-      item.entry.kind = Entry::Kind::kFolder;
-      if (!isFolder) {
-        submodules_[item.entry.path] = item.id;
-      }
-      items_.push_back(std::move(item));
     } else {
-      item.entry.kind = record.starts_with("120000") ? Entry::Kind::kLink : Entry::Kind::kFile;
-      item.entry.executable = record.starts_with("100755");
-      item.needsGit = attributes.converted.contains(path) || !reader_.has(item.id);
-      items_.push_back(std::move(item));
+      addItem(record, attributes.converted.contains(path));
     }
     certain = isFolder ? certain : items_.size();
   }

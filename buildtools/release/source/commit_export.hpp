@@ -31,6 +31,7 @@ class CommitExport : public Tree {
   };
 
   void listItems();
+  void addItem(std::string_view record, bool isConverted);
   void visitStored(const Item& item, const Visitor& visitor);
   void visitThroughGit(const std::vector<std::string>& paths, const Visitor& visitor) const;
 

@@ -1,5 +1,6 @@
 #include "buildtools/release/source/selection.hpp"
 
+#include <algorithm>
 #include <future>
 
 #include "buildtools/release/source/commit_tree.hpp"
@@ -23,32 +24,40 @@ std::optional<TaggedCommit> findTagged(const Repository& repository, const Proje
   return TaggedCommit{*tag, repository.requireCommit("refs/tags/" + *tag)};
 }
 
-// A shallow clone lacks the tags beyond its depth.
-bool taggedOnRemote(const Repository& repository, const Project& project) {
-  const std::optional<std::string> remote = repository.usualRemote();
-  if (!remote) {
-    return false;
-  }
-  const Outcome listing = capture(repository.command({"ls-remote", "--tags", "--refs", "--", *remote}));
+// A shallow clone lacks the tags and commits beyond its depth, so its remote has to say.
+bool isReleasedOnRemote(const Repository& repository, const std::string& remote, const Project& project,
+                        const std::string& commit, const fs::path& scratch) {
+  const Outcome listing = capture(repository.command({"ls-remote", "--tags", "--refs", "--", remote}));
   if (listing.status != 0) {
     throw Error(
         "a snapshot's version depends on whether {} is tagged. This clone is shallow, and its remote does not answer; "
         "build from a full clone, or run `git remote remove {}` to go by the tags that are here:\n{}",
-        project.meta.version().text(), *remote, trim(listing.errors));
+        project.meta.version().text(), remote, trim(listing.errors));
   }
   std::vector<std::string> tags = split(listing.output, '\n');
   for (std::string& line : tags) {
     line.erase(0, line.find("refs/tags/") + std::string_view("refs/tags/").size());
   }
-  return project.findOwnTag(tags).has_value();
+  const std::optional<std::string> tag = project.findOwnTag(tags);
+  if (!tag) {
+    return findTagged(repository, project).has_value();
+  }
+  const std::vector<std::string> history = repository.remoteHistory(remote, "refs/tags/" + *tag, scratch / "history");
+  return history.at(0) == commit || std::ranges::find(history, commit) == history.end();
 }
 
 // The commits that lead up to a tag stay below it, whenever they are built.
-bool isReleased(const Repository& repository, const Project& project, const std::string& commit) {
-  if (const std::optional<TaggedCommit> tagged = findTagged(repository, project)) {
-    return tagged->commit == commit || !repository.isAncestorOrSame(commit, tagged->commit);
+bool isReleased(const Repository& repository, const Project& project, const std::string& commit,
+                const fs::path& scratch) {
+  const std::optional<TaggedCommit> tagged = findTagged(repository, project);
+  if (tagged && repository.isAncestorOrSame(tagged->commit, commit)) {
+    return true;
   }
-  return repository.isShallow() && taggedOnRemote(repository, project);
+  if (tagged && repository.isAncestorOrSame(commit, tagged->commit)) {
+    return false;
+  }
+  const std::optional<std::string> remote = repository.isShallow() ? repository.usualRemote() : std::nullopt;
+  return remote ? isReleasedOnRemote(repository, *remote, project, commit, scratch) : tagged.has_value();
 }
 
 // For --nosnapshot with no -r.
@@ -69,13 +78,13 @@ TaggedCommit requireTagged(const Repository& repository, const Project& project,
 }
 
 // Returns whether there are edits to build.
-bool checkEdits(const Repository& repository, bool allowed) {
+bool checkEdits(const Repository& repository, const SourceRequest& request) {
   const std::vector<std::string> edited = repository.editedFiles();
-  if (!edited.empty() && !allowed) {
+  if (!edited.empty() && !request.dirty) {
     throw Error(
-        "these tracked files have uncommitted edits:\n{}Commit them, build the last commit with -r HEAD, or "
+        "these tracked files have uncommitted edits:\n{}Commit them, build {}the last commit with -r HEAD, or "
         "include them with --dirty.",
-        indentedList(edited));
+        indentedList(edited), request.snapshot ? "" : "a tagged release with -r TAG or ");
   }
   for (const std::string& path : edited) {
     const fs::path folder = repository.workTree() / path;
@@ -90,7 +99,7 @@ Selection selectCommit(const SourceRequest& request, const Repository& repositor
   const std::string revision = request.revision.value_or("HEAD");
   // Looking for edits takes as long as all the rest, and unless they are wanted, its only result can be a refusal.
   std::future<bool> edits =
-      std::async(std::launch::async, [&] { return !request.revision && checkEdits(repository, request.dirty); });
+      std::async(std::launch::async, [&] { return !request.revision && checkEdits(repository, request); });
   std::string commit = repository.requireCommit(revision);
   const bool edited = (request.dirty || !request.snapshot) && edits.get();
   const SealedRepository sealed(repository, scratch / "sealed");
@@ -123,7 +132,8 @@ Selection selectCommit(const SourceRequest& request, const Repository& repositor
 
   Selection selection{project, project.meta.version(), repository.commitTime(commit), nullptr, commit};
   if (request.snapshot) {
-    selection.version = selection.version.snapshot(selection.time, commit, isReleased(repository, project, commit));
+    selection.version =
+        selection.version.snapshot(selection.time, commit, isReleased(repository, project, commit, scratch));
   }
   if (edited) {
     edition = sealed.commitEdits(commit);

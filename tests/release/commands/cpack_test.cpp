@@ -126,6 +126,21 @@ TEST_F(CMakePackaging, AProjectNeedsNoCPackSettings) {
   EXPECT_EQ(run({"dpkg-deb", "--field", deb("demo"), "Package"}), "demo");
 }
 
+TEST_F(CMakePackaging, FollowsTheProjectsOwnSpellingsAndSplit) {
+  put("repo/postinst", "#!/bin/sh\r\ntrue\r\n");
+  changeProject("LIBRARY COMPONENT libs", "LIBRARY COMPONENT libs NAMELINK_COMPONENT dev");
+  changeProject("WITH_EXTRA", "WITH_OpenSSL");
+  changeProject("include(CPack)",
+                "set(CPACK_RPM_DEMO_USER_FILELIST \"%attr(0444,root,root) /usr/share/man/man1/demo.1\")\n"
+                "set(CPACK_DEBIAN_DEMO_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/postinst)\ninclude(CPack)");
+  EXPECT_THAT(refusal({"--with", "openssl"}), HasSubstr("it has OpenSSL"));
+  berth({"--nosnapshot", "-r", "HEAD", "-d", at("out"), "--with", "OpenSSL"});
+  EXPECT_THAT(rpm("demo-extra", {"--list"}), HasSubstr("/extra"));
+  EXPECT_THAT(rpm("demo-dev", {"--requires"}), HasSubstr("demo-libs = 1.2.3-1"));
+  EXPECT_THAT(rpm("demo", {"--list", "-v"}), testing::ContainsRegex("-r--r--r--[^\n]*/demo.1.gz"));
+  EXPECT_EQ(run({"dpkg-deb", "--info", deb("demo"), "postinst"}), "#!/bin/sh\ntrue");
+}
+
 TEST_F(CMakePackaging, AFileInTwoComponentsIsRefused) {
   changeProject("if(WITH_EXTRA)", "install(TARGETS demo COMPONENT twin)\nif(WITH_EXTRA)");
   EXPECT_THAT(refusal({}), HasSubstr("components demo and twin both install /usr/bin/demo"));

@@ -52,7 +52,7 @@ TEST_F(Export, EqualsGitArchive) {
   const std::string longName(200, 'n');
   for (const std::string& path :
        Arguments{"plain.c", "a b/it's \"x\"*", "line\nbreak", "-dash", ":colon", "caf\xC3\xA9/cafe\xCC\x81",
-                 longName + "/" + longName + "e\xCC\x81.sub", "latin\xE9" + longName + ".sub", "private/key",
+                 fmt::format("{0}/{0}e\xCC\x81.sub", longName), "latin\xE9" + longName + ".sub", "private/key",
                  "only/x.skip", "a.b", "a/b", "run.bat", "keep/x.skip"}) {
     put("repo/" + path, path + " $Id$ $Format:%H %an %ct$\n");
   }

@@ -70,6 +70,17 @@ TEST_F(Output, ASignatureCoversThisRunsFilesOnly) {
   EXPECT_THAT(get("out/SHA256SUMS"), AllOf(HasSubstr(".tar.bz2"), Not(HasSubstr(".tar.gz"))));
   berth({"-d", at("out"), "--compression", "xz"});
   EXPECT_FALSE(fs::exists(at("out/SHA256SUMS.asc")));
+  run({"gpg", "--verify", find("out", ".asc")});
+}
+
+TEST_F(Output, AReleaseIsNeverReplacedByOtherContent) {
+  berth({"tag"});
+  berth({"--nosnapshot", "-d", at("out")});
+  const std::string released = git({"rev-parse", "HEAD"});
+  commit();
+  EXPECT_THAT(refusal({"--nosnapshot", "-r", "HEAD", "-d", at("out")}), HasSubstr("built from commit " + released));
+  berth({"-s", at("out/demo-1.0.tar.bz2"), "-d", at("out")});
+  EXPECT_THAT(get("out/demo-1.0.manifest.json"), AllOf(HasSubstr(released), HasSubstr("demo-1-0-1")));
 }
 
 TEST_F(Output, ADryRunPrintsThePlanAndMakesNothing) {
@@ -83,12 +94,12 @@ TEST_F(Output, ADryRunPrintsThePlanAndMakesNothing) {
 }
 
 TEST_F(Output, AFailedStepShowsItsLastLinesAndKeepsItsLog) {
-  prepareWith("seq 100\nexit 7\n");
+  prepareWith("echo https://me:secret@host/x\nseq 100\nexit 7\n");
   const std::string message = refusal({"-d", at("out")});
   const std::string log = find("tmp", ".log");
   EXPECT_THAT(message, AllOf(HasSubstr("./prepare ended with status 7"), HasSubstr("  99\n  100\n"),
                              Not(HasSubstr("  50\n")), HasSubstr(log)));
-  EXPECT_THAT(get(log), HasSubstr("\n50\n"));
+  EXPECT_THAT(get(log), AllOf(HasSubstr("\n50\n"), Not(HasSubstr("secret"))));
   EXPECT_EQ(list("tmp").size(), 2);
   EXPECT_FALSE(fs::exists(at("out")));
 }

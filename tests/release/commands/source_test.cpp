@@ -103,6 +103,20 @@ TEST_F(Sources, EveryKindOfSourceGivesTheSameBytes) {
   EXPECT_THAT(refusal({}, "shallow"), HasSubstr("This clone is shallow, and its remote does not answer"));
 }
 
+TEST_F(Sources, AShallowCloneFromBeforeTheTagStaysBelowIt) {
+  commit();
+  git({"clone", "--depth=1", url(), "shallow"}, ".");
+  const std::string early = nameOf();
+  commit();
+  commit();
+  berth({"tag"});
+  const std::vector<std::string> before = list("shallow");
+  EXPECT_EQ(nameOf({}, "shallow"), early);
+  EXPECT_EQ(list("shallow"), before);
+  git({"fetch", "--depth=1", "--tags"}, "shallow");
+  EXPECT_EQ(nameOf({}, "shallow"), early);
+}
+
 TEST_F(Sources, ASha256RepositoryWorks) {
   removeTree(at("repo/.git"));
   git({"init", "--object-format=sha256"});

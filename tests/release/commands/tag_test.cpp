@@ -54,6 +54,9 @@ TEST_F(TagCommand, RefusesAVersionWithNoNews) {
   commit();
   EXPECT_THAT(refusedTag(),
               HasSubstr("NEWS has no section for 2.6.8-1; commit one under the heading `* Changes in demo 2.6.8`"));
+  put("repo/NEWS", "* Changes in demo 2.6.8\n\n" + get("repo/NEWS"));
+  commit();
+  EXPECT_THAT(refusedTag(), HasSubstr("section for 2.6.8-1 is empty"));
 }
 
 TEST_F(TagCommand, RefusesAnExistingTagInAnySpelling) {
@@ -86,8 +89,9 @@ TEST_F(TagCommand, ARebuildMayNotChangeCode) {
   git({"mv", "src/code.c", "doc/code.c"});
   put("repo/CMakeLists.txt", "");
   commitVersion("2.6.7", "3");
-  EXPECT_THAT(refusedTag(), HasSubstr("code changed since demo-2-6-7-2:\n  CMakeLists.txt\n  src/code.c\n"));
-  put("repo/berth-build.toml", "rebuild-may-change = ['src/*', '*.txt']");
+  EXPECT_THAT(refusedTag(),
+              HasSubstr("code changed since demo-2-6-7-2:\n  CMakeLists.txt\n  doc/code.c\n  src/code.c\n"));
+  put("repo/berth-build.toml", "rebuild-may-change = ['*.c', '*.txt']");
   commit();
   EXPECT_EQ(berth({"tag"}), "demo-2-6-7-3");
 }
@@ -111,6 +115,7 @@ TEST_F(TagCommand, PushesThisTagAloneThroughTheUsersSsh) {
   put("ssh", "#!/bin/sh\nexec sh -c \"$2\"\n", true);
   berth({"tag", "--push"});
   EXPECT_EQ(git({"tag"}, "server.git"), "demo-2-6-7-1");
+  EXPECT_EQ(git({"rev-parse", "demo-2-6-7-1"}), git({"rev-parse", "demo-2-6-7-1"}, "server.git"));
 }
 
 TEST_F(TagCommand, PushesOverHttpWithTheUsersCredentialHelper) {

@@ -15,10 +15,10 @@ std::string opened(const std::string& text, const std::string& entry = "New.") {
 }
 
 TEST(NewsFile, KnowsTheUsualHeadings) {
-  for (const char* text :
-       {"* Changes in Demo 2.6.7\n", "* Changes in demo-2.6.7 (2013-11-07)\r\n",
-        "demo-2.6.7 (2017-09-26):", "## [2.6.7] - 2020-01-01\n", "\xEF\xBB\xBF# v2.6.7\n", "Version 2.6.7\n",
-        "2.6.7\n-----\n", "* CHANGES IN DEMO 2.6.7-1  \n", "Demo Toolkit 2.6.7, at last\n=====\n"}) {
+  for (const char* text : {"* Changes in Demo 2.6.7\n", "* Changes in demo-2.6.7 (2013-11-07)\r\n",
+                           "demo-2.6.7 (2017-09-26):", "## [2.6.7] - 2020-01-01\n", "\xEF\xBB\xBF# v2.6.7\n",
+                           "Version 2.6.7\n", "* Noteworthy changes in release 2.6.7 (2020-01-01) [stable]\n",
+                           "2.6.7\n-----\n", "* CHANGES IN DEMO 2.6.7-1  \n", "Demo Toolkit 2.6.7, at last\n=====\n"}) {
     EXPECT_TRUE(hasSection(text, {"2.6.7"})) << text;
     EXPECT_FALSE(hasSection(text, {"2.6.7", "2"})) << text;
     EXPECT_FALSE(hasSection(text, {"2.6.7", "0rc1"})) << text;
@@ -32,7 +32,7 @@ TEST(NewsFile, KnowsTheUsualHeadings) {
 
 TEST(NewsFile, AMentionIsNoHeading) {
   for (const char* text : {" -- Fix a fault from 2.6.7\n", "* Changes in demo 2.6.70\n", "* Changes in demo 12.6.7\n",
-                           "* Changes in demo 2.6.7.1\n", "2.6.7 was slow, and\n",
+                           "* Changes in demo 2.6.7.1\n", "2.6.7 was slow, and\n", "### Upgrading from 2.6.7\n",
                            "* Changes in the 2.6.7 format are undone\n", "- Require libfoo 2.6.7\n---\n"}) {
     EXPECT_FALSE(hasSection(text, {"2.6.7"})) << text;
   }
@@ -46,6 +46,7 @@ TEST(NewsFile, ANewSectionCopiesTheStyleOfTheLast) {
             "demo-2.10.0rc1 (2030-01-02):\n- New.\n\ndemo-2.9 (2017-09-26):\n- Old.\n");
   EXPECT_EQ(opened("## [2.9] - 2017-09-26 (yanked)\n\n* Old.\n"),
             "## [2.10.0rc1] - 2030-01-02\n\n* New.\n\n## [2.9] - 2017-09-26 (yanked)\n\n* Old.\n");
+  EXPECT_EQ(opened("# News\n"), "# News\n\n## Changes in demo 2.10.0rc1\n\n- New.\n");
   EXPECT_EQ(opened(""), "## Changes in demo 2.10.0rc1\n\n- New.\n");
 }
 

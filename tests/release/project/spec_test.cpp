@@ -36,6 +36,13 @@ TEST(SpecFile, SetsTheFolderHoweverSetupIsCalled) {
   }
 }
 
+TEST(SpecFile, ASitesSuffixAndPathsIntoTheFolderFollow) {
+  EXPECT_EQ(
+      stamped("Version: 1\nRelease: 1%{?dist}.site\n%prep\n%setup\n%build\ncd %{_builddir}/%{name}-%{version}/x\n"),
+      "Version: 2.0\nRelease: 0rc1%{?dist}.site\n%prep\n%setup -n demo-2.0-rc1\n%build\n"
+      "cd %{_builddir}/demo-2.0-rc1/x\n");
+}
+
 TEST(SpecFile, AnotherKindOfSpecIsLeftAlone) {
   EXPECT_EQ(stamped("a = Analysis()\r\nname: x"), "a = Analysis()\r\nname: x");
 }

@@ -55,7 +55,9 @@ Arguments CMakeBuild::configureArguments() const {
   }
   arguments = arguments + job_.project.settings.cmakeArguments;
   for (const auto& [name, enabled] : job_.options.switches) {
-    define(optionName(name), enabled ? "ON" : "OFF");
+    for (const std::string& spelling : std::set{optionName(name), "WITH_" + name}) {
+      define(spelling, enabled ? "ON" : "OFF");
+    }
   }
   return arguments;
 }
@@ -68,8 +70,15 @@ void CMakeBuild::configure(const Log& log) {
   log.run(job_.environment.command(configureArguments()));
   requireSwitchesDeclared();
 
+  const CPackSettings settings = CPackSettings::read(job_.environment, folder_, "");
+  for (const char* unused : {"INSTALL_COMMANDS", "INSTALL_SCRIPT", "INSTALL_SCRIPTS", "PRE_BUILD_SCRIPTS",
+                             "POST_BUILD_SCRIPTS", "RPM_DEBUGINFO_PACKAGE", "DEBIAN_DEBUGINFO_PACKAGE"}) {
+    if (const std::string value = settings.get({unused}); !value.empty() && toUpper(value) != "OFF") {
+      warn(fmt::format("CPACK_{} has no effect: the packages hold what the install rules give, stripped", unused));
+    }
+  }
   // A program may hold its prefix, so one that the project names for its packages has to be configured too.
-  const std::string prefix = CPackSettings::read(job_.environment, folder_, "").get({"PACKAGING_INSTALL_PREFIX"});
+  const std::string prefix = settings.get({"PACKAGING_INSTALL_PREFIX"});
   if (!prefix.empty() && prefix != "/usr") {
     log.run(job_.environment.command({"cmake", "-DCMAKE_INSTALL_PREFIX=" + macroOr("_prefix", prefix), folder_}));
   }
@@ -82,10 +91,14 @@ void CMakeBuild::requireSwitchesDeclared() const {
   std::vector<std::string> declared;
   re2::StringPiece rest = cache;
   for (std::string name; RE2::FindAndConsume(&rest, kOption, &name);) {
-    declared.push_back(toLower(name));
+    declared.push_back(name == toUpper(name) ? toLower(name) : name);
   }
   for (const auto& [name, enabled] : job_.options.switches) {
-    if (std::ranges::find(declared, toLower(name)) == declared.end()) {
+    const auto isDeclared = [&](const std::string& option) {
+      return cache.find(fmt::format("\n{}:BOOL=", option)) != std::string::npos ||
+             cache.find(fmt::format("\n{}:STRING=", option)) != std::string::npos;
+    };
+    if (!isDeclared(optionName(name)) && !isDeclared("WITH_" + name)) {
       throw Error("the project has no option '{}', which would be option({}) in CMake; it has {}", name,
                   optionName(name), declared.empty() ? "none" : join(declared, ", "));
     }

@@ -74,6 +74,7 @@ std::set<std::string> neededLibraries(const Arguments& elfFiles, const BuildEnvi
 struct Inventory {
   std::map<std::string, std::string> componentOfFile;
   std::map<std::string, std::string> componentOfLibrary;
+  std::map<std::string, std::string> targetOfLink;
   std::map<std::string, Arguments> elfFilesOfComponent;
 };
 
@@ -87,6 +88,10 @@ void finishFile(Component& component, const std::string& path, const std::string
   if (const std::string name = file.filename(); name.ends_with(".so") || name.find(".so.") != std::string::npos) {
     inventory.componentOfLibrary.emplace(name, component.name);
     component.libraryFolders.insert(file.parent_path());
+  }
+  if (fs::is_symlink(file)) {
+    inventory.targetOfLink[path] =
+        (fs::path(installed).parent_path() / fs::read_symlink(file)).lexically_normal().relative_path();
   }
   if (isManPage(path)) {
     compressManPage(file);
@@ -114,6 +119,13 @@ void finishComponents(std::vector<Component>& components, const std::string& sys
       } else if (isSystemFolder("/" + path)) {
         component.systemFolders.push_back("/" + path);
       }
+    }
+  }
+  for (const auto& [link, target] : inventory.targetOfLink) {
+    const auto owner = inventory.componentOfFile.find(target);
+    Component& holder = *std::ranges::find(components, inventory.componentOfFile.at(link), &Component::name);
+    if (owner != inventory.componentOfFile.end() && owner->second != holder.name) {
+      holder.linksAgainst.insert(owner->second);
     }
   }
   for (Component& component : components) {

@@ -15,7 +15,7 @@ struct Component {
   // Absolute paths, as they will be once installed.
   std::vector<std::string> configFiles;
   std::vector<std::string> systemFolders;  // which belong to the distribution, not to this package
-  std::set<std::string> linksAgainst;      // components that hold a shared library that this one loads
+  std::set<std::string> linksAgainst;      // components that hold a library that this one loads, or a link's target
   std::set<fs::path> libraryFolders;       // below `root`
 };
 

@@ -26,7 +26,12 @@ void setUpRpm(CPackSettings& settings, const PackageFacts& facts, const fs::path
     settings.append("RPM_PACKAGE_REQUIRES", name + " = %{?epoch:%{epoch}:}%{version}-%{release}", ", ");
   }
 
-  const std::vector<std::string> listed = split(settings.get({"RPM_USER_FILELIST"}), ';');
+  std::vector<std::string> listed = split(settings.get({"RPM_USER_FILELIST"}), ';');
+  for (std::string& line : listed) {
+    const std::string file = facts.component.root.native() + line.substr(std::min(line.find('/'), line.size()));
+    line += !fs::exists(file) && fs::exists(file + ".gz") ? ".gz" : "";  // a man page that has been compressed
+  }
+  settings.set("RPM_USER_FILELIST", join(listed, ";"));
   for (const std::string& path : facts.component.configFiles) {
     if (std::ranges::none_of(listed, [&](const std::string& line) { return line.ends_with(" " + path); })) {
       settings.append("RPM_USER_FILELIST", "%config(noreplace) " + path, ";");
@@ -48,12 +53,16 @@ void setUpRpm(CPackSettings& settings, const PackageFacts& facts, const fs::path
   settings.setDefault("RPM_CHANGELOG_FILE", folder / "changelog");
 }
 
-void addConffiles(CPackSettings& settings, const Component& component, const fs::path& folder) {
+void addControlFiles(CPackSettings& settings, const Component& component, const fs::path& folder) {
   std::set<std::string> paths(component.configFiles.begin(), component.configFiles.end());
   std::vector<std::string> extras;
   for (const std::string& extra : split(settings.get({"DEBIAN_PACKAGE_CONTROL_EXTRA"}), ';')) {
     if (fs::path(extra).filename() == "conffiles") {
       std::ranges::copy(split(withUnixLines(readFile(extra)), '\n'), std::inserter(paths, paths.end()));
+    } else if (const std::string text = readFile(extra); withUnixLines(text).starts_with("#!")) {
+      extras.push_back(folder / fs::path(extra).filename());  // no shell reads CRLF
+      writeFile(extras.back(), withUnixLines(text));
+      fs::permissions(extras.back(), static_cast<fs::perms>(0755));
     } else {
       extras.push_back(extra);
     }
@@ -97,7 +106,7 @@ void setUpDeb(CPackSettings& settings, const PackageFacts& facts, const fs::path
       settings.append("DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS", libraries, ";");
     }
   }
-  addConffiles(settings, facts.component, folder);
+  addControlFiles(settings, facts.component, folder);
 }
 
 struct Generator {
