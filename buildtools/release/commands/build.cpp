@@ -83,6 +83,7 @@ class Build {
   }
 
   [[nodiscard]] std::string describe() const {
+    selection_.requireNoStrayEdits();
     std::string text =
         fmt::format("{} {} from {}\n", tarball_.project, tarball_.version.text(),
                     selection_.commit ? "commit " + *selection_.commit : selection_.givenTarball.native());
@@ -98,6 +99,7 @@ class Build {
   [[nodiscard]] std::string manifestName() const { return tarball_.stem() + ".manifest.json"; }
 
   void prepare(const Log& log) {
+    selection_.requireNoStrayEdits();
     const fs::path folder = environment_.folder() / "prepared";
     Unpacker unpacker(folder);
     tarball_.visitStamped(*selection_.tree,
@@ -112,6 +114,7 @@ class Build {
     GrowingArtifact& file = tarballFile_.emplace(formats_.tar ? output_.nearestExisting() : environment_.folder(),
                                                  environment_.folder() / tarball_.fileName());
     tarball_.write(*selection_.tree, file.file(), environment_.jobs(), [&] { file.catchUp(); });
+    selection_.requireNoStrayEdits();
     job_.tarballPath = file.path();
     if (formats_.tar) {
       artifacts_.push_back(file.finish(tarball_.fileName(), "tar"));

@@ -99,6 +99,7 @@ void runMeta(const SourceRequest& source, const MetaRequest& request) {
   std::optional<Selection> snapshot;
   if (source.snapshot) {
     snapshot = selectSource(source, workspace, progress);
+    snapshot->requireNoStrayEdits();
   }
   const Project project = snapshot ? snapshot->project : readProject(source, workspace, progress);
   if (request.tag) {

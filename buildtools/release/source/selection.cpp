@@ -98,8 +98,8 @@ bool checkEdits(const Repository& repository, const SourceRequest& request) {
 Selection selectCommit(const SourceRequest& request, const Repository& repository, const fs::path& scratch) {
   const std::string revision = request.revision.value_or("HEAD");
   // Looking for edits takes as long as all the rest, and unless they are wanted, its only result can be a refusal.
-  std::future<bool> edits =
-      std::async(std::launch::async, [&] { return !request.revision && checkEdits(repository, request); });
+  const std::shared_future<bool> edits = std::async(
+      std::launch::async, [request, repository] { return !request.revision && checkEdits(repository, request); });
   std::string commit = repository.requireCommit(revision);
   const bool edited = (request.dirty || !request.snapshot) && edits.get();
   const SealedRepository sealed(repository, scratch / "sealed");
@@ -143,8 +143,9 @@ Selection selectCommit(const SourceRequest& request, const Repository& repositor
     selection.tag = tagged->tag;
   }
   selection.tree = tree.get();
-  if (edits.valid()) {
-    edits.get();
+  selection.requireNoStrayEdits = [edits] { edits.get(); };
+  if (edits.wait_for(std::chrono::seconds(0)) == std::future_status::ready) {
+    selection.requireNoStrayEdits();
   }
   return selection;
 }

@@ -19,6 +19,8 @@ struct Selection {
   std::optional<std::string> commit;
   std::optional<std::string> tag;
   fs::path givenTarball;
+  // In a fresh clone git rereads every file to find edits, so the search goes on while the tarball is packed.
+  std::function<void()> requireNoStrayEdits = [] {};
 };
 
 // Applies the rules in docs/releasing.md, under "What gets built".
