@@ -16,6 +16,8 @@ include(CompilerOptions)
 include(Libraries)
 
 add_subdirectory(common)
+add_subdirectory(buildtools/delta)
+add_subdirectory(buildtools/patch)
 add_subdirectory(buildtools/release)
 
 if(WITH_TESTS)
@@ -23,4 +25,5 @@ if(WITH_TESTS)
   add_subdirectory(tests)
 endif()
 
+include(Identity)
 include(Packages)

@@ -24,6 +24,7 @@ class File {
   ~File();
 
   static File create(const fs::path& path, mode_t mode = 0666);
+  static File adopt(int descriptor, std::string name) { return {descriptor, std::move(name)}; }
   static File inMemory();
   // The reading end, then the writing end.
   static std::pair<File, File> pipe(const std::string& name);

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <future>
+#include <span>
 #include <thread>
 #include <vector>
 
@@ -29,12 +31,38 @@ void forEachInParallel(size_t count, unsigned threads, const std::function<void(
       throw;
     }
   };
+  if (std::min<size_t>(count, threads) <= 1) {
+    drain();
+    return;
+  }
   std::vector<std::future<void>> workers(std::min<size_t>(count, threads));
   for (std::future<void>& worker : workers) {
     worker = std::async(std::launch::async, drain);
   }
   for (std::future<void>& worker : workers) {
     worker.get();
+  }
+}
+
+void forEachBySize(size_t count, unsigned threads, const std::function<uint64_t(size_t)>& sizeOf,
+                   const std::function<void(size_t)>& work) {
+  constexpr uint64_t kSizeAtOnce = uint64_t{256} << 20;
+  std::vector<std::pair<uint64_t, size_t>> items(count);
+  for (size_t i = 0; i < count; ++i) {
+    items[i] = {sizeOf(i), i};
+  }
+  // Small ones keep their order, in which neighbours share folders.
+  const auto sizeClass = [](const auto& item) { return std::bit_width(item.first >> 16); };
+  std::ranges::sort(items, {}, [&](const auto& item) { return std::pair(64 - sizeClass(item), item.second); });
+  const auto allowed = [&](const auto& item) {
+    return std::clamp<uint64_t>(kSizeAtOnce >> 16 >> sizeClass(item), 1, threads);
+  };
+  for (auto first = items.begin(); first != items.end();) {
+    const auto end =
+        std::find_if(first, items.end(), [&](const auto& item) { return allowed(item) != allowed(*first); });
+    const std::span batch(first, end);
+    forEachInParallel(batch.size(), static_cast<unsigned>(allowed(*first)), [&](size_t i) { work(batch[i].second); });
+    first = end;
   }
 }
 

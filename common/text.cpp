@@ -1,8 +1,10 @@
 #include "common/text.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <charconv>
+#include <ctime>
 
 #include "common/error.hpp"
 
@@ -116,6 +118,16 @@ std::string fromHex(std::string_view hex) {
 
 bool isNumber(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+std::string formatUtc(int64_t time, const char* format) {
+  const auto seconds = static_cast<time_t>(time);
+  std::tm parts{};
+  std::array<char, 64> buffer{};
+  if (::gmtime_r(&seconds, &parts) == nullptr) {
+    throw Error("the time {} is out of range", time);
+  }
+  return {buffer.data(), std::strftime(buffer.data(), buffer.size(), format, &parts)};
 }
 
 }  // namespace berth

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -36,5 +37,8 @@ std::string replaceAll(std::string_view text, std::string_view from, std::string
 std::string toHex(std::string_view bytes);
 std::string fromHex(std::string_view hex);
 bool isNumber(std::string_view text);
+
+// A time in UTC, through strftime.
+std::string formatUtc(int64_t time, const char* format);
 
 }  // namespace berth

@@ -8,6 +8,12 @@ add_compile_options(-O0)
 add_executable(berth-tests
   common/file_test.cpp
   common/process_test.cpp
+  delta/delta_test.cpp
+  patch/crash_test.cpp
+  patch/install_test.cpp
+  patch/make_test.cpp
+  patch/stacking_test.cpp
+  patch/trust_test.cpp
   release/commands/bump_test.cpp
   release/commands/check_test.cpp
   release/commands/cpack_test.cpp
@@ -25,16 +31,19 @@ add_executable(berth-tests
   release/project/settings_test.cpp
   release/project/spec_test.cpp
   release/project/version_test.cpp
-  support/scratch.cpp)
+  support/patching.cpp
+  support/scratch.cpp
+  support/simulated_disk.cpp)
 target_link_libraries(berth-tests PRIVATE berth_release GTest::gmock_main rapidcheck)
 set_source_files_properties(support/scratch.cpp PROPERTIES COMPILE_DEFINITIONS
   "BERTH_BUILD=\"$<TARGET_FILE:berth-build>\";BERTH_SOURCE=\"${PROJECT_SOURCE_DIR}\"")
-add_dependencies(berth-tests berth-build)
+set_source_files_properties(support/simulated_disk.cpp support/patching.cpp PROPERTIES COMPILE_OPTIONS -O1)
+add_dependencies(berth-tests berth-build patchinstall)
 gtest_discover_tests(berth-tests PROPERTIES TIMEOUT 300 ENVIRONMENT "RC_PARAMS=seed=1 max_success=50")
 
 # Built in every configuration, so that they stay compiled and linted; only libFuzzer's main makes them programs.
 add_custom_target(fuzzers)
-foreach(parser meta news pack spec)
+foreach(parser delta meta news pack patch program spec)
   add_library(fuzz_${parser} OBJECT fuzz/${parser}_fuzzer.cpp)
   target_link_libraries(fuzz_${parser} PUBLIC berth_release)
   if(WITH_FUZZERS)

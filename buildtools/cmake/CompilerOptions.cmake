@@ -16,6 +16,9 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wnon-virtual
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 add_link_options(LINKER:--as-needed,-z,relro,-z,now)
 
+# The files that parse arguments take longest to optimise, and gain nothing from it.
+set(COMMAND_LINE_OPTIONS -O1)
+
 # GCC 12 reports impossible overlaps inside std::string's operators (GCC bug 105329).
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict)

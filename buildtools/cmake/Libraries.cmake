@@ -1,10 +1,11 @@
 # The outside libraries. buildtools/dependencies names their Debian packages.
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
+find_package(BZip2 REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
-foreach(library libarchive libcrypto libdeflate liblzma libzstd re2 tomlplusplus zlib)
+foreach(library libarchive libcap libcrypto libdeflate libelf liblzma libzstd re2 tomlplusplus zlib)
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
 

@@ -2,8 +2,10 @@ add_library(berth_release STATIC
   commands/build.cpp
   commands/bump.cpp
   commands/check.cpp
+  commands/delta.cpp
   commands/history.cpp
   commands/meta.cpp
+  commands/patch.cpp
   commands/tag.cpp
   git/attributes.cpp
   git/blob_reader.cpp
@@ -51,9 +53,10 @@ add_library(berth_release STATIC
   tarball/tarball.cpp)
 target_link_libraries(berth_release
   PUBLIC berth_common
-  PRIVATE nlohmann_json::nlohmann_json PkgConfig::libarchive PkgConfig::libdeflate PkgConfig::liblzma
+  PRIVATE berth_patch_maker nlohmann_json::nlohmann_json PkgConfig::libarchive PkgConfig::libdeflate PkgConfig::liblzma
           PkgConfig::libzstd PkgConfig::re2 PkgConfig::tomlplusplus PkgConfig::zlib)
 
 add_executable(berth-build commands/main.cpp)
 target_link_libraries(berth-build PRIVATE berth_release CLI11::CLI11)
+target_compile_options(berth-build PRIVATE ${COMMAND_LINE_OPTIONS})
 install(TARGETS berth-build COMPONENT build)

@@ -158,7 +158,7 @@ class Build {
 
 }  // namespace
 
-void runBuild(const SourceRequest& source, const BuildRequest& request) {
+std::vector<std::string> buildRelease(const SourceRequest& source, const BuildRequest& request) {
   // The user's umask applies to the delivered files, and to nothing inside them.
   OutputFolder output{request.output, ::umask(022), request.signingKey};
   output.requireUsable();
@@ -180,8 +180,12 @@ void runBuild(const SourceRequest& source, const BuildRequest& request) {
       progress.run(title, steps[i].run);
     }
   }
-  for (const fs::path& file : build.delivered()) {
-    fmt::print("{}\n", file.native());
+  return {build.delivered().begin(), build.delivered().end()};
+}
+
+void runBuild(const SourceRequest& source, const BuildRequest& request) {
+  for (const std::string& file : buildRelease(source, request)) {
+    fmt::print("{}\n", file);
   }
 }
 

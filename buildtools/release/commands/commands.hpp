@@ -23,6 +23,31 @@ struct BuildRequest {
   bool quiet = false;
 };
 void runBuild(const SourceRequest& source, const BuildRequest& request);
+// The same, but returns the files' paths and does not print them.
+std::vector<std::string> buildRelease(const SourceRequest& source, const BuildRequest& request);
+
+struct PatchRequest {
+  std::string from;
+  std::string to;
+  std::string fix;
+  std::string output;
+  std::string source = ".";
+  std::string work;
+  std::optional<std::string> released;
+  std::optional<std::string> signingKey;
+  unsigned jobs = 1;
+  bool full = false;
+  bool quiet = false;
+};
+void runPatch(const PatchRequest& request);
+
+struct DeltaRequest {
+  std::string old;
+  std::string input;  // the new file, or the delta
+  std::string output;
+  bool apply = false;
+};
+void runDelta(const DeltaRequest& request);
 
 struct MetaRequest {
   std::optional<std::string> field;

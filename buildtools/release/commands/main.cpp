@@ -25,6 +25,8 @@ struct Requests {
   BumpRequest bump;
   TagRequest tag;
   CheckRequest check;
+  PatchRequest patch{.jobs = usableCpus()};
+  DeltaRequest delta;
 };
 
 template <typename Value>
@@ -138,6 +140,35 @@ void addCheck(CLI::App& app, CheckRequest& check) {
   command.callback([&] { runCheck(check); });
 }
 
+void addPatch(CLI::App& app, PatchRequest& patch) {
+  CLI::App& command = *app.add_subcommand("patch", "Make a binary patch, for patchinstall");
+  option(command, "--from", "OLD", patch.from, "An install tree, a folder of packages, or a git revision")->required();
+  option(command, "--to", "NEW", patch.to, "The same, with the fix")->required();
+  option(command, "--fix", "FIX.toml", patch.fix, "The fix's description")->required();
+  option(command, "-o,--output", "PATCH", patch.output, "The patch; its readme is written beside it")->required();
+  option(command, "--sign", "KEY", patch.signingKey, "Sign it with this OpenPGP key");
+  command.add_flag("--full", patch.full, "Ship whole files, for sites that built the same version themselves");
+  option(command, "-s,--source", "DIR", patch.source, "The repository of the revisions (default: .)");
+  option(command, "--released", "DIR", patch.released, "Where the revisions' manifests are (default: its dist)");
+  option(command, "-j,--jobs", "N", patch.jobs, "Files at once (default: all CPUs)")->check(CLI::Range(1, 4096));
+  addWork(command, patch.work);
+  command.add_flag("-q,--quiet", patch.quiet, "Show no progress");
+  command.footer(R"(Examples:
+  berth-build patch --from berth-1-0-0-1 --to HEAD --fix patches/fixes/239508.toml --sign KEY -o fix239508.patch
+  berth-build patch --from /srv/old --to /srv/new --fix fix.toml --full -o fix239508-full.patch)");
+  command.callback([&] { runPatch(patch); });
+}
+
+void addDelta(CLI::App& app, DeltaRequest& delta) {
+  CLI::App& command = *app.add_subcommand("delta", "Make or apply the binary delta of one file");
+  option(command, "OLD", " ", delta.old, "The old file")->required();
+  option(command, "INPUT", " ", delta.input, "The new file; with --apply, the delta")->required();
+  option(command, "OUTPUT", " ", delta.output, "The delta; with --apply, the new file")->required();
+  command.add_flag("--apply", delta.apply, "Make the new file from the old one and a delta");
+  command.footer("Examples:\n  berth-build delta OLD NEW DELTA\n  berth-build delta --apply OLD DELTA NEW");
+  command.callback([&] { runDelta(delta); });
+}
+
 void parseAndRun(CLI::App& app, int argc, char** argv) {
   Requests requests;
   app.set_version_flag("--version", fmt::format("berth-build {} (API {})", berthVersion(), berthApiVersion()));
@@ -147,6 +178,8 @@ void parseAndRun(CLI::App& app, int argc, char** argv) {
   addBump(app, requests.bump);
   addTag(app, requests.tag);
   addCheck(app, requests.check);
+  addPatch(app, requests.patch);
+  addDelta(app, requests.delta);
   // `berth-build --dry-run tag` must not make a tag, nor `berth-build -s DIR bump` change another checkout.
   for (CLI::App* command : app.get_subcommands({})) {
     command->preparse_callback([&app, command](size_t) {

@@ -75,7 +75,7 @@ class Stamper {
 
   std::string stampSetup(std::string_view line) {
     static const RE2 kSetup(R"((\s*%(?:auto)?setup)((?:\s.*?)??)\s*(\\?))", RE2::Latin1);
-    static const RE2 kFolderOption(R"((\s-[cDTq]*n)\s*((?:%\{(?:[^{}]|\{[^{}]*\})*\}|"[^"]*"|\S)+))", RE2::Latin1);
+    static const RE2 kFolderOption(R"((\s-[cDTq]*n)\s*((?:%\{(?:[^{}]|\{[^{}]*\})*\}|"[^"]*"|\S)*))", RE2::Latin1);
     static const RE2 kCreatesFolder(R"(\s-[DTq]*c)", RE2::Latin1);
     std::string macro;
     std::string options;

@@ -3,9 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <array>
 #include <cctype>
-#include <ctime>
 
 #include "common/error.hpp"
 #include "common/text.hpp"
@@ -113,16 +111,6 @@ std::weak_ordering Version::operator<=>(const Version& other) const {
 
 std::string tarballStem(std::string_view name, const Version& version) {
   return fmt::format("{}-{}", name, version.release == "1" ? version.number : version.text());
-}
-
-std::string formatUtc(int64_t time, const char* format) {
-  const auto seconds = static_cast<time_t>(time);
-  std::tm parts{};
-  std::array<char, 64> buffer{};
-  if (::gmtime_r(&seconds, &parts) == nullptr) {
-    throw Error("the time {} is out of range", time);
-  }
-  return {buffer.data(), std::strftime(buffer.data(), buffer.size(), format, &parts)};
 }
 
 }  // namespace berth::release

@@ -47,7 +47,4 @@ struct Version {
 // The tarball's top folder, and its name without the extension.
 std::string tarballStem(std::string_view name, const Version& version);
 
-// A time in UTC, through strftime.
-std::string formatUtc(int64_t time, const char* format);
-
 }  // namespace berth::release

@@ -1,6 +1,7 @@
 #include "buildtools/release/run/manifest.hpp"
 
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "buildtools/release/git/url.hpp"
 #include "common/error.hpp"
@@ -20,6 +21,35 @@ std::optional<std::string> textAt(const Json& object, const char* key) {
 }
 
 }  // namespace
+
+std::vector<Recorded> recordedIn(const fs::path& folder) {
+  std::vector<Recorded> records;
+  std::error_code absent;
+  for (const fs::path& path : std::set<fs::path>(fs::directory_iterator(folder, absent), {})) {
+    if (!path.native().ends_with(".manifest.json")) {
+      continue;
+    }
+    try {
+      const Json manifest = Json::parse(readFile(path));
+      Recorded record{path,
+                      manifest.at("dirty") == true ? std::nullopt : textAt(manifest, "commit"),
+                      manifest.at("release"),
+                      manifest.at("with"),
+                      manifest.at("without"),
+                      textAt(manifest.at("rpmmacros"), "text")};
+      for (const Json& file : manifest.at("files")) {
+        if (file.at("kind") == "deb" || file.at("kind") == "rpm") {
+          record.packages[file.at("name")] = file.at("sha256");
+          record.hasDebs = record.hasDebs || file.at("kind") == "deb";
+        }
+      }
+      records.push_back(std::move(record));
+    } catch (const Json::exception& error) {
+      throw Error("cannot read {} as a release's manifest: {}", path.native(), error.what());
+    }
+  }
+  return records;
+}
 
 void continueManifest(const fs::path& earlier, Selection& selection) {
   if (!fs::exists(earlier)) {

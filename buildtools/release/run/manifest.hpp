@@ -10,6 +10,21 @@
 
 namespace berth::release {
 
+// What an earlier build's manifest says.
+struct Recorded {
+  fs::path path;
+  std::optional<std::string> commit;  // nothing for a dirty build
+  std::string release;
+  std::vector<std::string> with;
+  std::vector<std::string> without;
+  std::optional<std::string> rpmMacros;
+  std::map<std::string, std::string> packages;  // the hash of each, by name
+  bool hasDebs = false;
+};
+
+// Sorted by name. Empty if there is no such folder.
+std::vector<Recorded> recordedIn(const fs::path& folder);
+
 // Holds the manifest that an earlier run left for this version, if there is one, against `selection`. Refuses another
 // origin, so that one name never stands for two contents. A tarball that the manifest lists keeps its commit and tag.
 void continueManifest(const fs::path& earlier, Selection& selection);

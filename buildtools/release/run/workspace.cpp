@@ -9,9 +9,9 @@
 #include <chrono>
 
 #include "buildtools/release/git/url.hpp"
-#include "buildtools/release/project/version.hpp"
 #include "common/error.hpp"
 #include "common/process.hpp"
+#include "common/text.hpp"
 
 namespace berth::release {
 namespace {

@@ -11,16 +11,10 @@ namespace {
 constexpr int kBlockSize = 256 << 10;
 constexpr int kRecordSize = 10240;
 
-// A writer that was not finished must not flush.
-int abandon(archive* writer) {
-  archive_write_fail(writer);
-  return archive_write_free(writer);
-}
-
 }  // namespace
 
 TarWriter::TarWriter(Compressor& output, std::string topFolder, int64_t time)
-    : output_(output), topFolder_(std::move(topFolder)), time_(time), writer_(archive_write_new(), abandon) {
+    : output_(output), topFolder_(std::move(topFolder)), time_(time), writer_(archive_write_new(), archive_write_free) {
   // GNU's format stores names of any length as bytes, with no character set to convert.
   check(archive_write_set_format_gnutar(writer_.get()));
   check(archive_write_set_bytes_per_block(writer_.get(), kBlockSize / kRecordSize * kRecordSize));
@@ -28,7 +22,9 @@ TarWriter::TarWriter(Compressor& output, std::string topFolder, int64_t time)
   const auto deliver = [](archive*, void* context, const void* bytes, size_t size) -> la_ssize_t {
     auto* self = static_cast<TarWriter*>(context);
     try {
-      self->output_.write({static_cast<const char*>(bytes), size});
+      if (!self->isAbandoned_) {
+        self->output_.write({static_cast<const char*>(bytes), size});
+      }
       return static_cast<la_ssize_t>(size);
     } catch (...) {
       self->outputFailure_ = std::current_exception();
@@ -37,6 +33,12 @@ TarWriter::TarWriter(Compressor& output, std::string topFolder, int64_t time)
   };
   check(archive_write_open(writer_.get(), this, nullptr, deliver, nullptr));
   add({.kind = Entry::Kind::kFolder}, contentOf({}));
+}
+
+// libarchive flushes even a writer that was not finished.
+TarWriter::~TarWriter() {
+  isAbandoned_ = true;
+  writer_.reset();
 }
 
 void TarWriter::check(int64_t result) const {

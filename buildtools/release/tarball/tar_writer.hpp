@@ -15,6 +15,9 @@ namespace berth::release {
 class TarWriter {
  public:
   TarWriter(Compressor& output, std::string topFolder, int64_t time);
+  TarWriter(const TarWriter&) = delete;
+  TarWriter& operator=(const TarWriter&) = delete;
+  ~TarWriter();
 
   void add(const Entry& entry, const Content& content);
   void finish();
@@ -25,6 +28,7 @@ class TarWriter {
   Compressor& output_;
   std::string topFolder_;
   int64_t time_;
+  bool isAbandoned_ = false;
   std::exception_ptr outputFailure_;
   std::unique_ptr<archive, int (*)(archive*)> writer_;
 };

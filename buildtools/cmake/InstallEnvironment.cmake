@@ -1,0 +1,20 @@
+# Runs at install time, because `cmake --install --prefix` can still change the prefix.
+get_filename_component(top "${CMAKE_INSTALL_PREFIX}" ABSOLUTE)
+if(top STREQUAL /usr OR top STREQUAL "")
+  set(top /)
+endif()
+get_filename_component(folder "${SYSCONFDIR}/berth" ABSOLUTE BASE_DIR "${top}")
+
+string(REPLACE "'" "'\\''" quoted "${top}")
+set(sh "# For sh, ksh and bash:  . profile.berth\nBERTH_TOP='${quoted}'\nexport BERTH_TOP\n")
+string(REPLACE "!" "'\\!'" quoted "${quoted}")
+set(csh "# For csh and tcsh:  source cshrc.berth\nsetenv BERTH_TOP '${quoted}'\n")
+if(NOT top STREQUAL /)
+  string(APPEND sh "PATH=\"$BERTH_TOP/bin:$PATH\"\nexport PATH\n")
+  string(APPEND csh "setenv PATH \"\${BERTH_TOP}/bin:\${PATH}\"\n")
+endif()
+file(WRITE "${BUILD_FOLDER}/profile.berth" "${sh}")
+file(WRITE "${BUILD_FOLDER}/cshrc.berth" "${csh}")
+# CMake would skip a file of the same age, whatever it holds.
+file(REMOVE "$ENV{DESTDIR}${folder}/profile.berth" "$ENV{DESTDIR}${folder}/cshrc.berth")
+file(INSTALL "${BUILD_FOLDER}/profile.berth" "${BUILD_FOLDER}/cshrc.berth" DESTINATION "${folder}")

@@ -1,0 +1,93 @@
+#include "buildtools/delta/coding/effort.hpp"
+
+namespace berth::delta {
+namespace {
+
+// The applier's work, in about nanoseconds.
+constexpr size_t kPerByte = 400;
+constexpr size_t kPerFlag = 80;
+constexpr size_t kPerPhrase = 2;
+constexpr size_t kStudyLimit = size_t{1} << 20;
+constexpr size_t kWatchLevels = 6;
+
+// A small file is done in a moment anyway. For a large one, this leaves room for 30 MB/s with all the rest.
+size_t workAllowed(size_t size) { return size < 1'000'000 ? 60'000'000 : (15 * size) - 6'000'000; }
+
+struct Tally {
+  size_t literals = 0;
+  size_t edits = 0;
+  std::array<size_t, kWatchLevels> flags{};  // at each level of watch
+};
+
+Tally tally(const Content& content) {
+  Tally counts{.literals = content.wanted.size()};
+  for (const Copy& copy : content.alignment) {
+    counts.literals -= copy.length;
+    size_t last = 0;
+    const auto watchUpTo = [&](size_t position) {
+      for (size_t level = 0; level < kWatchLevels && last != 0; ++level) {
+        counts.flags.at(level) += std::min(position + 1 - last, Effort{.watch = level}.watchedBytes());
+      }
+      last = position + 1;
+    };
+    forEachEdit(content.old, content.wanted, copy, [&](size_t position, size_t) {
+      ++counts.edits;
+      watchUpTo(position);
+    });
+    watchUpTo(copy.to + copy.length - 1);
+  }
+  return counts;
+}
+
+}  // namespace
+
+Effort Effort::affordable(const Content& content) {
+  const Tally counts = tally(content);
+  size_t left = workAllowed(content.wanted.size());
+  const auto afford = [&](size_t work) {
+    const bool possible = work <= left;
+    left -= possible ? work : 0;
+    return possible;
+  };
+  Effort effort;
+  effort.modelsEdits = afford((counts.edits * kPerByte) + (counts.flags[0] * kPerFlag));
+  effort.modelsLiterals = effort.modelsEdits && afford(counts.literals * kPerByte);
+  const size_t literals = effort.modelsLiterals ? counts.literals : 0;
+  effort.volume = std::bit_width(counts.edits + literals > 0 ? (2 * (counts.edits + literals)) - 1 : 0);
+
+  // The rest gains less, so it gets only a part of what is left.
+  left -= std::min(left, workAllowed(content.wanted.size()) / 3);
+  for (uint64_t level = 1; level <= 4 && effort.index == 0 && literals * 2000 > content.old.size(); ++level) {
+    const size_t work = content.old.size() * kPerPhrase >> (level - 1);
+    effort.index = work <= left / 3 && afford(work) ? level : 0;
+  }
+  for (size_t share = left / 2; effort.watch < kWatchLevels - 1; ++effort.watch) {
+    const size_t work = (counts.flags.at(effort.watch + 1) - counts.flags.at(effort.watch)) * kPerFlag;
+    if (work > share || !afford(work)) {
+      break;
+    }
+    share -= work;
+  }
+  const size_t useful = std::min({left / kPerByte, 48 * literals, 2 * content.old.size(), kStudyLimit});
+  while (Effort{.study = effort.study + 1}.studyBytes() <= useful) {
+    ++effort.study;
+  }
+  return effort;
+}
+
+void Effort::code(Coder& coder) {
+  constexpr uint32_t kLikely = 60000;
+  modelsLiterals = coder.code(modelsLiterals, kLikely);
+  modelsEdits = modelsLiterals || coder.code(modelsEdits, 1U << 15);
+  if (modelsEdits && coder.code(volume > 0, kLikely / 2)) {
+    volume = coder.codeBits(volume, 5);
+    watch = coder.codeBits(watch, 3);
+    study = coder.codeBits(study, 5);
+    index = coder.codeBits(index, 3);
+    requireSound(studyBytes() <= kStudyLimit);
+  } else {
+    volume = watch = study = index = 0;
+  }
+}
+
+}  // namespace berth::delta

@@ -1,0 +1,113 @@
+#include "buildtools/delta/coding/packed.hpp"
+
+#include "buildtools/delta/coding/compressors.hpp"
+
+namespace berth::delta {
+namespace {
+
+// A stream is its size, its compressed size, and the compressed bytes.
+std::string packStream(const std::string& stream) {
+  const std::string compressed = compressBest(viewOf(stream));
+  std::string packed;
+  appendNumber(packed, stream.size());
+  appendNumber(packed, compressed.size());
+  return packed + compressed;
+}
+
+std::string takeStream(View& packed, size_t limit) {
+  const uint64_t size = takeNumber(packed);
+  requireSound(size <= limit);
+  std::string stream(size, '\0');
+  const uint64_t compressedSize = takeNumber(packed);
+  decompress(takeBytes(packed, compressedSize), bytesOf(stream));
+  return stream;
+}
+
+// Each edit is a distance and a difference. Where one foretells the other they are better kept together, and the
+// second stream is empty.
+std::string packEdits(const Content& content) {
+  std::string distances;
+  std::string differences;
+  std::string both;
+  size_t next = 0;
+  for (const Copy& copy : content.alignment) {
+    forEachEdit(content.old, content.wanted, copy, [&](size_t position, size_t from) {
+      appendNumber(distances, position - next);
+      appendNumber(both, position - next);
+      differences.push_back(static_cast<char>(content.wanted[position] - content.old[from]));
+      both.push_back(differences.back());
+      next = position + 1;
+    });
+  }
+  if (estimateCompressed(viewOf(both)) <
+      estimateCompressed(viewOf(distances)) + estimateCompressed(viewOf(differences))) {
+    return packStream(both) + packStream({});
+  }
+  return packStream(distances) + packStream(differences);
+}
+
+void unpackEdits(View& packed, const Content& content) {
+  for (const Copy& copy : content.alignment) {
+    std::ranges::copy(content.old.subspan(copy.from, copy.length), content.output.subspan(copy.to).begin());
+  }
+  const std::string first = takeStream(packed, 2 * content.output.size());
+  const std::string second = takeStream(packed, content.output.size());
+  View distances = viewOf(first);
+  View separate = viewOf(second);
+  View& differences = second.empty() ? distances : separate;
+  for (size_t position = 0; !distances.empty(); ++position) {
+    position += takeNumber(distances);
+    requireSound(position < content.output.size());
+    addTo<uint8_t>(content.output, position, takeBytes(differences, 1)[0]);
+  }
+}
+
+}  // namespace
+
+std::string packContent(const Content& content, bool withEdits) {
+  const std::string edits = withEdits ? packEdits(content) : "";
+  std::string literals;
+  forEachGap(content.alignment, content.wanted.size(),
+             [&](size_t start, size_t length) { literals += textOf(content.wanted.subspan(start, length)); });
+  return edits + packStream(literals);
+}
+
+void unpackContent(View packed, const Content& content, bool withEdits) {
+  if (withEdits) {
+    unpackEdits(packed, content);
+  }
+  const std::string stream = takeStream(packed, content.output.size());
+  View literals = viewOf(stream);
+  forEachGap(content.alignment, content.output.size(), [&](size_t start, size_t length) {
+    std::ranges::copy(takeBytes(literals, length), content.output.subspan(start).begin());
+  });
+  requireSound(packed.empty() && literals.empty());
+}
+
+void appendNumber(std::string& bytes, uint64_t number) {
+  for (; number >= 0x80; number >>= 7) {
+    bytes.push_back(static_cast<char>(number | 0x80));
+  }
+  bytes.push_back(static_cast<char>(number));
+}
+
+uint64_t takeNumber(View& bytes) {
+  uint64_t number = 0;
+  for (int shift = 0;; shift += 7) {
+    requireSound(shift < 42);
+    const uint8_t byte = takeBytes(bytes, 1)[0];
+    number |= uint64_t{byte & 0x7FU} << shift;
+    if (byte < 0x80) {
+      return number;
+    }
+  }
+}
+
+View takeBytes(View& bytes, uint64_t count) {
+  requireSound(count <= bytes.size());
+  const View taken = bytes.first(count);
+  bytes = bytes.subspan(count);
+  return taken;
+}
+
+}  // namespace berth::delta

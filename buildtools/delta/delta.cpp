@@ -1,0 +1,211 @@
+#include "buildtools/delta/delta.hpp"
+
+#include <libdeflate.h>
+
+#include <tuple>
+
+#include "buildtools/delta/coding/compressors.hpp"
+#include "buildtools/delta/coding/content.hpp"
+#include "buildtools/delta/coding/packed.hpp"
+#include "buildtools/delta/coding/script.hpp"
+#include "buildtools/delta/elf/normal_form.hpp"
+#include "buildtools/delta/elf/prediction.hpp"
+
+namespace berth::delta {
+namespace {
+
+constexpr std::string_view kMagic = "\xBD";
+constexpr uint8_t kVersion = 1;
+
+// The low four bits of the version's byte.
+enum Flag : uint8_t { kZstd = 1, kProgram = 2, kHasPacked = 4 };
+
+struct Body {
+  unsigned flags = 0;
+  std::string bytes;
+};
+
+uint32_t checksum(View bytes) { return libdeflate_crc32(0, bytes.data(), bytes.size()); }
+
+std::optional<Program> programIn(View file) {
+  std::optional<Layout> layout = Layout::read(file);
+  return layout ? std::optional(Program{file, *std::move(layout)}) : std::nullopt;
+}
+
+std::vector<Region> regionsOf(const Layout& layout) {
+  std::vector<Region> regions = {{0, Texture::kTable}, {layout.header.e_shoff, Texture::kTable}};
+  for (const Section& section : layout.sections) {
+    Texture texture = section.type == SHT_STRTAB || (section.type == SHT_PROGBITS && (section.flags & SHF_WRITE) == 0)
+                          ? Texture::kData
+                          : Texture::kTable;
+    texture = section.isCode() ? Texture::kCode : texture;
+    texture = section.name == ".eh_frame" || section.name == ".gcc_except_table" ? Texture::kFrames : texture;
+    if (section.size > 0) {
+      regions.push_back({section.offset, texture});
+    }
+  }
+  std::ranges::sort(regions, {}, &Region::start);
+  return regions;
+}
+
+// What the coder carries, in either direction.
+struct Script {
+  Alignment alignment;
+  Moves moves;
+  Stamps stamps;
+  std::string packed;
+
+  void code(Coder& coder, View old, const std::optional<Program>& program, View wanted, Bytes output) {
+    codeAlignment(coder, old.size(), wanted.size(), alignment);
+    std::string predicted;
+    if (program) {
+      codeStamps(coder, stampsOf(old, program->layout), stamps);
+      codeMoves(coder, program->layout, alignment, moves);
+      predicted = program->normalForm();
+      retarget(bytesOf(predicted), *program, AddressMap(program->layout, alignment, moves));
+    }
+    const std::vector<Region> regions = program ? regionsOf(program->layout) : std::vector<Region>(1);
+    codeContent(coder, {program ? viewOf(predicted) : old, wanted, output, alignment, regions}, packed);
+  }
+};
+
+Body alignedBody(View old, View wanted) {
+  std::optional<Program> before = programIn(old);
+  const std::optional<Program> after = programIn(wanted);
+  Body body;
+  Script script;
+  std::string normalForm;
+  if (before && after) {
+    normalForm = after->normalForm();
+    script.stamps = stampsOf(wanted, after->layout);
+    // An odd file may not come back from its normal form.
+    std::string restored = copyOf(normalForm);
+    if (const std::optional<Layout> layout = Layout::read(viewOf(restored))) {
+      denormalize(bytesOf(restored), *layout, script.stamps);
+      body.flags = restored == textOf(wanted) ? kProgram : 0;
+    }
+  }
+  if (before && after && body.flags != 0) {
+    wanted = viewOf(normalForm);
+    std::tie(script.alignment, script.moves) = alignPrograms(*before, *after, wanted);
+  } else {
+    before.reset();
+    script.alignment = align(old, wanted);
+  }
+  Coder coder;
+  size_t size = wanted.size();
+  codeSize(coder, old.size(), size, size);
+  script.code(coder, old, before, wanted, {});
+  if (!script.packed.empty()) {
+    body.flags |= kHasPacked;
+    appendNumber(body.bytes, script.packed.size());
+    body.bytes += script.packed;
+  }
+  body.bytes += coder.finish();
+  return body;
+}
+
+std::string applyAligned(View old, View body, unsigned flags, size_t sizeLimit) {
+  const std::optional<Program> program = (flags & kProgram) != 0 ? programIn(old) : std::nullopt;
+  const uint64_t packedSize = (flags & kHasPacked) != 0 ? takeNumber(body) : 0;
+  Script script{.packed = std::string(textOf(takeBytes(body, packedSize)))};
+  Coder coder(body);
+  size_t size = 0;
+  codeSize(coder, old.size(), sizeLimit, size);
+  auto result = zeroed<std::string>(size);
+  script.code(coder, old, program, viewOf(result), bytesOf(result));
+  coder.requireEnd();
+  if (program) {
+    const std::optional<Layout> layout = Layout::read(viewOf(result));
+    requireSound(layout.has_value());
+    denormalize(bytesOf(result), layout.value(), script.stamps);
+  }
+  return result;
+}
+
+std::string applyZstd(View old, View body, size_t sizeLimit) {
+  const uint64_t size = takeNumber(body);
+  requireSound(size <= sizeLimit);
+  auto result = zeroed<std::string>(size);
+  decompressAgainst(old, body, bytesOf(result));
+  return result;
+}
+
+Body zstdBody(View old, View wanted, int level) {
+  Body body{kZstd};
+  appendNumber(body.bytes, wanted.size());
+  body.bytes += compressAgainst(old, wanted, level);
+  return body;
+}
+
+// zstd wins where the new file repeats itself, or is made of small scraps of the old. Its best level is slow, so a
+// quick one goes first to see whether it has a chance.
+void considerZstd(Body& best, View old, View wanted) {
+  constexpr size_t kNotWorthIt = 48;
+  for (const int level : {3, 19}) {
+    if (best.bytes.size() <= kNotWorthIt) {
+      return;
+    }
+    Body body = zstdBody(old, wanted, level);
+    const size_t size = body.bytes.size();
+    if (size < best.bytes.size()) {
+      best = std::move(body);
+    }
+    if (size > best.bytes.size() * 3 / 2 + 64 || size > wanted.size() - (wanted.size() / 64)) {
+      return;
+    }
+  }
+}
+
+void requireWithinLimit(size_t size) {
+  if (size > kSizeLimit) {
+    throw Error("a file is over the limit of 2 GiB for a delta");
+  }
+}
+
+std::string finish(Body body, std::string_view old, std::string_view wanted) {
+  std::string delta(kMagic);
+  delta.resize(kMagic.size() + 6, static_cast<char>((kVersion << 4) | body.flags));
+  store(bytesOf(delta), 2, static_cast<uint8_t>(checksum(viewOf(old))));
+  store(bytesOf(delta), 3, checksum(viewOf(wanted)));
+  delta += std::exchange(body.bytes, {});
+  if (applyDelta(old, delta) != wanted) {
+    throw Error("the delta does not give the new file; this is a fault in Berth");
+  }
+  return delta;
+}
+
+}  // namespace
+
+std::string makeDelta(std::string_view old, std::string_view wanted) {
+  requireWithinLimit(std::max(old.size(), wanted.size()));
+  Body body = alignedBody(viewOf(old), viewOf(wanted));
+  considerZstd(body, viewOf(old), viewOf(wanted));
+  return finish(std::move(body), old, wanted);
+}
+
+std::string packWhole(std::string_view wanted) {
+  requireWithinLimit(wanted.size());
+  return finish(zstdBody({}, viewOf(wanted), 12), {}, wanted);
+}
+
+std::string applyDelta(std::string_view old, std::string_view delta, size_t sizeLimit) {
+  if (!delta.starts_with(kMagic)) {
+    throw Error("this is not a delta; make one with `berth-build delta`");
+  }
+  View body = viewOf(delta.substr(kMagic.size()));
+  const View header = takeBytes(body, 6);
+  if (header[0] >> 4 != kVersion) {
+    throw Error("the delta has format {}, and this program reads format {}; upgrade Berth", header[0] >> 4, kVersion);
+  }
+  if (old.size() > kSizeLimit || header[1] != static_cast<uint8_t>(checksum(viewOf(old)))) {
+    throw Error("the delta was made from another old file; apply it to that one");
+  }
+  sizeLimit = std::min(sizeLimit, kSizeLimit);
+  std::string result = (header[0] & kZstd) != 0 ? applyZstd(viewOf(old), body, sizeLimit)
+                                                : applyAligned(viewOf(old), body, header[0], sizeLimit);
+  requireSound(checksum(viewOf(result)) == load<uint32_t>(header, 2));
+  return result;
+}
+
+}  // namespace berth::delta

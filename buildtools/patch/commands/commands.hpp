@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "buildtools/patch/commands/site.hpp"
+
+// patchinstall and pversions, apart from the parsing of their arguments. Each prints its result and throws on failure.
+namespace berth::patch {
+
+struct InstallRequest {
+  SiteRequest site;
+  std::vector<std::string> patches;
+  bool checkOnly = false;
+  bool rollBack = false;
+  bool silent = false;
+  bool settings = false;
+  bool allowUnsigned = false;
+  bool recover = false;
+  bool listKeys = false;
+  std::optional<std::string> trust;
+  std::optional<std::string> revoke;
+  std::optional<unsigned> pruneDays;
+};
+void runPatchinstall(const InstallRequest& request);
+
+struct VersionsRequest {
+  SiteRequest site;
+  std::optional<std::string> build;
+  std::optional<std::string> file;
+  std::optional<std::string> patch;
+  bool verify = false;
+  bool json = false;
+};
+// Returns whether all is as it should be.
+bool runPversions(const VersionsRequest& request);
+
+}  // namespace berth::patch

@@ -1,0 +1,115 @@
+// The command lines of patchinstall and pversions, which are one program under two names.
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "buildtools/patch/commands/commands.hpp"
+#include "buildtools/patch/install/execute.hpp"
+#include "common/build_info.hpp"
+#include "common/interrupt.hpp"
+
+namespace berth::patch {
+namespace {
+
+enum ExitStatus : uint8_t { kSuccess, kRefused, kBadUsage, kBusy, kNeedsRecovery };
+
+template <typename Value>
+CLI::Option* option(CLI::App& app, const char* names, const char* placeholder, Value& value, const char* help) {
+  return app.add_option(names, value, help)->option_text(placeholder);
+}
+
+void addSite(CLI::App& app, SiteRequest& site) {
+  CLI::Option* top =
+      option(app, "--top", "DIR", site.top, "The top of the install (default: $BERTH_TOP, or this program's own)");
+  option(app, "-f", "ENV_FILE", site.environmentFile, "Take BERTH_TOP from this sh or csh file")->excludes(top);
+}
+
+void allowOneOf(const std::vector<CLI::Option*>& options) {
+  for (auto first = options.begin(); first != options.end(); ++first) {
+    std::for_each(first + 1, options.end(), [&](CLI::Option* other) { (*first)->excludes(other); });
+  }
+}
+
+int patchinstall(CLI::App& app, int argc, char** argv) {
+  InstallRequest request;
+  app.description("Installs binary patches, and rolls them back.");
+  CLI::Option* patches = option(app, "PATCH", "...", request.patches, "Patch files; with -r, also build numbers");
+  addSite(app, request.site);
+  CLI::Option* check =
+      app.add_flag("-c,--check", request.checkOnly, "Run the checks, list the files, and change nothing");
+  CLI::Option* rollBack =
+      app.add_flag("-r,--rollback", request.rollBack, "Roll back, in the order given")->needs(patches);
+  app.add_flag("--silent", request.silent, "Ask nothing");
+  app.add_flag("--settings", request.settings, "Also make the patch's settings")->excludes(rollBack);
+  app.add_flag("--allow-unsigned", request.allowUnsigned, "Accept a patch that has no signature");
+  allowOneOf(
+      {patches, app.add_flag("--recover", request.recover, "Finish or undo an interrupted run")->excludes(check),
+       option(app, "--trust", "KEY_FILE", request.trust, "Trust patches signed with this OpenPGP key")->excludes(check),
+       app.add_flag("--keys,--list-keys", request.listKeys, "List the trusted keys"),
+       option(app, "--revoke", "KEY", request.revoke, "Stop trusting a key, by fingerprint or name")->excludes(check),
+       option(app, "--prune", "DAYS", request.pruneDays, "Remove the backups that are this old; 0 for all")});
+  app.footer(R"(Examples:
+  patchinstall --top /opt/berth --trust vendor.asc
+  patchinstall -c fix239508.patch
+  patchinstall --silent --settings fix239508.patch
+  patchinstall -r 239508
+
+Exit status: 0 done, or nothing to do; 1 refused, or failed and undone; 2 bad usage;
+3 another run holds the lock; 4 the tree needs --recover.)");
+  app.parse(argc, argv);
+  if (request.patches.empty() && !request.recover && !request.trust && !request.listKeys && !request.revoke &&
+      !request.pruneDays) {
+    throw CLI::ValidationError("name a patch");
+  }
+  runPatchinstall(request);
+  return kSuccess;
+}
+
+int pversions(CLI::App& app, int argc, char** argv) {
+  VersionsRequest request;
+  app.description("Shows an install's version and patches.");
+  addSite(app, request.site);
+  allowOneOf({option(app, "-b,--build", "BUILD", request.build, "Show one installed patch, by build number or fix id"),
+              option(app, "-q,--file", "FILE", request.file, "Show which patch a file is from"),
+              option(app, "PATCH,-c,--contents", "PATCH", request.patch, "Show what a patch file holds"),
+              app.add_flag("--verify", request.verify, "Hash the tree, and list the files that differ")});
+  app.add_flag("--json", request.json, "Print JSON");
+  app.footer("Examples:\n  pversions\n  pversions -q bin/berth-build\n  pversions fix239508.patch");
+  app.parse(argc, argv);
+  const bool isGood = runPversions(request);
+  if (std::fflush(stdout) != 0) {
+    throw systemError("write", "standard output");
+  }
+  return isGood ? kSuccess : kRefused;
+}
+
+int run(int argc, char** argv) {
+  const bool isQuery = fs::path(argv[0]).filename() == "pversions";
+  CLI::App app("", isQuery ? "pversions" : "patchinstall");
+  const auto fail = [&](const std::string& message, ExitStatus status) {
+    std::cerr << app.get_name() << ": " << message << '\n';
+    exitIfInterrupted();
+    return status;
+  };
+  try {
+    watchForInterrupts();
+    app.set_version_flag("--version", fmt::format("{} {}", app.get_name(), berthVersion()));
+    return isQuery ? pversions(app, argc, argv) : patchinstall(app, argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    return fail(fmt::format("{}; see --help", error.what()), kBadUsage);
+  } catch (const Busy& error) {
+    return fail(error.what(), kBusy);
+  } catch (const NeedsRecovery& error) {
+    return fail(error.what(), kNeedsRecovery);
+  } catch (const std::exception& error) {
+    return fail(error.what(), kRefused);
+  }
+}
+
+}  // namespace
+}  // namespace berth::patch
+
+// NOLINTNEXTLINE(bugprone-exception-escape): only if there is no memory even to start
+int main(int argc, char** argv) { return berth::patch::run(argc, argv); }

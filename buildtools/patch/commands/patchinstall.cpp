@@ -1,0 +1,259 @@
+#include <poll.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <ctime>
+#include <deque>
+
+#include "buildtools/patch/commands/commands.hpp"
+#include "buildtools/patch/format/paths.hpp"
+#include "buildtools/patch/install/execute.hpp"
+#include "buildtools/patch/install/install.hpp"
+#include "buildtools/patch/tree/keys.hpp"
+#include "common/interrupt.hpp"
+#include "common/text.hpp"
+
+namespace berth::patch {
+namespace {
+
+// A reader that has gone away must not stop a transaction.
+void say(const std::string& text) {
+  std::ignore = std::fputs(text.c_str(), stdout);
+  std::ignore = std::fflush(stdout);
+}
+
+bool ask(const std::string& question) {
+  if (::isatty(STDIN_FILENO) == 0) {
+    throw Error("there is no terminal to ask on, so nothing was changed; add --silent to go ahead");
+  }
+  say(question + " [y/N] ");
+  for (pollfd input{STDIN_FILENO, POLLIN, 0}; ::poll(&input, 1, 100) <= 0;) {
+    throwIfInterrupted();
+  }
+  std::string line(256, '\0');
+  line.resize(static_cast<size_t>(std::max<ssize_t>(::read(STDIN_FILENO, line.data(), line.size()), 0)));
+  const std::string answer = toLower(trim(line));
+  return answer == "y" || answer == "yes";
+}
+
+std::string settingsText(const Fix& fix) {
+  std::string text;
+  for (const Setting& setting : fix.settings) {
+    text += fmt::format("  {}: {}\n", printable(setting.file), setting.line());
+  }
+  return text;
+}
+
+class Session {
+ public:
+  explicit Session(const InstallRequest& request) : request_(request), site_(request.site), tree_(site_.tree()) {}
+
+  void run() {
+    if (request_.listKeys) {
+      for (const Key& key : trustedKeys(tree_)) {
+        say(fmt::format("{}  {}{}\n", key.fingerprint, key.name, key.problem.empty() ? "" : "  (" + key.problem + ")"));
+      }
+      return;
+    }
+    prepare();
+    if (request_.trust) {
+      const std::string text = readFile(*request_.trust);
+      site_.lock();
+      for (const Key& key : trustKeys(tree_, text)) {
+        say(fmt::format("{} {}  {}\n", key.problem.empty() ? "Trusted" : "Recorded as " + key.problem + ":",
+                        key.fingerprint, key.name));
+      }
+    } else if (request_.revoke) {
+      const Key key = revokeKey(tree_, *request_.revoke);
+      say(fmt::format("No longer trusted: {}  {}\n", key.fingerprint, key.name));
+    } else if (request_.pruneDays) {
+      pruneOlderThan(*request_.pruneDays);
+    } else if (!request_.recover) {
+      change();
+    }
+  }
+
+ private:
+  // A tree that has had no patch gets no state folder until it is about to change.
+  void prepare() {
+    if (request_.checkOnly && isInterrupted(tree_)) {
+      throw NeedsRecovery(
+          "another run is under way or was interrupted; when it has ended, run `patchinstall --recover`");
+    }
+    std::string outcome;
+    if (!request_.checkOnly && tree_.hasState()) {
+      site_.lock();
+      try {
+        outcome = recover(tree_);
+      } catch (const std::exception& error) {
+        throw NeedsRecovery(
+            "cannot recover from an interrupted run: {}\nPut that right, then run `patchinstall --recover`.",
+            error.what());
+      }
+    }
+    if (!outcome.empty() || request_.recover) {
+      say((outcome.empty() ? "Nothing needs recovery." : outcome) + "\n");
+    }
+  }
+
+  void confirm(const std::string& question) const {
+    if (!request_.silent && !ask(question)) {
+      throw Error("nothing was changed");
+    }
+  }
+
+  void readPatches() {
+    for (const std::string& path : request_.patches) {
+      std::string& signer = signers_.emplace_back();
+      patches_.push_back(readPatch(path, [&](const std::string& text, const std::string& signature) {
+        if (!signature.empty()) {
+          signer = requireTrustedSignature(tree_, text, signature);
+        } else if (!request_.allowUnsigned) {
+          throw Error("it is not signed; get a signed one or, if you know where it came from, add --allow-unsigned");
+        }
+      }));
+    }
+  }
+
+  // A rollback takes only the build number from a patch file, so it needs no key.
+  [[nodiscard]] Plan planFor(size_t index, Situation& situation) const {
+    if (request_.rollBack) {
+      const std::string& name = request_.patches[index];
+      return planRollback(isNumber(name) ? name : readPatch(name).manifest.fix.build, situation);
+    }
+    Plan plan = planInstall(patches_[index], situation, withSettings_);
+    plan.event.signer = signers_[index];
+    return plan;
+  }
+
+  // Each on top of those before it, so that all are known to fit before the first is made.
+  [[nodiscard]] std::vector<Plan> planAll() const {
+    Situation situation(tree_);
+    std::vector<Plan> plans;
+    for (size_t i = 0; i < request_.patches.size(); ++i) {
+      if (i > 0) {
+        situation.assume(plans.back());
+      }
+      plans.push_back(planFor(i, situation));
+    }
+    return plans;
+  }
+
+  void show(const Plan& plan) const {
+    const Event& event = plan.event;
+    if (!plan.needless.empty()) {
+      say(plan.needless + "\n");
+      return;
+    }
+    std::string text =
+        fmt::format("{} build {} ({}) in {}: {}\n", request_.rollBack ? "Roll back" : "Install", event.fix.build,
+                    join(event.fix.fixes, ", "), tree_.disk().display(""), event.fix.abstract);
+    if (!request_.rollBack) {
+      text += event.signer.empty() ? "It is not signed.\n" : fmt::format("It is signed with key {}.\n", event.signer);
+    }
+    std::vector<std::string> files;
+    for (const Step& step : plan.transaction.steps) {
+      if (!step.isShared) {
+        files.push_back(fmt::format("{:<7}{}",
+                                    step.isSettings ? "edit" : verbFor(step.before.content, step.after.content),
+                                    printable(step.path)));
+      }
+    }
+    text += request_.checkOnly && !files.empty() ? "  " + join(files, "\n  ") + "\n" : indentedList(files);
+    if (!request_.rollBack && !event.fix.settings.empty()) {
+      text += "It comes with these settings:\n" + settingsText(event.fix);
+    }
+    for (const std::string& note : plan.notes) {
+      text += note + "\n";
+    }
+    say(text);
+  }
+
+  void report(const Event& event) const {
+    say(fmt::format("{} build {}.\n", request_.rollBack ? "Rolled back" : "Installed", event.fix.build));
+    if (!request_.rollBack && !withSettings_ && !event.fix.settings.empty()) {
+      say("Its settings were not made. Make them by hand:\n" + settingsText(event.fix));
+    }
+    if (!event.fix.restart.empty()) {
+      say(fmt::format("Now restart {}.\n", join(event.fix.restart, ", ")));
+    }
+  }
+
+  void change() {
+    if (!request_.rollBack) {
+      readPatches();
+    }
+    std::vector<Plan> plans = planAll();
+    for (const Plan& plan : plans) {
+      show(plan);
+    }
+    const auto isNeeded = [](const Plan& plan) { return plan.needless.empty(); };
+    if (std::ranges::none_of(plans, isNeeded)) {
+      return;
+    }
+    if (request_.checkOnly) {
+      say("All checks pass. Nothing was changed.\n");
+      return;
+    }
+    confirm("Go ahead?");
+    const auto hasSettings = [&](const Plan& plan) { return isNeeded(plan) && !plan.event.fix.settings.empty(); };
+    if (!request_.rollBack && !withSettings_ && !request_.silent && std::ranges::any_of(plans, hasSettings) &&
+        ask("Make the settings too?")) {
+      withSettings_ = true;
+      plans = planAll();
+    }
+    site_.lock();
+    if (isInterrupted(tree_) || History::load(tree_).nextNumber() != plans.front().event.number) {
+      throw Busy("another patchinstall has changed {} meanwhile; run this again", tree_.disk().display(""));
+    }
+    for (size_t i = 0; i < plans.size(); ++i) {
+      if (i > 0) {
+        Situation situation(tree_);
+        plans[i] = planFor(i, situation);
+      }
+      if (isNeeded(plans[i])) {
+        execute(tree_, plans[i]);
+        report(plans[i].event);
+      }
+    }
+  }
+
+  void pruneOlderThan(unsigned days) {
+    const History history = History::load(tree_);
+    const std::vector<Event> installed = history.installed(tree_.product().version);
+    std::set<uint64_t> numbers;
+    std::vector<std::string> builds;
+    for (const Event& event : history.events) {
+      if (!event.isPruned && event.time <= std::time(nullptr) - (int64_t{days} * 86400)) {
+        numbers.insert(event.number);
+        if (std::ranges::find(installed, event.number, &Event::number) != installed.end()) {
+          builds.push_back(event.fix.build);
+        }
+      }
+    }
+    if (!builds.empty()) {
+      say(fmt::format("Without their backups, these builds cannot be rolled back: {}\n", join(builds, " ")));
+    }
+    if (!numbers.empty() && !request_.checkOnly) {
+      confirm(fmt::format("Remove the backups that are {} days old or more?", days));
+    }
+    if (!history.events.empty() && !request_.checkOnly) {
+      prune(tree_, numbers);
+    }
+    say(fmt::format("{} the backups of {} installs and rollbacks.\n", request_.checkOnly ? "Would prune" : "Pruned",
+                    numbers.size()));
+  }
+
+  const InstallRequest& request_;
+  Site site_;
+  const Tree& tree_;
+  bool withSettings_ = request_.settings;
+  std::deque<Patch> patches_;
+  std::deque<std::string> signers_;
+};
+
+}  // namespace
+
+void runPatchinstall(const InstallRequest& request) { Session(request).run(); }
+
+}  // namespace berth::patch

@@ -1,0 +1,105 @@
+#include "buildtools/patch/format/paths.hpp"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <climits>
+
+#include "common/error.hpp"
+#include "common/text.hpp"
+
+namespace berth::patch {
+namespace {
+
+bool isOneOf(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, word) != words.end();
+}
+
+std::string escapeIf(std::string_view bytes, bool (*isSpecial)(unsigned char)) {
+  std::string text;
+  text.reserve(bytes.size());
+  for (const char byte : bytes) {
+    if (isSpecial(static_cast<unsigned char>(byte))) {
+      text += "%" + toHex({&byte, 1});
+    } else {
+      text += byte;
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+bool isPlainPath(std::string_view path) {
+  const std::vector<std::string> parts = split(path, '/');
+  return !parts.empty() && path.size() < PATH_MAX && path.find('\0') == std::string_view::npos &&
+         join(parts, "/") == path &&
+         std::ranges::none_of(
+             parts, [](const std::string& part) { return part == "." || part == ".." || part.size() > NAME_MAX; });
+}
+
+bool isStatePath(std::string_view path) {
+  const std::string lower = toLower(path);  // some file systems ignore case
+  return isWithin(lower, kStateFolder) || isWithin(lower, kPackagedStateFolder) ||
+         lower.find(kMountStore) != std::string::npos;
+}
+
+bool isSitePath(std::string_view path) {
+  const std::vector<std::string> parts = split(path, '/');
+  const std::string_view name = nameOf(path);
+  const std::string_view extension = name.substr(std::min(name.rfind('.'), name.size()));
+  if (parts.empty() ||
+      isOneOf(parts[0], {"conf", "config", "keys", "log", "logs", "run", "spool", "state", "tmp", "work"}) ||
+      (parts.size() == 1 && extension == ".conf")) {
+    return !parts.empty();
+  }
+  // Shipped data can hold examples of anything.
+  const auto shipped =
+      std::ranges::find_if(parts, [](const std::string& part) { return isOneOf(part, {"share", "include"}); });
+  return std::any_of(parts.begin(), shipped, [](const std::string& part) { return isOneOf(part, {"etc", "var"}); }) ||
+         (shipped == parts.end() && isOneOf(extension, {".key", ".keytab", ".log", ".pid"}));
+}
+
+bool matchesAny(const std::string& path, const std::vector<std::string>& patterns) {
+  return std::ranges::any_of(patterns, [&](const std::string& pattern) {
+    return ::fnmatch(pattern.c_str(), path.c_str(), FNM_LEADING_DIR) == 0;
+  });
+}
+
+std::string parentOf(std::string_view path) {
+  const size_t slash = path.rfind('/');
+  return std::string(path.substr(0, slash == std::string_view::npos ? 0 : slash));
+}
+
+std::string_view nameOf(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+std::string pathIn(std::string_view folder, std::string_view name) {
+  return std::string(folder).append(folder.empty() ? "" : "/").append(name);
+}
+
+bool isWithin(std::string_view path, std::string_view folder) {
+  return folder.empty() || (path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/'));
+}
+
+std::string printable(std::string_view text) {
+  return escapeIf(text, [](unsigned char byte) { return byte < ' ' || byte == 0x7F; });
+}
+
+std::string escape(std::string_view bytes) {
+  return escapeIf(bytes, [](unsigned char byte) { return byte < ' ' || byte > '~' || byte == '%'; });
+}
+
+std::string unescape(std::string_view text) {
+  std::string bytes;
+  for (size_t mark = text.find('%'); mark != std::string_view::npos; mark = text.find('%')) {
+    const std::string_view digits = text.substr(mark + 1, 2);
+    if (digits.size() < 2 || digits.find_first_not_of("0123456789abcdef") != std::string_view::npos) {
+      throw Error("a % is not followed by two hexadecimal digits");
+    }
+    bytes.append(text.substr(0, mark)).append(fromHex(digits));
+    text.remove_prefix(mark + 3);
+  }
+  return bytes.append(text);
+}
+
+}  // namespace berth::patch

@@ -1,0 +1,323 @@
+#include "buildtools/patch/install/install.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "buildtools/patch/format/paths.hpp"
+#include "buildtools/patch/install/fitness.hpp"
+#include "buildtools/patch/install/settings.hpp"
+#include "buildtools/patch/tree/accounts.hpp"
+#include "common/error.hpp"
+#include "common/sha256.hpp"
+#include "common/text.hpp"
+
+namespace berth::patch {
+namespace {
+
+class InstallPlanner {
+ public:
+  InstallPlanner(const Patch& patch, Situation& situation)
+      : patch_(patch), manifest_(patch.manifest), situation_(situation) {}
+
+  Plan run(bool withSettings) {
+    plan_.event = situation_.newEvent(Event::Action::kInstall, manifest_.fix);
+    plan_.event.manifestHash = sha256(patch_.manifestText);
+    plan_.needless = whyNeedless();
+    if (!plan_.needless.empty()) {
+      return std::move(plan_);
+    }
+    const std::string heading =
+        fmt::format("build {} cannot be installed in {}", manifest_.fix.build, situation_.tree().disk().display(""));
+    checkFitness(manifest_, situation_, objections_);
+    objections_.raise(heading);
+    plan_.event.product = plan_.event.product.empty() ? manifest_.product.name : plan_.event.product;
+    plan_.event.versionAfter = manifest_.identified ? manifest_.newVersion : plan_.event.versionBefore;
+
+    planChanges();
+    for (const Event& earlier : situation_.installed()) {
+      if (isReplaced(earlier)) {
+        planReverts(earlier);
+      }
+    }
+    checkRemovedFolders();
+    if (withSettings) {
+      planSettings();
+    }
+    for (auto& entry : steps_) {
+      plan_.transaction.steps.push_back(std::move(entry.second));
+    }
+    settle(plan_, situation_, objections_);
+    objections_.raise(heading);
+    return std::move(plan_);
+  }
+
+ private:
+  void object(const std::string& path, std::string_view cause) {
+    objections_.add(fmt::format("{}: {}", printable(path), cause));
+  }
+
+  [[nodiscard]] std::string whyNeedless() const {
+    for (const Event& other : situation_.installed()) {
+      if (other.manifestHash == plan_.event.manifestHash) {
+        return fmt::format("Build {} is already installed.", manifest_.fix.build);
+      }
+      if (other.fix.build != manifest_.fix.build && supersedes(other.fix, manifest_.fix) &&
+          !other.fix.isAmong(manifest_.fix.required) && !other.fix.isAmong(manifest_.fix.superseded)) {
+        return fmt::format("Build {} is superseded by build {}, which is already installed.", manifest_.fix.build,
+                           other.fix.build);
+      }
+    }
+    return {};
+  }
+
+  // Also through a patch that is itself superseded.
+  [[nodiscard]] bool isSuperseded(const Event& earlier) const {
+    return supersedes(manifest_.fix, earlier.fix) ||
+           std::ranges::any_of(situation_.installed(), [&](const Event& later) {
+             return later.number > earlier.number && supersedes(later.fix, earlier.fix) && isSuperseded(later);
+           });
+  }
+
+  // A cumulative patch is made either on top of one that it supersedes, or in its place, from the files before it.
+  [[nodiscard]] bool isReplaced(const Event& earlier) const {
+    return isSuperseded(earlier) && std::ranges::any_of(situation_.transactionOf(earlier).steps, [&](const Step& step) {
+             const Change* change = manifest_.find(step.path);
+             return change != nullptr && step.before.content != step.after.content &&
+                    change->before.content == step.before.content;
+           });
+  }
+
+  // Where the content that the patch expects at a path is: there, or in a superseded patch's backup.
+  std::optional<std::string> locate(const Change& change) {
+    const Content& found = situation_.state(change.path).content;
+    const Content& expected = change.before.content;
+    const Event* owner = situation_.ownerOf(change.path);
+    const bool isOwnersWork =
+        owner != nullptr && situation_.transactionOf(*owner).find(change.path)->after.content == found;
+    const bool mayReplace = owner == nullptr || isSuperseded(*owner) || owner->fix.isAmong(manifest_.fix.required);
+    if (found == expected ||
+        (manifest_.full && mayReplace && found.kind == Kind::kFile && expected.kind == Kind::kFile)) {
+      return change.path;
+    }
+    if (isOwnersWork && isSuperseded(*owner)) {
+      for (const Event& earlier : situation_.installed()) {
+        const Step* step = situation_.transactionOf(earlier).find(change.path);
+        if (step != nullptr && isSuperseded(earlier) && (manifest_.full || step->before.content == expected)) {
+          const bool isNeeded = expected.kind == Kind::kFile && !manifest_.full;
+          return !isNeeded || checkBackup(situation_, earlier, *step, objections_)
+                     ? situation_.transactionOf(earlier).keptPath(*step)
+                     : "";
+        }
+      }
+    }
+    if (isOwnersWork) {
+      object(change.path,
+             fmt::format("conflicts with build {}, which changed it; roll that back, or get a patch that supersedes it",
+                         owner->fix.build));
+    } else {
+      object(
+          change.path,
+          fmt::format("expected {}, found {}; the patch is for another build, or this was changed here, so restore it",
+                      describe(expected), describe(found)));
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] Attributes newAttributes(const std::string& path) const {
+    const Attributes& top = situation_.tree().top();
+    const Attributes& parent = situation_.state(parentOf(path)).attributes;
+    const uint32_t group = (parent.mode & S_ISGID) != 0 ? parent.group : top.group;
+    Attributes attributes{0, top.user, ::geteuid() == 0 || isOwnGroup(group) ? group : ::getegid()};
+    if (const auto label = parent.xattrs.find("security.selinux"); label != parent.xattrs.end()) {
+      attributes.xattrs.insert(*label);
+    }
+    return attributes;
+  }
+
+  // What the patch leaves as it was stays as the site has it. A path that a superseded patch changed gets all anew.
+  Attributes attributesFor(const Change& change) {
+    const State& now = situation_.state(change.path);
+    const Node& before = change.before;
+    const Node& after = change.after;
+    const Event* owner = situation_.ownerOf(change.path);
+    const bool keeps = now.content.kind == after.content.kind && before.content.kind == after.content.kind;
+    const Attributes fresh = newAttributes(change.path);
+    Attributes result = keeps ? now.attributes : fresh;
+    if (const Step* step = keeps && owner != nullptr && isReplaced(*owner)
+                               ? situation_.transactionOf(*owner).find(change.path)
+                               : nullptr;
+        step != nullptr && step->before.content.kind == after.content.kind) {
+      result = step->before.attributes;
+    }
+    result.modified.reset();
+    result.mode = keeps && before.mode == after.mode ? result.mode : after.mode;
+    const std::optional<uint32_t> user = after.owner.empty() ? fresh.user : userId(after.owner);
+    const std::optional<uint32_t> group = after.group.empty() ? fresh.group : groupId(after.group);
+    if (!keeps || before.owner != after.owner || before.group != after.group) {
+      if (!user || !group) {
+        object(change.path, fmt::format("this host has no {} {}; add it", user ? "group" : "user",
+                                        user ? after.group : after.owner));
+      }
+      result.user = keeps && before.owner == after.owner ? result.user : user.value_or(0);
+      result.group = keeps && before.group == after.group ? result.group : group.value_or(0);
+    }
+    std::erase_if(result.xattrs, [&](const auto& entry) {  // the last two vouch for the old content
+      return (before.xattrs.contains(entry.first) && !after.xattrs.contains(entry.first)) ||
+             entry.first == "security.ima" || entry.first == "security.evm";
+    });
+    for (const auto& [name, value] : after.xattrs) {
+      if (const auto old = before.xattrs.find(name); !keeps || old == before.xattrs.end() || old->second != value) {
+        result.xattrs[name] = value;
+      }
+    }
+    return result;
+  }
+
+  // Patches that add the same folder share it, and the last to be rolled back removes it.
+  void shareFolder(const std::string& path) {
+    for (const Event& other : situation_.installed()) {
+      if (const Step* step = situation_.transactionOf(other).find(path);
+          step != nullptr && !step->before.content.exists()) {
+        steps_[path] = {path, situation_.state(path), situation_.state(path)};
+        steps_[path].after.attributes.modified.reset();
+        steps_[path].isShared = true;
+      }
+    }
+  }
+
+  void planChanges() {
+    std::vector<std::string> paths;
+    std::ranges::transform(manifest_.changes, std::back_inserter(paths), &Change::path);
+    situation_.prefetch(paths);
+
+    std::map<std::string, std::string> placeOfOld;
+    for (const Change& change : manifest_.changes) {
+      const State& now = situation_.state(change.path);
+      if (now.content.isFolder() && change.after.content.isFolder() && !change.before.content.exists()) {
+        shareFolder(change.path);
+      } else if (const std::optional<std::string> place = locate(change)) {
+        placeOfOld[change.path] = *place;
+        if (now.content.exists() || change.after.content.exists()) {
+          steps_[change.path] = {
+              change.path,
+              now,
+              {change.after.content, change.after.content.exists() ? attributesFor(change) : Attributes()}};
+        }
+      }
+    }
+    size_t offset = 0;
+    for (const Change& change : manifest_.changes) {
+      if (change.deltaSize > 0) {
+        plan_.supplies[change.path] = {.delta = std::string_view(patch_.payload).substr(offset, change.deltaSize),
+                                       .base = placeOfOld[change.source]};
+        offset += change.deltaSize;
+      } else if (!change.linkedTo.empty() && steps_.contains(change.path)) {
+        planHardLink(change);
+      }
+    }
+  }
+
+  void planHardLink(const Change& change) {
+    const Tree& tree = situation_.tree();
+    const bool isNew = steps_.contains(change.linkedTo);
+    const State& twin = isNew ? steps_.at(change.linkedTo).after : situation_.state(change.linkedTo);
+    if (!tree.owns(change.linkedTo) || twin.content.kind != Kind::kFile ||
+        (!manifest_.full && twin.content != change.after.content)) {
+      object(change.linkedTo,
+             fmt::format("expected {}, found {}", describe(change.after.content), describe(twin.content)));
+    } else if (tree.storeFor(change.path) != tree.storeFor(change.linkedTo)) {
+      object(change.path,
+             fmt::format("cannot be a hard link to {}, which is on another file system", printable(change.linkedTo)));
+    }
+    steps_.at(change.path).after = twin;
+    steps_.at(change.path).isAlias = !isNew;
+    (isNew ? plan_.supplies[change.path].twin : plan_.supplies[change.path].linkTo) = change.linkedTo;
+  }
+
+  // What a replaced patch changed, and this one does not, goes back to how it was.
+  void planReverts(const Event& earlier) {
+    const Transaction& transaction = situation_.transactionOf(earlier);
+    for (const Step& step : transaction.steps) {
+      const State& now = situation_.state(step.path);
+      const Event* owner = situation_.ownerOf(step.path);
+      if (step.isSettings || step.isShared || manifest_.find(step.path) != nullptr || steps_.contains(step.path)) {
+        continue;
+      }
+      if (owner != nullptr &&
+          (!isSuperseded(*owner) || situation_.transactionOf(*owner).find(step.path)->after.content != now.content)) {
+        object(step.path, fmt::format("has changed since build {} was installed; restore it", earlier.fix.build));
+      } else if ((now.content.exists() || step.before.content.exists()) &&
+                 (!step.before.content.isFileOrLink() || checkBackup(situation_, earlier, step, objections_))) {
+        steps_[step.path] = {step.path, now, step.before};
+        steps_[step.path].isAlias = true;
+        if (step.before.content.isFileOrLink()) {
+          plan_.supplies[step.path].linkTo = transaction.keptPath(step);
+        }
+      }
+    }
+  }
+
+  // A folder that holds something of the site's stays. Deepest first.
+  void checkRemovedFolders() {
+    std::vector<std::string> folders;
+    for (const auto& [path, step] : steps_) {
+      if (step.before.content.isFolder() && !step.after.content.isFolder()) {
+        folders.push_back(path);
+      }
+    }
+    std::for_each(folders.rbegin(), folders.rend(), [&](const std::string& folder) {
+      const std::vector<std::string> inside = situation_.list(folder);
+      const auto kept = std::ranges::find_if(inside, [&](const std::string& path) {
+        return !steps_.contains(path) || steps_.at(path).after.content.exists();
+      });
+      if (kept != inside.end() && steps_.at(folder).after.content.exists()) {
+        object(*kept, "is in a folder that the patch replaces; move it away");
+      } else if (kept != inside.end()) {
+        plan_.notes.push_back(
+            fmt::format("{} stays, because it holds {}.", printable(folder), printable(nameOf(*kept))));
+        steps_.erase(folder);
+      }
+    });
+  }
+
+  void planSettings() {
+    std::map<std::string, std::string> texts;
+    for (const Setting& setting : manifest_.fix.settings) {
+      const State& now = situation_.state(setting.file);
+      if (now.content.exists() && now.content.kind != Kind::kFile) {
+        object(setting.file,
+               fmt::format("is {}, so make its settings by hand, and leave out --settings", describe(now.content)));
+        continue;
+      }
+      std::string& text = texts.try_emplace(setting.file, situation_.read(setting.file)).first->second;
+      requireText(text, setting.file);
+      if (std::optional<LineEdit> edit = makeSetting(text, setting)) {
+        plan_.lineEdits.push_back(*std::move(edit));
+        Attributes attributes = now.content.exists() ? now.attributes : newAttributes(setting.file);
+        attributes.mode = now.content.exists() ? attributes.mode : 0644;
+        attributes.modified.reset();
+        steps_[setting.file] = {
+            .path = setting.file, .before = now, .after = {Content::ofFile(text), attributes}, .isSettings = true};
+        plan_.supplies[setting.file].bytes = text;
+      }
+    }
+    plan_.event.madeSettings = !plan_.lineEdits.empty();
+  }
+
+  const Patch& patch_;
+  const Manifest& manifest_;
+  Situation& situation_;
+  Plan plan_;
+  Objections objections_;
+  std::map<std::string, Step> steps_;
+};
+
+}  // namespace
+
+Plan planInstall(const Patch& patch, Situation& situation, bool withSettings) {
+  return InstallPlanner(patch, situation).run(withSettings);
+}
+
+}  // namespace berth::patch

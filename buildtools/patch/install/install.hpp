@@ -1,0 +1,15 @@
+#pragma once
+
+#include "buildtools/patch/format/patch_file.hpp"
+#include "buildtools/patch/install/plan.hpp"
+
+namespace berth::patch {
+
+// Both change nothing, and throw with every reason for a refusal.
+
+// The plan points into `patch`.
+Plan planInstall(const Patch& patch, Situation& situation, bool withSettings);
+
+Plan planRollback(const std::string& build, Situation& situation);
+
+}  // namespace berth::patch

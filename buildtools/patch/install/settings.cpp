@@ -1,0 +1,58 @@
+#include "buildtools/patch/install/settings.hpp"
+
+#include <algorithm>
+
+#include "common/text.hpp"
+
+namespace berth::patch {
+namespace {
+
+std::optional<Line> lastLine(std::string_view text, const std::function<bool(std::string_view)>& matches) {
+  const std::vector<Line> lines = splitLines(text);
+  const auto found = std::find_if(lines.rbegin(), lines.rend(), [&](const Line& line) { return matches(line.text); });
+  return found == lines.rend() ? std::nullopt : std::optional(*found);
+}
+
+size_t offsetOf(const Line& line, const std::string& text) {
+  return static_cast<size_t>(line.text.data() - text.data());
+}
+
+}  // namespace
+
+std::optional<LineEdit> makeSetting(std::string& text, const Setting& setting) {
+  LineEdit edit{setting.file, setting.key, setting.line()};
+  const std::optional<Line> line = lastLine(text, [&](std::string_view candidate) {
+    const size_t equals = candidate.find('=');
+    return equals != std::string_view::npos && toLower(trim(candidate.substr(0, equals))) == toLower(setting.key);
+  });
+  if (!line) {
+    const std::vector<Line> lines = splitLines(text);
+    const std::string newline(lines.empty() || lines.front().ending.empty() ? "\n" : lines.front().ending);
+    text += (lines.empty() || !lines.back().ending.empty() ? "" : newline) + edit.line + newline;
+    return edit;
+  }
+  // The line's spacing and comment stay.
+  const std::string_view old = line->text;
+  const size_t start = std::min(old.find_first_not_of(" \t", old.find('=') + 1), old.size());
+  const size_t comment = std::min({old.find(" #", start - 1), old.find("\t#", start - 1), old.size()});
+  const std::string_view value = trim(old.substr(start, std::max(comment, start) - start));
+  if (value == setting.value) {
+    return std::nullopt;
+  }
+  edit.replaced = old;
+  edit.line = std::string(old).replace(start, value.size(), setting.value + (comment < start ? " " : ""));
+  text.replace(offsetOf(*line, text), old.size(), edit.line);
+  return edit;
+}
+
+bool undoSetting(std::string& text, const LineEdit& edit) {
+  const std::optional<Line> line =
+      lastLine(text, [&](std::string_view candidate) { return trim(candidate) == trim(edit.line); });
+  if (line) {
+    text.replace(offsetOf(*line, text), line->text.size() + (edit.replaced ? 0 : line->ending.size()),
+                 edit.replaced.value_or(""));
+  }
+  return line.has_value();
+}
+
+}  // namespace berth::patch

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+
+#include "buildtools/patch/format/manifest.hpp"
+#include "common/file.hpp"
+
+namespace berth::patch {
+
+// One side of a patch: a product's files as they are once installed.
+struct Edition {
+  struct Item {
+    Node node;
+    fs::path bytes;        // of a file
+    std::string identity;  // the same for the names of one file
+  };
+
+  std::map<std::string, Item> items;
+  std::set<std::string> configuration;  // what the packages mark as the site's to edit
+  Product product;
+  bool isIdentified = false;  // by a product file
+
+  // What belongs to the owner of the tree's top is given no owner. Only the paths that are `wanted` are read.
+  static Edition ofTree(const fs::path& top, const std::function<bool(const std::string&)>& wanted);
+
+  // DEBs or RPMs, whose files are unpacked into `scratch`.
+  static Edition ofPackages(const std::vector<fs::path>& packages, const fs::path& scratch);
+};
+
+// The packages that `place` is or holds, checked against its SHA256SUMS. Empty if it is an install tree.
+std::vector<fs::path> packagesAt(const fs::path& place);
+
+}  // namespace berth::patch

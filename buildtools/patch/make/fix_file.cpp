@@ -1,0 +1,122 @@
+#include "buildtools/patch/make/fix_file.hpp"
+
+#include <toml++/toml.h>
+
+#include <algorithm>
+
+#include "buildtools/patch/format/paths.hpp"
+#include "common/error.hpp"
+#include "common/text.hpp"
+
+namespace berth::patch {
+namespace {
+
+constexpr size_t kSizeLimit = size_t{256} << 10;
+constexpr size_t kDotLimit = 200;  // in one line; the parser recurses for each part of a key
+constexpr const char* kDefaultSettingsFile = "etc/berth/berth.conf";
+
+std::string text(const toml::node& node) {
+  if (const auto* number = node.as_integer()) {
+    return std::to_string(number->get());
+  }
+  if (!node.is_string()) {
+    throw Error("expected text in quotes, or a whole number");
+  }
+  return node.as_string()->get();
+}
+
+// One item counts as a list of one.
+std::vector<std::string> list(const toml::node& node) {
+  if (!node.is_array()) {
+    return {text(node)};
+  }
+  std::vector<std::string> items;
+  std::ranges::transform(*node.as_array(), std::back_inserter(items), text);
+  return items;
+}
+
+// A table of keys and values, or a list of "Key=Value". A table within it is for the file that it is named after.
+void addSettings(std::vector<Setting>& settings, const toml::node& node, const std::string& file) {
+  if (!node.is_table()) {
+    for (const std::string& line : list(node)) {
+      const size_t equals = line.find('=');
+      if (equals == std::string::npos) {
+        throw Error("write '{:.100}' as Key=Value", printable(line));
+      }
+      settings.push_back({file, std::string(trim(line.substr(0, equals))), std::string(trim(line.substr(equals + 1)))});
+    }
+    return;
+  }
+  for (const auto& [key, value] : *node.as_table()) {
+    if (!value.is_table() && !value.is_array()) {
+      settings.push_back({file, std::string(key.str()), text(value)});
+    } else if (file.empty()) {
+      addSettings(settings, value, std::string(key.str()));
+    } else {
+      throw Error(R"(put a file's name in quotes, as in [settings."conf/lsf.conf"])");
+    }
+  }
+}
+
+}  // namespace
+
+FixFile FixFile::parse(std::string_view text, const std::string& origin) {
+  if (text.size() > kSizeLimit) {
+    throw Error("{} is over its limit of {} KiB", origin, kSizeLimit >> 10);
+  }
+  requireText(text, origin);
+  for (const Line& line : splitLines(text)) {
+    if (static_cast<size_t>(std::ranges::count(line.text, '.')) > kDotLimit) {
+      throw Error("{} has a line with more than {} dots; break it", origin, kDotLimit);
+    }
+  }
+  toml::table table;
+  try {
+    table = toml::parse(withUnixLines(text));
+  } catch (const toml::parse_error& error) {
+    throw Error("{}:{}: {}", origin, error.source().begin.line, error.description());
+  }
+
+  FixFile file;
+  Fix& fix = file.fix;
+  std::string settingsFile = kDefaultSettingsFile;
+  const std::map<std::string, std::string*> texts = {
+      {"build", &fix.build},      {"abstract", &fix.abstract}, {"description", &fix.description},
+      {"product", &file.product}, {"version", &file.version},  {"settings-file", &settingsFile}};
+  const std::map<std::string, std::vector<std::string>*> lists = {
+      {"fixes", &fix.fixes},     {"requires", &fix.required}, {"supersedes", &fix.superseded},
+      {"restart", &fix.restart}, {"exclude", &file.exclude},  {"include", &file.include}};
+  std::set<std::string> seen;
+  for (const auto& [key, node] : table) {
+    try {
+      const std::string name = replaceAll(toLower(key.str()), "_", "-");
+      if (!seen.insert(name).second) {
+        throw Error("this key is given twice");
+      }
+      if (texts.contains(name)) {
+        *texts.at(name) = trim(patch::text(node));
+      } else if (lists.contains(name)) {
+        *lists.at(name) = list(node);
+      } else if (name == "settings") {
+        addSettings(fix.settings, node, "");
+      } else {
+        throw Error(
+            "unknown key; the keys are build, fixes, abstract, description, requires, supersedes, restart, settings, "
+            "settings-file, product, version, exclude and include");
+      }
+    } catch (const Error& error) {
+      throw Error("{}:{}: {}: {}", origin, key.source().begin.line, printable(key.str()), error.what());
+    }
+  }
+  for (Setting& setting : fix.settings) {
+    setting.file = setting.file.empty() ? settingsFile : setting.file;
+  }
+  try {
+    fix.requireValid();
+  } catch (const Error& error) {
+    throw Error("{}: {}", origin, error.what());
+  }
+  return file;
+}
+
+}  // namespace berth::patch

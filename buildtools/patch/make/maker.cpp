@@ -1,0 +1,205 @@
+#include "buildtools/patch/make/maker.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <array>
+
+#include "buildtools/delta/delta.hpp"
+#include "buildtools/patch/format/paths.hpp"
+#include "buildtools/patch/format/program_facts.hpp"
+#include "buildtools/patch/make/readme.hpp"
+#include "common/error.hpp"
+#include "common/interrupt.hpp"
+#include "common/mapped_file.hpp"
+#include "common/parallel.hpp"
+#include "common/sha256.hpp"
+
+namespace berth::patch {
+namespace {
+
+Node nodeAt(const Edition& edition, const std::string& path) {
+  const auto found = edition.items.find(path);
+  return found == edition.items.end() ? Node() : found->second.node;
+}
+
+bool holdsPrivateKey(const Edition& edition, const std::string& path) {
+  if (nodeAt(edition, path).content.kind != Kind::kFile) {
+    return false;
+  }
+  std::array<char, 64> buffer{};
+  const std::string_view start = File(edition.items.at(path).bytes, O_RDONLY).read(buffer);
+  return start.starts_with("-----BEGIN ") && start.find("PRIVATE KEY") != std::string_view::npos;
+}
+
+void findChanges(const Edition& from, const Edition& to, const FixFile& description, Draft& draft) {
+  std::set<std::string> paths;
+  for (const Edition* edition : {&from, &to}) {
+    for (const auto& entry : edition->items) {
+      paths.insert(entry.first);
+    }
+  }
+  for (const std::string& path : paths) {
+    Change change{path, nodeAt(from, path), nodeAt(to, path)};
+    if (change.before == change.after) {
+      continue;
+    }
+    const bool isSites = from.configuration.contains(path) || to.configuration.contains(path) ||
+                         holdsPrivateKey(from, path) || holdsPrivateKey(to, path);
+    if (!isShipped(path, description) || (isSites && !matchesAny(path, description.include))) {
+      draft.leftOut.push_back(path);
+    } else if (change.before.content.kind == Kind::kOther || change.after.content.kind == Kind::kOther) {
+      throw Error("{} is a device, pipe or socket; remove it, or list it under `exclude`", printable(path));
+    } else {
+      draft.patch.manifest.changes.push_back(std::move(change));
+    }
+  }
+  if (draft.patch.manifest.changes.size() > kChangeLimit) {
+    throw Error("{} files differ, and the limit for one patch is {}", draft.patch.manifest.changes.size(),
+                kChangeLimit);
+  }
+}
+
+// libfoo.so.1.2 and libfoo.so.1.3 give the same.
+std::string withoutNumbers(std::string_view path) {
+  std::string text(path);
+  std::erase_if(text, [](char c) { return (c >= '0' && c <= '9') || c == '.'; });
+  return text;
+}
+
+// Each new file is another name of a file, or is made from the old one that is most like it.
+void chooseSources(Manifest& manifest, const Edition& to) {
+  std::map<std::string, std::string> nameOfFile;
+  for (const auto& [path, item] : to.items) {
+    if (item.node.content.kind == Kind::kFile && manifest.find(path) == nullptr && !isSitePath(path)) {
+      nameOfFile.try_emplace(item.identity, path);
+    }
+  }
+  const auto likenesses = [](const std::string& path, const Content& content) {
+    return std::array{"=" + content.identity, "/" + withoutNumbers(path), ":" + std::string(nameOf(path))};
+  };
+  std::map<std::string, std::string> removed;
+  for (const Change& change : manifest.changes) {
+    if (change.before.content.kind == Kind::kFile && change.after.content.kind != Kind::kFile) {
+      for (const std::string& likeness : likenesses(change.path, change.before.content)) {
+        removed.try_emplace(likeness, change.path);
+      }
+    }
+  }
+  for (Change& change : manifest.changes) {
+    if (change.after.content.kind != Kind::kFile) {
+      continue;
+    }
+    if (const auto [first, isNew] = nameOfFile.try_emplace(to.items.at(change.path).identity, change.path); !isNew) {
+      change.linkedTo = first->second;
+    } else if (!manifest.full) {
+      const auto wanted = likenesses(change.path, change.after.content);
+      const auto* const like =
+          std::ranges::find_if(wanted, [&](const std::string& likeness) { return removed.contains(likeness); });
+      change.source = like != wanted.end() ? removed.at(*like) : "";
+      change.source = change.before.content.kind == Kind::kFile ? change.path : change.source;
+    }
+  }
+}
+
+// Firmware and the like can be for other machines, so the architecture is that of most programs.
+void noteHostNeeds(Manifest& manifest, const std::vector<ProgramFacts>& programs, const Edition& to) {
+  std::map<std::string, size_t> counts;
+  for (const ProgramFacts& program : programs) {
+    counts[program.architecture] += program.architecture.empty() ? 0U : 1U;
+  }
+  std::string& architecture = manifest.product.architecture;
+  if (architecture.empty() && !counts.empty()) {
+    architecture = std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })->first;
+  }
+  for (const ProgramFacts& program : programs) {
+    for (const auto& [library, versions] :
+         manifest.full&& program.architecture == architecture ? program.needed : Libraries()) {
+      manifest.libraries[library].insert(versions.begin(), versions.end());
+    }
+  }
+  for (const auto& entry : to.items) {
+    manifest.libraries.erase(std::string(nameOf(entry.first)));
+  }
+}
+
+void makePayload(Patch& patch, const Edition& from, const Edition& to, unsigned threads) {
+  std::vector<Change>& changes = patch.manifest.changes;
+  std::vector<std::string> deltas(changes.size());
+  std::vector<ProgramFacts> programs(changes.size());
+  const auto sizeOf = [&](size_t i) { return std::max(changes[i].before.content.size, changes[i].after.content.size); };
+  forEachBySize(changes.size(), threads, sizeOf, [&](size_t i) {
+    throwIfInterrupted();
+    Change& change = changes[i];
+    if (change.after.content.kind != Kind::kFile || !change.linkedTo.empty()) {
+      return;
+    }
+    try {
+      const auto map = [](const Edition::Item& item) {
+        MappedFile file(item.bytes);
+        if (Content::ofFile(file.bytes()) != item.node.content) {
+          throw Error("it changed while it was being read");
+        }
+        return file;
+      };
+      const MappedFile wanted = map(to.items.at(change.path));
+      deltas[i] = change.source.empty() ? delta::packWhole(wanted.bytes())
+                                        : delta::makeDelta(map(from.items.at(change.source)).bytes(), wanted.bytes());
+      change.deltaSize = deltas[i].size();
+      programs[i] = ProgramFacts::of(wanted.bytes());
+    } catch (const Error& error) {
+      throw Error("cannot ship {}: {}", printable(change.path), error.what());
+    }
+  });
+  patch.payload.reserve(patch.manifest.payloadSize());
+  for (std::string& delta : deltas) {
+    patch.payload += std::exchange(delta, {});
+  }
+  noteHostNeeds(patch.manifest, programs, to);
+}
+
+}  // namespace
+
+bool isShipped(const std::string& path, const FixFile& description) {
+  // A folder on the way to an included file has to be looked into.
+  const bool isIncluded =
+      matchesAny(path, description.include) ||
+      std::ranges::any_of(description.include, [&](const std::string& pattern) { return isWithin(pattern, path); });
+  return !isStatePath(path) && !matchesAny(path, description.exclude) && (isIncluded || !isSitePath(path)) &&
+         std::ranges::find(description.fix.settings, path, &Setting::file) == description.fix.settings.end();
+}
+
+Draft makePatch(const Edition& from, const Edition& to, const FixFile& description, bool full, unsigned threads) {
+  if (from.isIdentified != to.isIdentified || (from.isIdentified && from.product.name != to.product.name)) {
+    throw Error("--from and --to are not the same product: their share/NAME/product.json files disagree");
+  }
+  Draft draft;
+  Patch& patch = draft.patch;
+  Manifest& manifest = patch.manifest;
+  manifest = {.fix = description.fix,
+              .product = to.product,
+              .newVersion = to.product.version,
+              .identified = from.isIdentified,
+              .full = full};
+  manifest.product.name = description.product.empty() ? from.product.name : description.product;
+  manifest.product.version = description.version.empty() ? from.product.version : description.version;
+
+  findChanges(from, to, description, draft);
+  if (manifest.changes.empty() && manifest.fix.settings.empty()) {
+    throw Error("--from and --to do not differ{}, so there is nothing to patch",
+                draft.leftOut.empty() ? "" : " but in a site's own files");
+  }
+  chooseSources(manifest, to);
+  makePayload(patch, from, to, threads);
+  patch.readme = readmeFor(manifest);
+  manifest.readmeHash = sha256(patch.readme);
+  manifest.payloadHash = sha256(patch.payload);
+  patch.manifestText = manifest.text();
+  if (patch.manifestText.size() > kManifestLimit) {
+    throw Error("the list of files is over its limit of {} MiB; split the patch", kManifestLimit >> 20);
+  }
+  Manifest::parse(patch.manifestText);  // holds it to what the installer accepts
+  return draft;
+}
+
+}  // namespace berth::patch

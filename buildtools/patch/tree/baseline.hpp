@@ -1,0 +1,18 @@
+#pragma once
+
+#include "buildtools/patch/tree/history.hpp"
+
+namespace berth::patch {
+
+// Before a tree's first patch, records the hashes of all its files but the site's own.
+void recordBaseline(const Tree& tree);
+
+struct Verification {
+  size_t checked = 0;
+  std::map<std::string, std::string> differences;  // by path
+};
+
+// Holds the tree against the baseline with the installed patches on top. Throws if there is no baseline.
+Verification verify(const Tree& tree, const std::vector<Event>& installed);
+
+}  // namespace berth::patch

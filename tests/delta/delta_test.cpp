@@ -1,0 +1,144 @@
+#include "buildtools/delta/delta.hpp"
+
+#include <random>
+
+#include "buildtools/delta/elf/x86.hpp"
+#include "tests/support/scratch.hpp"
+
+namespace berth::test {
+namespace {
+
+using delta::applyDelta;
+using delta::makeDelta;
+
+std::string noise(size_t size, unsigned seed, unsigned letters = 256) {
+  std::mt19937 random(seed);
+  std::string bytes(size, '\0');
+  std::ranges::generate(bytes, [&] { return static_cast<char>(random() % letters); });
+  return bytes;
+}
+
+// The delta's size, once it is known to work.
+size_t roundTrip(const std::string& old, const std::string& wanted) {
+  const std::string delta = makeDelta(old, wanted);
+  EXPECT_TRUE(applyDelta(old, delta) == wanted);
+  return delta.size();
+}
+
+TEST(Deltas, AnyEditsComeBack) {
+  for (unsigned seed = 0; seed < 300; ++seed) {
+    std::mt19937 random(seed);
+    const std::string old = noise(random() % (1U << (seed % 15)), seed, 1U << (seed % 9));
+    std::string wanted = old;
+    for (size_t edits = random() % 20; edits > 0; --edits) {
+      const std::string inserted =
+          random() % 2 == 0 ? noise(random() % 40, seed + 1) : old.substr(random() % (old.size() + 1), random() % 300);
+      wanted.replace(random() % (wanted.size() + 1), random() % 60, inserted);
+    }
+    SCOPED_TRACE(seed);
+    roundTrip(old, wanted);
+  }
+}
+
+TEST(Deltas, TheSizeFollowsTheChange) {
+  const std::string old = noise(2'000'000, 1);
+  EXPECT_LT(roundTrip("", ""), 10);
+  EXPECT_LT(roundTrip(old, ""), 16);
+  EXPECT_LT(roundTrip(old, old), 10);
+  EXPECT_LT(roundTrip(old, old.substr(700'000) + "new" + old.substr(0, 700'000)), 40);
+  EXPECT_LT(roundTrip(old, old + noise(300'000, 2)), 300'100);
+  EXPECT_LT(roundTrip(old, std::string(3'000'000, 'x')), 150);
+  const std::string bits = noise(1'200'000, 3, 2);
+  EXPECT_LT(roundTrip(bits, bits.substr(500'000) + bits.substr(0, 500'000)), 40);
+  std::string shifted = old;
+  for (size_t i = 0; i < shifted.size(); i += 12) {
+    shifted[i] = static_cast<char>(shifted[i] + 5);
+  }
+  EXPECT_LT(roundTrip(old, shifted), 200);
+}
+
+TEST(Deltas, AWrongOrDamagedInputIsRefused) {
+  const std::string old = noise(3000, 1, 16);
+  const std::string wanted = old.substr(0, 1000) + noise(100, 2, 16) + old.substr(1050);
+  const std::string delta = makeDelta(old, wanted);
+  EXPECT_THAT(errorOf([&] { applyDelta(wanted, delta); }), HasSubstr("another old file"));
+  EXPECT_THAT(errorOf([&] { applyDelta(old, old); }), HasSubstr("not a delta"));
+  EXPECT_THAT(errorOf([&] { applyDelta(old, "\xBD\x20....."); }), HasSubstr("has format 2"));
+  EXPECT_THAT(errorOf([&] { applyDelta(old, delta, wanted.size() - 1); }), HasSubstr("damaged"));
+  EXPECT_THAT(errorOf([&] { applyDelta(old, delta + "more"); }), HasSubstr("damaged"));
+  for (size_t i = 0; i < delta.size(); ++i) {
+    std::string changed = delta;
+    changed[i] = static_cast<char>(changed[i] ^ 0x80);
+    EXPECT_NE(errorOf([&] { applyDelta(old, delta.substr(0, i)); }), "no error") << i;
+    EXPECT_NE(errorOf([&] { applyDelta(old, changed, 1 << 20); }), "no error") << i;
+  }
+}
+
+TEST(Deltas, InstructionsAreSplitAsTheManualSays) {
+  const delta::X86Machine& machine = delta::X86Machine::instance();
+  for (const char* hex : {"c3", "e801020304", "0f8401020304", "488d0501020304", "48b80102030405060708", "66b80102",
+                          "c7050102030405060708", "f6c101", "f7d8", "8b042501020304", "8b442408", "660f3a0fc108",
+                          "f30f1efa", "c5fd6f0501020304", "c4e37d18c101", "62f17c481007", "c5f877"}) {
+    const std::string bytes = fromHex(hex);
+    delta::X86Machine::State state = 0;
+    for (size_t i = 0; i < bytes.size(); ++i) {
+      state = machine.next(state, static_cast<uint8_t>(bytes[i]));
+      EXPECT_EQ(state == 0, i + 1 == bytes.size()) << hex << " at " << i;
+    }
+  }
+}
+
+class ProgramDeltas : public Scratch {
+ protected:
+  std::pair<std::string, std::string> compile(const Arguments& options) {
+    const Arguments compiler =
+        Arguments{"g++", "-std=c++20", "-O1", "-x", "c++", sourceFolder() / "tests/delta/fixtures/program.cpp.txt"} +
+        options;
+    run(compiler + Arguments{"-o", "old"});
+    run(compiler + Arguments{"-DFIXED", "-o", "new"});
+    return {get("old"), get("new")};
+  }
+
+  // With its magic number spoilt, a program is taken for plain bytes.
+  static size_t unaidedSize(const std::string& old, const std::string& wanted) {
+    return roundTrip("x" + old.substr(1), "x" + wanted.substr(1));
+  }
+};
+
+TEST_F(ProgramDeltas, MovedAddressesCostLittle) {
+  for (const Arguments& options : {Arguments{"-pie"}, Arguments{"-fno-pie", "-no-pie", "-s"},
+                                   Arguments{"-fPIC", "-shared", "-Wl,-z,pack-relative-relocs,-z,now"}}) {
+    const auto [old, wanted] = compile(options);
+    EXPECT_LT(2 * roundTrip(old, wanted), unaidedSize(old, wanted)) << options[0];
+  }
+}
+
+TEST_F(ProgramDeltas, AMangledProgramStillComesBack) {
+  const auto [old, wanted] = compile({"-s"});
+  std::mt19937 random(1);
+  const auto mangled = [&](std::string bytes) {
+    for (int i = 0; i < 6; ++i) {  // mostly in the headers and tables at either end
+      const size_t offset = random() % (i == 0 ? bytes.size() : 2048);
+      bytes[i % 2 == 0 ? offset : bytes.size() - 1 - offset] = static_cast<char>(random());
+    }
+    return bytes;
+  };
+  for (int round = 0; round < 40; ++round) {
+    roundTrip(mangled(old), mangled(wanted));
+  }
+}
+
+TEST_F(ProgramDeltas, TheCommandMakesAndApplies) {
+  put("old", "#!/bin/sh\necho old\n", true);
+  put("new", "#!/bin/sh\necho new\n");
+  berth({"delta", "old", "new", "delta"}, ".");
+  berth({"delta", "--apply", "old", "delta", "result"}, ".");
+  EXPECT_EQ(run({"./result"}), "new");
+  EXPECT_THAT(refusal({"delta", "--apply", "new", "delta", "wrong"}, "."), HasSubstr("another old file"));
+  EXPECT_FALSE(fs::exists(at("wrong")));
+  EXPECT_THAT(refusal({"delta", "old", "new", "new"}, "."), HasSubstr("both an input and the output"));
+  EXPECT_THAT(refusal({"delta", "old", "tmp", "delta"}, "."), HasSubstr("tmp is not a file"));
+}
+
+}  // namespace
+}  // namespace berth::test
