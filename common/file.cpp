@@ -133,7 +133,8 @@ void replaceFile(const fs::path& path, std::string_view content) {
   try {
     writeFile(draft, content);
     if (fs::exists(target)) {
-      fs::permissions(draft, fs::status(target).permissions());
+      // The set-id bits must not pass to a new owner.
+      fs::permissions(draft, fs::status(target).permissions() & fs::perms::all);
     }
     syncPath(draft);
     fs::rename(draft, target);

@@ -15,8 +15,10 @@ add_library(berth_delta STATIC
   elf/references.cpp
   elf/unwind_references.cpp
   elf/x86.cpp
+  gzip/matcher.cpp
+  gzip/opened.cpp
   match/alignment.cpp
   match/match_index.cpp)
 target_link_libraries(berth_delta
   PUBLIC berth_common
-  PRIVATE BZip2::BZip2 PkgConfig::libdeflate PkgConfig::liblzma PkgConfig::libzstd)
+  PRIVATE BZip2::BZip2 PkgConfig::libdeflate PkgConfig::liblzma PkgConfig::libzstd PkgConfig::zlib)

@@ -10,6 +10,7 @@
 #include "buildtools/delta/coding/script.hpp"
 #include "buildtools/delta/elf/normal_form.hpp"
 #include "buildtools/delta/elf/prediction.hpp"
+#include "buildtools/delta/gzip/opened.hpp"
 
 namespace berth::delta {
 namespace {
@@ -18,7 +19,7 @@ constexpr std::string_view kMagic = "\xBD";
 constexpr uint8_t kVersion = 1;
 
 // The low four bits of the version's byte.
-enum Flag : uint8_t { kZstd = 1, kProgram = 2, kHasPacked = 4 };
+enum Flag : uint8_t { kZstd = 1, kProgram = 2, kHasPacked = 4, kGzip = 8 };
 
 struct Body {
   unsigned flags = 0;
@@ -140,21 +141,52 @@ Body zstdBody(View old, View wanted, int level) {
 
 // zstd wins where the new file repeats itself, or is made of small scraps of the old. Its best level is slow, so a
 // quick one goes first to see whether it has a chance.
-void considerZstd(Body& best, View old, View wanted) {
+Body bestBody(View old, View wanted) {
   constexpr size_t kNotWorthIt = 48;
+  Body best = alignedBody(old, wanted);
+  const size_t aligned = best.bytes.size();
+  const bool isLarge = wanted.size() >= kLargeSize;
+  // The models seldom lose, and in a large file zstd pays for every block, however little has changed.
+  const bool isRewritten = (best.flags & (kHasPacked | kProgram)) == kHasPacked && aligned > wanted.size() / 200;
+  const size_t inTheRace = 64 + (isLarge ? aligned * (isRewritten ? 2 : 1) : 3 * aligned);
+  // It is also read faster than packed streams are.
+  size_t toBeat = aligned + (isLarge && (best.flags & kHasPacked) != 0 ? aligned / 32 : 0);
   for (const int level : {3, 19}) {
-    if (best.bytes.size() <= kNotWorthIt) {
-      return;
-    }
-    Body body = zstdBody(old, wanted, level);
+    Body body = aligned > kNotWorthIt ? zstdBody(old, wanted, level) : Body();
     const size_t size = body.bytes.size();
-    if (size < best.bytes.size()) {
+    if (size > 0 && size < toBeat) {
+      toBeat = size;
       best = std::move(body);
     }
-    if (size > best.bytes.size() * 3 / 2 + 64 || size > wanted.size() - (wanted.size() / 64)) {
-      return;
+    if (size > inTheRace || (isLarge && size < wanted.size() / 200) || size > wanted.size() - (wanted.size() / 64)) {
+      break;
     }
   }
+  return best;
+}
+
+// Nothing unless the new file comes back from its opened form.
+std::optional<Body> gzipBody(View old, View wanted) {
+  const std::optional<std::string> after = wanted.size() < kLargeSize ? openGzip(wanted) : std::nullopt;
+  const std::optional<std::string> before = after ? openGzip(old) : std::nullopt;
+  try {
+    if (!before || !after || closeGzip(viewOf(*after)) != textOf(wanted)) {
+      return std::nullopt;
+    }
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+  Body body = bestBody(viewOf(*before), viewOf(*after));
+  body.flags |= kGzip;
+  return body;
+}
+
+std::string applyBody(View old, View body, unsigned flags, size_t sizeLimit) {
+  if ((flags & kGzip) != 0) {
+    const std::string opened = openGzip(old).value_or("");
+    return closeGzip(viewOf(applyBody(viewOf(opened), body, flags ^ kGzip, kOpenedLimit)));
+  }
+  return (flags & kZstd) != 0 ? applyZstd(old, body, sizeLimit) : applyAligned(old, body, flags, sizeLimit);
 }
 
 void requireWithinLimit(size_t size) {
@@ -179,8 +211,11 @@ std::string finish(Body body, std::string_view old, std::string_view wanted) {
 
 std::string makeDelta(std::string_view old, std::string_view wanted) {
   requireWithinLimit(std::max(old.size(), wanted.size()));
-  Body body = alignedBody(viewOf(old), viewOf(wanted));
-  considerZstd(body, viewOf(old), viewOf(wanted));
+  Body body = bestBody(viewOf(old), viewOf(wanted));
+  if (std::optional<Body> opened = gzipBody(viewOf(old), viewOf(wanted));
+      opened && opened->bytes.size() < body.bytes.size()) {
+    body = *std::move(opened);
+  }
   return finish(std::move(body), old, wanted);
 }
 
@@ -201,9 +236,7 @@ std::string applyDelta(std::string_view old, std::string_view delta, size_t size
   if (old.size() > kSizeLimit || header[1] != static_cast<uint8_t>(checksum(viewOf(old)))) {
     throw Error("the delta was made from another old file; apply it to that one");
   }
-  sizeLimit = std::min(sizeLimit, kSizeLimit);
-  std::string result = (header[0] & kZstd) != 0 ? applyZstd(viewOf(old), body, sizeLimit)
-                                                : applyAligned(viewOf(old), body, header[0], sizeLimit);
+  std::string result = applyBody(viewOf(old), body, header[0], std::min(sizeLimit, kSizeLimit));
   requireSound(checksum(viewOf(result)) == load<uint32_t>(header, 2));
   return result;
 }

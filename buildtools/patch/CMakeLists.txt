@@ -11,6 +11,7 @@ add_library(berth_patch STATIC
   install/execute.cpp
   install/fitness.cpp
   install/install.cpp
+  install/lineage.cpp
   install/plan.cpp
   install/rollback.cpp
   install/settings.cpp

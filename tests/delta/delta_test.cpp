@@ -46,7 +46,7 @@ TEST(Deltas, TheSizeFollowsTheChange) {
   EXPECT_LT(roundTrip(old, ""), 16);
   EXPECT_LT(roundTrip(old, old), 10);
   EXPECT_LT(roundTrip(old, old.substr(700'000) + "new" + old.substr(0, 700'000)), 40);
-  EXPECT_LT(roundTrip(old, old + noise(300'000, 2)), 300'100);
+  EXPECT_LT(roundTrip(old, old + noise(300'000, 2)), 301'000);
   EXPECT_LT(roundTrip(old, std::string(3'000'000, 'x')), 150);
   const std::string bits = noise(1'200'000, 3, 2);
   EXPECT_LT(roundTrip(bits, bits.substr(500'000) + bits.substr(0, 500'000)), 40);
@@ -125,6 +125,21 @@ TEST_F(ProgramDeltas, AMangledProgramStillComesBack) {
   };
   for (int round = 0; round < 40; ++round) {
     roundTrip(mangled(old), mangled(wanted));
+  }
+}
+
+TEST_F(ProgramDeltas, GzipFilesAreComparedByTheirText) {
+  std::string text;
+  for (const char* file : {"LICENSE", "docs/releasing.md", "docs/settings.md", "tests/patch/install_test.cpp"}) {
+    text += readFile(sourceFolder() / file);
+  }
+  text += toHex(noise(60'000, 1));  // for several blocks
+  for (const std::string level : {"-9n", "-6", "-1"}) {
+    const auto zipped = [&](const std::string& plain) { return capture(command({"gzip", level}), plain).output; };
+    const size_t size = roundTrip(zipped(text), zipped("A new entry on top.\n" + text));
+    EXPECT_EQ(size < 500, level != "-1") << level << ": " << size;
+    roundTrip(zipped("short"), zipped(""));
+    roundTrip(zipped(text), zipped(text).substr(0, 999) + zipped("two"));
   }
 }
 

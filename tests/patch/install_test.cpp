@@ -117,13 +117,13 @@ TEST_F(Installing, RollbackStopsAtAnEditOrABadBackup) {
 }
 
 TEST_F(Installing, SettingsAreUndoneLineByLine) {
-  const std::string original = "\xEF\xBB\xBF# Ours\r\n  speed = 1 # slow\r\nKept=1";
+  const std::string original = "\xEF\xBB\xBF# Ours\r\n  speed = 1 Debug=3#slow\r\nKept=1";
   put("top/etc/berth/berth.conf", original);
   const std::string old = tree("top", true);
   const std::string file = makePatch(
       1, "old", "new", "[settings]\nSpeed = 2\nAdded = 'Y'\nKept = 1\nTuned = 5\n[settings.'etc/other.conf']\nA = 'b'");
   patchinstall({"--settings", file});
-  const std::string set = "\xEF\xBB\xBF# Ours\r\n  speed = 2 # slow\r\nKept=1\r\nAdded=Y\r\nTuned=5\r\n";
+  const std::string set = "\xEF\xBB\xBF# Ours\r\n  speed = 2 Debug=3#slow\r\nKept=1\r\nAdded=Y\r\nTuned=5\r\n";
   EXPECT_EQ(get("top/etc/berth/berth.conf"), set);
   EXPECT_EQ(get("top/etc/other.conf"), "A=b\n");
   patchinstall({"-r", "1"});
@@ -131,7 +131,7 @@ TEST_F(Installing, SettingsAreUndoneLineByLine) {
 
   patchinstall({"--settings", file});
   put("top/etc/berth/berth.conf", replaceAll(set, "Tuned=5", "Tuned=6") + "Later=1\r\n");
-  EXPECT_THAT(patchinstall({"-r", "1"}), HasSubstr("Tuned in etc/berth/berth.conf was edited"));
+  EXPECT_THAT(patchinstall({"-r", "1"}), HasSubstr("Tuned in etc/berth/berth.conf was edited or moved"));
   EXPECT_EQ(get("top/etc/berth/berth.conf"), original + "\r\nTuned=6\r\nLater=1\r\n");
 }
 

@@ -47,10 +47,12 @@ TEST_F(Making, ASitesOwnFilesAreNeverCarried) {
                              "scratch/x", "share/doc/etc/example.key"}) {
       put(fs::path(side) / path, side);
     }
-    put(side + "/lib/secret", "-----BEGIN PRIVATE KEY-----\n" + side);
+    put(side + "/lib/secret", "A certificate\n-----BEGIN PRIVATE KEY-----\n" + side);
+    put(side + "/log/daemon.log.1", side);
+    put(side + "/linux/etc/daemon", "\177ELF" + side);
   }
   EXPECT_THAT(pathsIn(makePatch(1, "old", "new", "exclude = ['scratch']\ninclude = ['etc/shipped']")),
-              ElementsAre("bin/tool", "etc/shipped", "share/doc/etc/example.key"));
+              ElementsAre("bin/tool", "etc/shipped", "linux/etc/daemon", "share/doc/etc/example.key"));
   EXPECT_THAT(refusal({"patch", "--from", "old", "--to", "old", "--fix", "fix.toml", "-o", "x"}, "."),
               HasSubstr("nothing to patch"));
   EXPECT_THAT(refusal({"patch", "--from", "old", "--to", "nwe", "--fix", "fix.toml", "-o", "x"}, "."),

@@ -1,3 +1,5 @@
+#include <random>
+
 #include "tests/support/patching.hpp"
 
 namespace berth::test {
@@ -79,6 +81,55 @@ TEST_F(Stacking, OneMadeOnTopOfASupersededPatchKeepsItsFiles) {
   patchinstall({patch(1, "000", "101"), patch(2, "101", "201", "fixes = ['F1', 'F2']")});
   EXPECT_EQ(now(), "201");
   EXPECT_THAT(pversions(), HasSubstr("(superseded by 2)"));
+}
+
+TEST_F(Stacking, OneThatLacksASupersededPatchsFilesDoesNotStandForIt) {
+  patchinstall({patch(2, "100", "110", "supersedes = [1]")});
+  patchinstall({patch(1, "000", "100")});
+  EXPECT_EQ(now(), "110");
+}
+
+TEST_F(Stacking, APatchGoesInAgainAfterAReinstall) {
+  const std::string file = patch(1, "000", "110");
+  patchinstall({file});
+  run({"cp", "--remove-destination", "000/bin/a", "top/bin"});
+  put("top/bin/b", "odd");
+  EXPECT_THAT(refused({file}), HasSubstr("have changed since:\n  bin/a\n  bin/b\n"));
+  run({"cp", "--remove-destination", "000/bin/b", "top/bin"});
+  patchinstall({file});
+  EXPECT_EQ(now(), "110");
+  patchinstall({"-r", "F1"});
+  EXPECT_THAT(pversions(), HasSubstr("Installed patches: none"));
+}
+
+// A chain of three patches, then a cumulative one from any tree of the chain. Paths come, go and change their kind.
+TEST_F(Stacking, AnyChainEndsInItsLastTreeAndUnwinds) {
+  for (unsigned seed = 0; seed < 24; ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937 random(seed);
+    const auto name = [&](size_t i) { return fmt::format("s{}t{}", seed, i); };
+    for (size_t i = 0; i < 5; ++i) {
+      put(name(i) + "/stamp", std::to_string(i));
+      for (const std::string path : {"/a", "/b", "/c"}) {
+        const std::array<std::string, 3> forms = {"", "/x", "/y/z"};
+        if (const size_t form = random() % 5; form < 3) {
+          put(name(i) + path + forms.at(form), std::to_string(random() % 2));
+        } else if (form == 3) {
+          fs::create_symlink("stamp", at(name(i) + path));
+        }
+      }
+    }
+    copyTree(name(0), "top");
+    const std::string old = tree("top", true);
+    patchinstall({makePatch(1, name(0), name(1)), makePatch(2, name(1), name(2)), makePatch(3, name(2), name(3))});
+    patchinstall({makePatch(4, name(seed % 4), name(4), "supersedes = [1, 2, 3]")});
+    EXPECT_EQ(tree("top"), tree(name(4)));
+    pversions({"--verify"});
+    patchinstall({"-r", "4"});
+    EXPECT_EQ(tree("top"), tree(name(3)));
+    patchinstall({"-r", "3", "2", "1"});
+    EXPECT_EQ(tree("top", true), old);
+  }
 }
 
 TEST_F(Stacking, ProductVersionAndBuildAreChecked) {

@@ -2,6 +2,7 @@
 
 #include <bzlib.h>
 #include <lzma.h>
+#include <malloc.h>
 #include <zstd.h>
 
 #include <algorithm>
@@ -16,6 +17,7 @@ namespace {
 enum class Compressor : uint8_t { kZstd, kLzma, kBzip2 };
 
 constexpr size_t kSampleSize = size_t{96} << 10;
+constexpr size_t kPresetLimit = size_t{16} << 20;
 // Where nothing is gained, the fastest level does.
 constexpr int kZstdLevel = 3;
 
@@ -23,11 +25,16 @@ struct LzmaFilters {
   lzma_options_lzma options{};
   std::array<lzma_filter, 2> chain = {{{LZMA_FILTER_LZMA2, &options}, {LZMA_VLI_UNKNOWN, nullptr}}};
 
-  // The writer needs eleven times the dictionary.
-  explicit LzmaFilters(size_t size) {
+  // Hash chains take in the old file many times faster than trees, and in less memory.
+  LzmaFilters(View old, size_t size) {
+    old = old.size() <= kPresetLimit ? old : View();
     lzma_lzma_preset(&options, 6);
+    options.preset_dict = old.empty() ? nullptr : old.data();
+    options.preset_dict_size = static_cast<uint32_t>(old.size());
     options.dict_size =
-        static_cast<uint32_t>(std::clamp<size_t>(std::min(size, (size / 4) + (1 << 20)), 4096, 64 << 20));
+        static_cast<uint32_t>(std::clamp<size_t>(old.size() + std::min(size, (size / 8) + (1 << 20)), 4096, 64 << 20));
+    options.mf = LZMA_MF_HC4;
+    options.depth = 32;
     options.pb = 0;
   }
 };
@@ -38,7 +45,7 @@ void requireWorked(bool worked) {
   }
 }
 
-std::string compressWith(Compressor compressor, View bytes) {
+std::string compressWith(Compressor compressor, View bytes, View old = {}) {
   throwIfInterrupted();
   if (compressor == Compressor::kZstd) {
     return static_cast<char>(compressor) + compressAgainst({}, bytes, kZstdLevel);
@@ -46,8 +53,8 @@ std::string compressWith(Compressor compressor, View bytes) {
   std::string result(bytes.size() + (bytes.size() / 64) + 1024, static_cast<char>(compressor));
   size_t size = 1;
   if (compressor == Compressor::kLzma) {
-    requireWorked(lzma_raw_buffer_encode(LzmaFilters(bytes.size()).chain.data(), nullptr, bytes.data(), bytes.size(),
-                                         bytesOf(result).data(), &size, result.size()) == LZMA_OK);
+    requireWorked(lzma_raw_buffer_encode(LzmaFilters(old, bytes.size()).chain.data(), nullptr, bytes.data(),
+                                         bytes.size(), bytesOf(result).data(), &size, result.size()) == LZMA_OK);
   } else {
     auto room = static_cast<unsigned>(result.size() - 1);
     requireWorked(BZ2_bzBuffToBuffCompress(result.data() + 1, &room, const_cast<char*>(textOf(bytes).data()),
@@ -86,26 +93,28 @@ Trial tryOnSample(View bytes) {
 
 size_t estimateCompressed(View bytes) { return tryOnSample(bytes).size; }
 
-// A sample cannot show repeats that lie far apart, or what bzip2 gains from its large blocks. The quick compressors
-// get the whole input, unless they were far behind.
-std::string compressBest(View bytes) {
+// A sample cannot show repeats that lie far apart, or what bzip2 gains from its large blocks. So all
+// but LZMA2, which is slow, get the whole input.
+std::string compressBest(View old, View bytes) {
   const Trial trial = tryOnSample(bytes);
   std::string best = compressWith(Compressor::kZstd, bytes);
+  ::malloc_trim(0);  // what the search has freed would count towards the peak
   const auto consider = [&](Compressor compressor) {
-    if (std::string result = compressWith(compressor, bytes); result.size() + (result.size() / 64) < best.size()) {
+    if (std::string result = compressWith(compressor, bytes, old); result.size() + (result.size() / 64) < best.size()) {
       best = std::move(result);
     }
   };
-  if (trial.compressor == Compressor::kLzma) {
+  const bool isCompressible = std::min(trial.size, best.size()) < bytes.size() - (bytes.size() / 32);
+  if (isCompressible && (trial.compressor == Compressor::kLzma || !old.empty())) {
     consider(Compressor::kLzma);
   }
-  if (trial.compressor != Compressor::kZstd) {
+  if (isCompressible) {
     consider(Compressor::kBzip2);
   }
   return best;
 }
 
-void decompress(View compressed, Bytes output) {
+void decompress(View old, View compressed, Bytes output) {
   requireSound(!compressed.empty() && compressed[0] <= static_cast<uint8_t>(Compressor::kBzip2));
   const auto compressor = static_cast<Compressor>(compressed[0]);
   const View input = compressed.subspan(1);
@@ -114,7 +123,7 @@ void decompress(View compressed, Bytes output) {
   } else if (compressor == Compressor::kLzma) {
     size_t read = 0;
     size_t written = 0;
-    requireSound(lzma_raw_buffer_decode(LzmaFilters(output.size()).chain.data(), nullptr, input.data(), &read,
+    requireSound(lzma_raw_buffer_decode(LzmaFilters(old, output.size()).chain.data(), nullptr, input.data(), &read,
                                         input.size(), output.data(), &written, output.size()) == LZMA_OK &&
                  written == output.size());
   } else {
@@ -138,10 +147,11 @@ std::string compressAgainst(View old, View bytes, int level) {
   set(ZSTD_c_windowLog, std::clamp(static_cast<int>(std::bit_width(old.size() + bytes.size())), 10, 31));
   set(ZSTD_c_enableLongDistanceMatching, larger > (1 << 20) ? 1 : 0);
   if (level >= 19 && larger > (1 << 19)) {
+    ::malloc_trim(0);
     // The level's own tables would take more memory than a delta may.
-    const int tableLog = std::min(static_cast<int>(std::bit_width((6 * larger) + (14 << 20))) - 3, 24);
+    const int tableLog = std::min(static_cast<int>(std::bit_width((2 * larger) + (4 << 20))) - 1, 24);
     set(ZSTD_c_chainLog, tableLog);
-    set(ZSTD_c_hashLog, tableLog - 2);
+    set(ZSTD_c_hashLog, tableLog - 3);
   }
   ZSTD_CCtx_refPrefix(context.get(), old.data(), old.size());
   std::string result(ZSTD_compressBound(bytes.size()), '\0');

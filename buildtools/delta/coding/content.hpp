@@ -5,6 +5,9 @@
 
 namespace berth::delta {
 
+// From this size on, a file's delta has to be quick to make and to apply.
+constexpr size_t kLargeSize = 1'000'000;
+
 // A texture holds from its start in the old file up to the next one's. The first starts at 0.
 struct Region {
   size_t start = 0;

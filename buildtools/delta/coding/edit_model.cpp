@@ -8,7 +8,12 @@ uint64_t join(uint64_t a, uint64_t b) { return (scramble(a) >> 20) + b; }
 }  // namespace
 
 EditModel::EditModel(View old, size_t flags, size_t edits)
-    : old_(old), flags_(flags, 3 * History::kKinds), differences_(edits, 2 * History::kKinds) {}
+    : old_(old), flags_(flags, 3 * History::kKinds), differences_(edits, 2 * History::kKinds) {
+  // An edit is likeliest right after another.
+  for (size_t i = 0; i < byNearness_.size(); ++i) {
+    byNearness_.at(i).bits = static_cast<int16_t>((8 * ((2400 >> (i == 0 ? 0 : 1 + (2 * i / 3))) - 4096)) | 7);
+  }
+}
 
 uint64_t EditModel::ahead(size_t from) const {
   return from + 8 <= old_.size() ? load<uint64_t>(old_, from) : old_[from];
@@ -30,6 +35,7 @@ bool EditModel::codeIsEdit(Coder& coder, bool isEdit, size_t from, const History
                       join(pattern_ & 0xFFF, (place * 2) + (run_ == lastRun_ ? 1 : 0)),
                       run_ < 3 && changeBytes_ < 4 ? join(change_, (carry * 8) + static_cast<uint64_t>(changeBytes_))
                                                    : join(history.last(5), 1)},
+                     byNearness_.at(std::min<size_t>(nearness, 11)),
                      (3 * history.kind()) + (run_ == 0 ? 0 : 1) + (run_ < 16 ? 0 : 1));
 }
 

@@ -31,6 +31,7 @@ class EditModel {
   std::array<uint32_t, 2> earlierChanges_{};
   int changeBytes_ = 4;
   int carry_ = 0;
+  std::array<Counter, 12> byNearness_;
   FlagPredictor<7> flags_;
   BytePredictor<7, 2> differences_;
 };

@@ -11,7 +11,7 @@ constexpr size_t kStudyLimit = size_t{1} << 20;
 constexpr size_t kWatchLevels = 6;
 
 // A small file is done in a moment anyway. For a large one, this leaves room for 30 MB/s with all the rest.
-size_t workAllowed(size_t size) { return size < 1'000'000 ? 60'000'000 : (15 * size) - 6'000'000; }
+size_t workAllowed(size_t size) { return size < kLargeSize ? 60'000'000 : (15 * size) - 10'000'000; }
 
 struct Tally {
   size_t literals = 0;
@@ -57,7 +57,7 @@ Effort Effort::affordable(const Content& content) {
 
   // The rest gains less, so it gets only a part of what is left.
   left -= std::min(left, workAllowed(content.wanted.size()) / 3);
-  for (uint64_t level = 1; level <= 4 && effort.index == 0 && literals * 2000 > content.old.size(); ++level) {
+  for (uint64_t level = 1; level <= 4 && effort.index == 0 && literals * 2000 > content.old.size() + 40000; ++level) {
     const size_t work = content.old.size() * kPerPhrase >> (level - 1);
     effort.index = work <= left / 3 && afford(work) ? level : 0;
   }
@@ -68,7 +68,11 @@ Effort Effort::affordable(const Content& content) {
     }
     share -= work;
   }
-  const size_t useful = std::min({left / kPerByte, 48 * literals, 2 * content.old.size(), kStudyLimit});
+  const size_t useful =
+      std::min({left / kPerByte,
+                (48 * literals) + (effort.modelsLiterals && counts.edits > 16 ? 16 * counts.edits : 0) +
+                    std::min<size_t>(200 * literals, 16384),
+                2 * content.old.size(), kStudyLimit});
   while (Effort{.study = effort.study + 1}.studyBytes() <= useful) {
     ++effort.study;
   }
@@ -80,11 +84,15 @@ void Effort::code(Coder& coder) {
   modelsLiterals = coder.code(modelsLiterals, kLikely);
   modelsEdits = modelsLiterals || coder.code(modelsEdits, 1U << 15);
   if (modelsEdits && coder.code(volume > 0, kLikely / 2)) {
-    volume = coder.codeBits(volume, 5);
-    watch = coder.codeBits(watch, 3);
-    study = coder.codeBits(study, 5);
-    index = coder.codeBits(index, 3);
-    requireSound(studyBytes() <= kStudyLimit);
+    // Most deltas are tiny, and have the usual values.
+    const auto usually = [&](uint64_t usual, uint64_t value, int bits) {
+      return coder.code(value == usual, 40000) ? usual : coder.codeBits(value, bits);
+    };
+    volume = 1 + NumberModel(2).code(coder, volume - 1);
+    watch = usually(kWatchLevels - 1, watch, 3);
+    study = usually(0, study, 5);
+    index = usually(0, index, 3);
+    requireSound(volume <= 32 && studyBytes() <= kStudyLimit);
   } else {
     volume = watch = study = index = 0;
   }

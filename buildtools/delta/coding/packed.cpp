@@ -6,25 +6,25 @@ namespace berth::delta {
 namespace {
 
 // A stream is its size, its compressed size, and the compressed bytes.
-std::string packStream(const std::string& stream) {
-  const std::string compressed = compressBest(viewOf(stream));
+std::string packStream(const std::string& stream, View old = {}) {
+  const std::string compressed = compressBest(old, viewOf(stream));
   std::string packed;
   appendNumber(packed, stream.size());
   appendNumber(packed, compressed.size());
   return packed + compressed;
 }
 
-std::string takeStream(View& packed, size_t limit) {
+std::string takeStream(View& packed, size_t limit, View old = {}) {
   const uint64_t size = takeNumber(packed);
   requireSound(size <= limit);
   std::string stream(size, '\0');
   const uint64_t compressedSize = takeNumber(packed);
-  decompress(takeBytes(packed, compressedSize), bytesOf(stream));
+  decompress(old, takeBytes(packed, compressedSize), bytesOf(stream));
   return stream;
 }
 
-// Each edit is a distance and a difference. Where one foretells the other they are better kept together, and the
-// second stream is empty.
+// Each edit is a distance and a difference, in two streams. Where one foretells the other, both go in the first. Where
+// edits are dense, the first is empty, and the second has a difference for every byte of the file.
 std::string packEdits(const Content& content) {
   std::string distances;
   std::string differences;
@@ -39,11 +39,19 @@ std::string packEdits(const Content& content) {
       next = position + 1;
     });
   }
-  if (estimateCompressed(viewOf(both)) <
-      estimateCompressed(viewOf(distances)) + estimateCompressed(viewOf(differences))) {
-    return packStream(both) + packStream({});
+  const size_t together = estimateCompressed(viewOf(both));
+  const size_t apart = estimateCompressed(viewOf(distances)) + estimateCompressed(viewOf(differences));
+  const bool isDense = differences.size() > content.wanted.size() / 16;
+  const std::string sparse =
+      together < apart ? packStream(both) + packStream({}) : packStream(distances) + packStream(differences);
+  std::string all(isDense ? content.wanted.size() : 0, '\0');
+  for (const Copy& copy : isDense ? content.alignment : Alignment()) {
+    forEachEdit(content.old, content.wanted, copy, [&](size_t position, size_t from) {
+      all[position] = static_cast<char>(content.wanted[position] - content.old[from]);
+    });
   }
-  return packStream(distances) + packStream(differences);
+  const std::string dense = isDense ? packStream({}) + packStream(all) : sparse;
+  return dense.size() < sparse.size() ? dense : sparse;
 }
 
 void unpackEdits(View& packed, const Content& content) {
@@ -52,6 +60,9 @@ void unpackEdits(View& packed, const Content& content) {
   }
   const std::string first = takeStream(packed, 2 * content.output.size());
   const std::string second = takeStream(packed, content.output.size());
+  for (size_t position = 0; first.empty() && position < second.size(); ++position) {
+    addTo<uint8_t>(content.output, position, static_cast<uint8_t>(second[position]));
+  }
   View distances = viewOf(first);
   View separate = viewOf(second);
   View& differences = second.empty() ? distances : separate;
@@ -69,14 +80,14 @@ std::string packContent(const Content& content, bool withEdits) {
   std::string literals;
   forEachGap(content.alignment, content.wanted.size(),
              [&](size_t start, size_t length) { literals += textOf(content.wanted.subspan(start, length)); });
-  return edits + packStream(literals);
+  return edits + packStream(literals, content.old);
 }
 
 void unpackContent(View packed, const Content& content, bool withEdits) {
   if (withEdits) {
     unpackEdits(packed, content);
   }
-  const std::string stream = takeStream(packed, content.output.size());
+  const std::string stream = takeStream(packed, content.output.size(), content.old);
   View literals = viewOf(stream);
   forEachGap(content.alignment, content.output.size(), [&](size_t start, size_t length) {
     std::ranges::copy(takeBytes(literals, length), content.output.subspan(start).begin());

@@ -57,7 +57,9 @@ class Mixer {
  public:
   using Counters = std::array<Counter*, Inputs>;
 
-  Mixer(size_t sets, int rate) : weights_(sets, initialWeights()), uses_(sets), rate_(rate) {}
+  // The first weights, in 65536ths, are `weight`, and `lastWeight` for the last input.
+  Mixer(size_t sets, int rate, int weight, int lastWeight)
+      : weights_(sets, initialWeights(weight, lastWeight)), uses_(sets), rate_(rate) {}
 
   // With no coder it only learns.
   bool code(Coder* coder, bool bit, const Counters& counters, size_t set) {
@@ -87,10 +89,11 @@ class Mixer {
  private:
   using Weights = std::array<std::array<int32_t, 8>, Inputs>;
 
-  static Weights initialWeights() {
+  static Weights initialWeights(int weight, int lastWeight) {
     Weights weights;
-    const int w = 160000 / static_cast<int>(Inputs);
-    weights.fill({0, w, w, w, w, w, w, w});
+    for (size_t i = 0; i < Inputs; ++i) {
+      weights[i].fill(i + 1 < Inputs ? weight : lastWeight);
+    }
     return weights;
   }
 
@@ -134,10 +137,12 @@ class CounterTable {
 template <size_t Contexts>
 class FlagPredictor {
  public:
-  FlagPredictor(size_t expected, size_t sets) : table_(expected * Contexts), mixer_(sets, 10) {}
+  FlagPredictor(size_t expected, size_t sets) : table_(expected * Contexts), mixer_(sets, 10, 10000, 60000) {}
 
-  bool code(Coder& coder, bool flag, const std::array<uint64_t, Contexts>& contexts, size_t set) {
-    typename Mixer<Contexts>::Counters counters;
+  // `prior` is the caller's own counter, which starts out knowing something.
+  bool code(Coder& coder, bool flag, const std::array<uint64_t, Contexts>& contexts, Counter& prior, size_t set) {
+    typename Mixer<Contexts + 1>::Counters counters;
+    counters.back() = &prior;
     for (size_t i = 0; i < Contexts; ++i) {
       counters[i] = table_.find(scramble((contexts[i] * 16) + i + 1));
     }
@@ -146,7 +151,7 @@ class FlagPredictor {
 
  private:
   CounterTable<1> table_;
-  Mixer<Contexts> mixer_;
+  Mixer<Contexts + 1> mixer_;
 };
 
 // A guess at a byte. Its kind, below 256, is what its record is kept under.
@@ -158,7 +163,7 @@ struct Hint {
 template <size_t Contexts, size_t Hints>
 class BytePredictor {
  public:
-  BytePredictor(size_t expected, size_t sets) : table_(expected * Contexts * 2), mixer_(sets * 2, 7) {}
+  BytePredictor(size_t expected, size_t sets) : table_(expected * Contexts * 2), mixer_(sets * 2, 7, 13000, 13000) {}
 
   // With no coder it only learns.
   uint8_t code(Coder* coder, uint8_t byte, const std::array<uint64_t, Contexts>& contexts,

@@ -163,13 +163,14 @@ X86Machine::X86Machine() {
     const Place place = places[state];
     roles_.at(state) = place.role;
     remaining_.at(state) = static_cast<uint8_t>(place.size + place.immediate);
+    size_t next = 0;
     for (size_t byte = 0; byte < 256; ++byte) {
       const Place following = after(place, static_cast<uint8_t>(byte));
-      const auto found = std::ranges::find(places, following);
-      next_.at(byte).at(state) = static_cast<State>(found - places.begin());
-      if (found == places.end()) {
-        places.push_back(following);
+      if (following != places[next]) {
+        next = static_cast<size_t>(std::ranges::find(places, following) - places.begin());
+        places.resize(std::max(places.size(), next + 1), following);
       }
+      next_.at(byte).at(state) = static_cast<State>(next);
     }
   }
 }

@@ -16,6 +16,7 @@ namespace {
 using Cost = int64_t;
 constexpr Cost kNever = Cost{1} << 60;
 constexpr Cost kLiteral = 27;
+constexpr Cost kRandomLiteral = 60;
 constexpr Cost kRepeatedLiteral = 14;
 constexpr Cost kOpenLiterals = 32;
 constexpr Cost kFirstEdit = 92;
@@ -51,6 +52,17 @@ struct Track {
   size_t run = 0;     // of equal bytes, up to here
   size_t lastUseful = 0;
 };
+
+// In compressed or random data, two bytes are as seldom equal as they can be.
+Cost literalCostIn(View file) {
+  std::array<uint64_t, 256> counts{};
+  uint64_t samples = 0;
+  uint64_t equalPairs = 0;
+  for (size_t i = 0; i < file.size(); i += (file.size() >> 12) | 1, ++samples) {
+    equalPairs += counts.at(file[i])++;
+  }
+  return samples > 256 && 400 * equalPairs < samples * samples ? kRandomLiteral : kLiteral;
+}
 
 class Search {
  public:
@@ -96,7 +108,7 @@ class Search {
       int64_t bestShift = 0;
       for (const uint32_t from : index->find(ahead, here - best_.mainShift, index == &short_ ? 12 : 4)) {
         const auto length = static_cast<Cost>(commonLength(old_.subspan(from), ahead));
-        const Cost gain = (length * kLiteral) - best_.costWithCopy(here - from, position_);
+        const Cost gain = (length * literalCost_) - best_.costWithCopy(here - from, position_);
         if (length >= 8 && gain > bestGain && std::ranges::find(tracks_, here - from, &Track::shift) == tracks_.end()) {
           bestGain = gain;
           bestShift = here - from;
@@ -185,7 +197,7 @@ class Search {
       literals_.cost += kOpenLiterals;
     }
     const bool repeats = position_ > 0 && wanted_[position_] == wanted_[position_ - 1];
-    literals_.cost += static_cast<Cost>(step) * (repeats ? kRepeatedLiteral : kLiteral);
+    literals_.cost += static_cast<Cost>(step) * (repeats ? kRepeatedLiteral : literalCost_);
 
     leader_ = nullptr;
     for (Track& track : tracks_) {
@@ -230,6 +242,7 @@ class Search {
 
   View old_;
   View wanted_;
+  Cost literalCost_ = literalCostIn(wanted_);
   MatchIndex short_;
   MatchIndex long_;  // for repetitive data, where a short window is found everywhere
 

@@ -119,7 +119,10 @@ class Session {
   [[nodiscard]] Plan planFor(size_t index, Situation& situation) const {
     if (request_.rollBack) {
       const std::string& name = request_.patches[index];
-      return planRollback(isNumber(name) ? name : readPatch(name).manifest.fix.build, situation);
+      return planRollback(isNumber(name) || (!fs::exists(name) && name.find_first_of("./") == std::string::npos)
+                              ? name
+                              : readPatch(name).manifest.fix.build,
+                          situation);
     }
     Plan plan = planInstall(patches_[index], situation, withSettings_);
     plan.event.signer = signers_[index];
@@ -143,6 +146,9 @@ class Session {
     const Event& event = plan.event;
     if (!plan.needless.empty()) {
       say(plan.needless + "\n");
+      if (request_.settings && !event.fix.settings.empty()) {
+        say("This run made no settings. Check these by hand:\n" + settingsText(event.fix));
+      }
       return;
     }
     std::string text =
@@ -232,7 +238,10 @@ class Session {
       }
     }
     if (!builds.empty()) {
-      say(fmt::format("Without their backups, these builds cannot be rolled back: {}\n", join(builds, " ")));
+      say(
+          fmt::format("Without their backups, these builds cannot be replaced by a cumulative delta patch, and cannot "
+                      "be rolled back: {}\n",
+                      join(builds, " ")));
     }
     if (!numbers.empty() && !request_.checkOnly) {
       confirm(fmt::format("Remove the backups that are {} days old or more?", days));

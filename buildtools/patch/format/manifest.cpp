@@ -197,6 +197,8 @@ Manifest Manifest::parse(std::string_view text) {
     requireLine(manifest.newVersion, "the version");
     json.at("identified").get_to(manifest.identified);
     json.at("full").get_to(manifest.full);
+    json.at("from-sha256").get_to(manifest.fromHash);
+    json.at("to-sha256").get_to(manifest.toHash);
     json.at("libraries").get_to(manifest.libraries);
     json.at("readme-sha256").get_to(manifest.readmeHash);
     json.at("payload-sha256").get_to(manifest.payloadHash);
@@ -217,6 +219,8 @@ std::string Manifest::text() const {
   json["new-version"] = newVersion;
   json["identified"] = identified;
   json["full"] = full;
+  json["from-sha256"] = fromHash;
+  json["to-sha256"] = toHash;
   json["libraries"] = libraries;
   json["readme-sha256"] = readmeHash;
   json["payload-sha256"] = payloadHash;

@@ -74,6 +74,9 @@ struct Manifest {
   std::string newVersion;   // that it makes of it
   bool identified = false;  // the product is from the tree's own file, and so must be in the one that is patched
   bool full = false;
+  // Hashes of all that ships in the two trees, which tell whether one patch was made on top of another.
+  std::string fromHash;
+  std::string toHash;
   Libraries libraries;
   std::vector<Change> changes;  // by path, which is the order of their deltas
   std::string readmeHash;

@@ -47,17 +47,24 @@ bool isStatePath(std::string_view path) {
 bool isSitePath(std::string_view path) {
   const std::vector<std::string> parts = split(path, '/');
   const std::string_view name = nameOf(path);
-  const std::string_view extension = name.substr(std::min(name.rfind('.'), name.size()));
+  const auto isMarked = [&](std::initializer_list<std::string_view> marks) {  // also as x.log.1 or x.conf.bak
+    const std::vector<std::string> pieces = split(name, '.');
+    return pieces.size() > 1 &&
+           std::any_of(pieces.begin() + 1, pieces.end(),
+                       [&](const std::string& piece) { return isOneOf(piece, marks); }) &&
+           !isOneOf(pieces.back(), {"bc", "h", "js", "pl", "pm", "py", "sh", "so"});
+  };
   if (parts.empty() ||
       isOneOf(parts[0], {"conf", "config", "keys", "log", "logs", "run", "spool", "state", "tmp", "work"}) ||
-      (parts.size() == 1 && extension == ".conf")) {
+      (parts.size() == 1 && isMarked({"conf"}))) {
     return !parts.empty();
   }
   // Shipped data can hold examples of anything.
   const auto shipped =
       std::ranges::find_if(parts, [](const std::string& part) { return isOneOf(part, {"share", "include"}); });
-  return std::any_of(parts.begin(), shipped, [](const std::string& part) { return isOneOf(part, {"etc", "var"}); }) ||
-         (shipped == parts.end() && isOneOf(extension, {".key", ".keytab", ".log", ".pid"}));
+  return std::any_of(parts.begin(), shipped,
+                     [](const std::string& part) { return isOneOf(part, {"etc", "var", ".ssh", ".gnupg"}); }) ||
+         (shipped == parts.end() && isMarked({"db", "key", "keytab", "log", "pid", "sqlite", "sqlite3"}));
 }
 
 bool matchesAny(const std::string& path, const std::vector<std::string>& patterns) {

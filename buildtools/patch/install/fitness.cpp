@@ -64,8 +64,8 @@ void checkOtherPatches(const Fix& fix, const std::vector<Event>& installed, Obje
     const auto shared = std::ranges::find_first_of(fix.fixes, patch.fix.fixes);
     if (patch.fix.build == fix.build) {
       objections.add(fmt::format("another patch with build number {} is installed; roll that back first", fix.build));
-    } else if (shared != fix.fixes.end() && !supersedes(fix, patch.fix) && !patch.fix.isAmong(fix.required) &&
-               !std::ranges::is_permutation(fix.fixes, patch.fix.fixes)) {
+    } else if (shared != fix.fixes.end() && !supersedes(fix, patch.fix) && !supersedes(patch.fix, fix) &&
+               !patch.fix.isAmong(fix.required) && !std::ranges::is_permutation(fix.fixes, patch.fix.fixes)) {
       objections.add(fmt::format(
           "it conflicts with build {}: both have fix {}, and neither has all of the other's; roll that back first",
           patch.fix.build, *shared));

@@ -7,6 +7,7 @@
 
 #include "buildtools/patch/format/paths.hpp"
 #include "buildtools/patch/install/fitness.hpp"
+#include "buildtools/patch/install/lineage.hpp"
 #include "buildtools/patch/install/settings.hpp"
 #include "buildtools/patch/tree/accounts.hpp"
 #include "common/error.hpp"
@@ -24,20 +25,20 @@ class InstallPlanner {
   Plan run(bool withSettings) {
     plan_.event = situation_.newEvent(Event::Action::kInstall, manifest_.fix);
     plan_.event.manifestHash = sha256(patch_.manifestText);
-    plan_.needless = whyNeedless();
-    if (!plan_.needless.empty()) {
-      return std::move(plan_);
-    }
+    plan_.event.fromHash = manifest_.fromHash;
+    plan_.event.toHash = manifest_.toHash;
     const std::string heading =
         fmt::format("build {} cannot be installed in {}", manifest_.fix.build, situation_.tree().disk().display(""));
     checkFitness(manifest_, situation_, objections_);
     objections_.raise(heading);
     plan_.event.product = plan_.event.product.empty() ? manifest_.product.name : plan_.event.product;
-    plan_.event.versionAfter = manifest_.identified ? manifest_.newVersion : plan_.event.versionBefore;
+    if (manifest_.identified && std::ranges::any_of(manifest_.changes, isProductFile, &Change::path)) {
+      plan_.event.versionAfter = manifest_.newVersion;
+    }
 
     planChanges();
     for (const Event& earlier : situation_.installed()) {
-      if (isReplaced(earlier)) {
+      if (lineage_.replaces(earlier)) {
         planReverts(earlier);
       }
     }
@@ -58,53 +59,26 @@ class InstallPlanner {
     objections_.add(fmt::format("{}: {}", printable(path), cause));
   }
 
-  [[nodiscard]] std::string whyNeedless() const {
-    for (const Event& other : situation_.installed()) {
-      if (other.manifestHash == plan_.event.manifestHash) {
-        return fmt::format("Build {} is already installed.", manifest_.fix.build);
-      }
-      if (other.fix.build != manifest_.fix.build && supersedes(other.fix, manifest_.fix) &&
-          !other.fix.isAmong(manifest_.fix.required) && !other.fix.isAmong(manifest_.fix.superseded)) {
-        return fmt::format("Build {} is superseded by build {}, which is already installed.", manifest_.fix.build,
-                           other.fix.build);
-      }
-    }
-    return {};
-  }
-
-  // Also through a patch that is itself superseded.
-  [[nodiscard]] bool isSuperseded(const Event& earlier) const {
-    return supersedes(manifest_.fix, earlier.fix) ||
-           std::ranges::any_of(situation_.installed(), [&](const Event& later) {
-             return later.number > earlier.number && supersedes(later.fix, earlier.fix) && isSuperseded(later);
-           });
-  }
-
-  // A cumulative patch is made either on top of one that it supersedes, or in its place, from the files before it.
-  [[nodiscard]] bool isReplaced(const Event& earlier) const {
-    return isSuperseded(earlier) && std::ranges::any_of(situation_.transactionOf(earlier).steps, [&](const Step& step) {
-             const Change* change = manifest_.find(step.path);
-             return change != nullptr && step.before.content != step.after.content &&
-                    change->before.content == step.before.content;
-           });
-  }
-
   // Where the content that the patch expects at a path is: there, or in a superseded patch's backup.
   std::optional<std::string> locate(const Change& change) {
     const Content& found = situation_.state(change.path).content;
     const Content& expected = change.before.content;
-    const Event* owner = situation_.ownerOf(change.path);
+    const Event* owner = situation_.lastToChange(change.path);
     const bool isOwnersWork =
         owner != nullptr && situation_.transactionOf(*owner).find(change.path)->after.content == found;
-    const bool mayReplace = owner == nullptr || isSuperseded(*owner) || owner->fix.isAmong(manifest_.fix.required);
+    const bool mayReplace =
+        owner == nullptr || lineage_.supersedes(*owner) || owner->fix.isAmong(manifest_.fix.required);
     if (found == expected ||
         (manifest_.full && mayReplace && found.kind == Kind::kFile && expected.kind == Kind::kFile)) {
       return change.path;
     }
-    if (isOwnersWork && isSuperseded(*owner)) {
+    if (!expected.exists() && found == change.after.content) {  // added by other means, or by an install of this patch
+      return change.path;
+    }
+    if (isOwnersWork && lineage_.supersedes(*owner)) {
       for (const Event& earlier : situation_.installed()) {
         const Step* step = situation_.transactionOf(earlier).find(change.path);
-        if (step != nullptr && isSuperseded(earlier) && (manifest_.full || step->before.content == expected)) {
+        if (step != nullptr && lineage_.supersedes(earlier) && (manifest_.full || step->before.content == expected)) {
           const bool isNeeded = expected.kind == Kind::kFile && !manifest_.full;
           return !isNeeded || checkBackup(situation_, earlier, *step, objections_)
                      ? situation_.transactionOf(earlier).keptPath(*step)
@@ -141,11 +115,11 @@ class InstallPlanner {
     const State& now = situation_.state(change.path);
     const Node& before = change.before;
     const Node& after = change.after;
-    const Event* owner = situation_.ownerOf(change.path);
+    const Event* owner = situation_.lastToChange(change.path);
     const bool keeps = now.content.kind == after.content.kind && before.content.kind == after.content.kind;
     const Attributes fresh = newAttributes(change.path);
     Attributes result = keeps ? now.attributes : fresh;
-    if (const Step* step = keeps && owner != nullptr && isReplaced(*owner)
+    if (const Step* step = keeps && owner != nullptr && lineage_.replaces(*owner)
                                ? situation_.transactionOf(*owner).find(change.path)
                                : nullptr;
         step != nullptr && step->before.content.kind == after.content.kind) {
@@ -177,13 +151,12 @@ class InstallPlanner {
 
   // Patches that add the same folder share it, and the last to be rolled back removes it.
   void shareFolder(const std::string& path) {
-    for (const Event& other : situation_.installed()) {
-      if (const Step* step = situation_.transactionOf(other).find(path);
-          step != nullptr && !step->before.content.exists()) {
-        steps_[path] = {path, situation_.state(path), situation_.state(path)};
-        steps_[path].after.attributes.modified.reset();
-        steps_[path].isShared = true;
-      }
+    const Event* other = situation_.lastToChange(path);
+    const Step* step = other != nullptr ? situation_.transactionOf(*other).find(path) : nullptr;
+    if (step != nullptr && (step->isShared || !step->before.content.isFolder())) {
+      steps_[path] = {
+          .path = path, .before = situation_.state(path), .after = situation_.state(path), .isShared = true};
+      steps_[path].after.attributes.modified.reset();
     }
   }
 
@@ -241,17 +214,19 @@ class InstallPlanner {
     const Transaction& transaction = situation_.transactionOf(earlier);
     for (const Step& step : transaction.steps) {
       const State& now = situation_.state(step.path);
-      const Event* owner = situation_.ownerOf(step.path);
-      if (step.isSettings || step.isShared || manifest_.find(step.path) != nullptr || steps_.contains(step.path)) {
+      const Event* owner = situation_.lastToChange(step.path);
+      if (step.isSettings || step.isShared || manifest_.find(step.path) != nullptr ||
+          !reverted_.insert(step.path).second) {
         continue;
       }
-      if (owner != nullptr &&
-          (!isSuperseded(*owner) || situation_.transactionOf(*owner).find(step.path)->after.content != now.content)) {
+      if (owner != nullptr && (!lineage_.supersedes(*owner) ||
+                               situation_.transactionOf(*owner).find(step.path)->after.content != now.content)) {
         object(step.path, fmt::format("has changed since build {} was installed; restore it", earlier.fix.build));
       } else if ((now.content.exists() || step.before.content.exists()) &&
                  (!step.before.content.isFileOrLink() || checkBackup(situation_, earlier, step, objections_))) {
         steps_[step.path] = {step.path, now, step.before};
         steps_[step.path].isAlias = true;
+        plan_.event.versionAfter = isProductFile(step.path) ? earlier.versionBefore : plan_.event.versionAfter;
         if (step.before.content.isFileOrLink()) {
           plan_.supplies[step.path].linkTo = transaction.keptPath(step);
         }
@@ -309,15 +284,20 @@ class InstallPlanner {
   const Patch& patch_;
   const Manifest& manifest_;
   Situation& situation_;
+  Lineage lineage_{manifest_, situation_};
   Plan plan_;
   Objections objections_;
   std::map<std::string, Step> steps_;
+  std::set<std::string> reverted_;  // the first patch to change a path knows how it was
 };
 
 }  // namespace
 
 Plan planInstall(const Patch& patch, Situation& situation, bool withSettings) {
-  return InstallPlanner(patch, situation).run(withSettings);
+  Plan plan;
+  plan.event = situation.newEvent(Event::Action::kInstall, patch.manifest.fix);
+  plan.needless = whyNeedless(patch.manifest, sha256(patch.manifestText), situation);
+  return plan.needless.empty() ? InstallPlanner(patch, situation).run(withSettings) : std::move(plan);
 }
 
 }  // namespace berth::patch

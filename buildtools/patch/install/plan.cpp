@@ -21,7 +21,7 @@ void checkParent(const Plan& plan, const Situation& situation, const std::string
     return;
   }
   if (situation.state(folder).content.isFolder()) {
-    if (disk.exists(folder) && !disk.canWrite(folder)) {
+    if (disk.status(folder).kind == Kind::kFolder && !disk.canWrite(folder)) {
       objections.add(fmt::format("{}: you have no permission to write to this folder, or it is mounted read-only",
                                  disk.display(folder)));
     }
@@ -128,7 +128,9 @@ bool checkBackup(const Situation& situation, const Event& patch, const Step& ste
   const std::string backup = situation.transactionOf(patch).keptPath(step);
   const Content& found = situation.state(backup).content;
   if (patch.isPruned) {
-    objections.add(fmt::format("{}: its backup from build {} was pruned", printable(step.path), patch.fix.build));
+    objections.add(
+        fmt::format("{}: its backup from build {} was pruned; get a patch made with --full, or on top of that build",
+                    printable(step.path), patch.fix.build));
   } else if (found != step.before.content) {
     objections.add(fmt::format("{}: its backup, {}, is {}; restore that from a copy", printable(step.path),
                                situation.tree().disk().display(backup), found.exists() ? "damaged" : "missing"));

@@ -38,6 +38,8 @@ class Situation {
 
   // The newest installed patch that changed a file or link.
   [[nodiscard]] const Event* ownerOf(const std::string& path) const;
+  // The same, for a folder too.
+  [[nodiscard]] const Event* lastToChange(const std::string& path) const;
 
   // Hashes these paths on all cores, ahead of their use.
   void prefetch(const std::vector<std::string>& paths);
@@ -48,6 +50,8 @@ class Situation {
   // An event for now, with no change of version.
   [[nodiscard]] Event newEvent(Event::Action action, const Fix& fix) const;
   void assume(const Plan& plan);
+  // For a patch whose files have all been put back by other means.
+  void forget(uint64_t number);
 
  private:
   const Tree& tree_;

@@ -9,8 +9,9 @@
 namespace berth::patch {
 namespace {
 
+// Whether `a` counts on a setting that `b` made.
 bool setsSameKey(const Event& a, const Event& b) {
-  return a.madeSettings && b.madeSettings &&
+  return b.madeSettings &&
          std::ranges::find_first_of(a.fix.settings, b.fix.settings, [](const Setting& x, const Setting& y) {
            return x.file == y.file && toLower(x.key) == toLower(y.key);
          }) != a.fix.settings.end();
@@ -94,14 +95,19 @@ class RollbackPlanner {
 
   // The first patch to add a folder hands it on to those that share it.
   [[nodiscard]] bool isLastToShare(const Step& step) const {
-    return std::ranges::none_of(situation_.installed(), [&](const Event& other) {
-      const Step* same = situation_.transactionOf(other).find(step.path);
-      return other.number != patch_.number && same != nullptr && (same->isShared || !same->before.content.exists());
+    const std::vector<Event>& installed = situation_.installed();
+    const auto other = std::find_if(installed.rbegin(), installed.rend(), [&](const Event& patch) {
+      return patch.number != patch_.number && situation_.transactionOf(patch).find(step.path) != nullptr;
     });
+    return other == installed.rend() || !situation_.transactionOf(*other).find(step.path)->after.content.isFolder() ||
+           (!step.isShared && other->number < patch_.number);
   }
 
   void undo(const Step& step) {
     const Content& found = situation_.state(step.path).content;
+    if (found != step.after.content && found == step.before.content) {
+      return;  // put back already
+    }
     if (found != step.after.content) {
       objections_.add(fmt::format(
           "{}: was changed after the patch, which left {}, and now there is {}; restore that, so that no edit is lost",
@@ -118,7 +124,7 @@ class RollbackPlanner {
         plan_.notes.push_back(
             fmt::format("{} stays, because it holds {}.", printable(step.path), printable(nameOf(*kept))));
       }
-      if (kept != inside.end() || !isLastToShare(step)) {
+      if (kept != inside.end() || (!target.content.exists() && !isLastToShare(step))) {
         return;
       }
     }
@@ -138,8 +144,8 @@ class RollbackPlanner {
       if (edit.file == step.path && undoSetting(text, edit)) {
         isChanged = true;
       } else if (edit.file == step.path) {
-        plan_.notes.push_back(
-            fmt::format("{} in {} was edited after the patch, and stays as it is.", edit.key, printable(edit.file)));
+        plan_.notes.push_back(fmt::format("{} in {} was edited or moved after the patch, and stays as it is.", edit.key,
+                                          printable(edit.file)));
       }
     }
     if (isChanged) {
@@ -162,8 +168,9 @@ class RollbackPlanner {
 
 Plan planRollback(const std::string& build, Situation& situation) {
   const std::vector<Event>& installed = situation.installed();
-  const auto patch = std::ranges::find(installed, build, [](const Event& event) { return event.fix.build; });
-  if (patch == installed.end()) {
+  const auto patch = std::find_if(installed.rbegin(), installed.rend(),
+                                  [&](const Event& event) { return event.fix.isAmong({build}); });
+  if (patch == installed.rend()) {
     throw Error("build {} is not installed in {}; `pversions` lists those that are", build,
                 situation.tree().disk().display(""));
   }

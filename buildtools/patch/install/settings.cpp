@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/error.hpp"
 #include "common/text.hpp"
 
 namespace berth::patch {
@@ -11,6 +12,22 @@ std::optional<Line> lastLine(std::string_view text, const std::function<bool(std
   const std::vector<Line> lines = splitLines(text);
   const auto found = std::find_if(lines.rbegin(), lines.rend(), [&](const Line& line) { return matches(line.text); });
   return found == lines.rend() ? std::nullopt : std::optional(*found);
+}
+
+// Up to a comment or the next Key=, outside quotes.
+std::string_view valueAt(std::string_view rest) {
+  bool isQuoted = false;
+  size_t word = 0;
+  for (size_t i = 0; i < rest.size(); ++i) {
+    const char c = rest[i];
+    if (!isQuoted && (c == '#' || (c == '=' && word > 0))) {
+      return trim(rest.substr(0, c == '#' ? i : word));
+    }
+    isQuoted = isQuoted != (c == '"');
+    word = !isQuoted && (c == ' ' || c == '\t') ? i : word;
+    i += c == '\\' ? 1 : 0;
+  }
+  return trim(rest);
 }
 
 size_t offsetOf(const Line& line, const std::string& text) {
@@ -31,16 +48,20 @@ std::optional<LineEdit> makeSetting(std::string& text, const Setting& setting) {
     text += (lines.empty() || !lines.back().ending.empty() ? "" : newline) + edit.line + newline;
     return edit;
   }
-  // The line's spacing and comment stay.
+  // The line's spacing, comment and other settings stay.
   const std::string_view old = line->text;
   const size_t start = std::min(old.find_first_not_of(" \t", old.find('=') + 1), old.size());
-  const size_t comment = std::min({old.find(" #", start - 1), old.find("\t#", start - 1), old.size()});
-  const std::string_view value = trim(old.substr(start, std::max(comment, start) - start));
+  const std::string_view value = valueAt(old.substr(start));
+  if (value.ends_with('\\')) {
+    throw Error("{} in {} goes on over several lines; join them, or make the setting by hand", setting.key,
+                setting.file);
+  }
   if (value == setting.value) {
     return std::nullopt;
   }
   edit.replaced = old;
-  edit.line = std::string(old).replace(start, value.size(), setting.value + (comment < start ? " " : ""));
+  edit.line =
+      std::string(old).replace(start, value.size(), setting.value + (value.empty() && start < old.size() ? " " : ""));
   text.replace(offsetOf(*line, text), old.size(), edit.line);
   return edit;
 }

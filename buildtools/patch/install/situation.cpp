@@ -22,13 +22,23 @@ const Transaction& Situation::transactionOf(const Event& patch) const {
                                       : transactions_[patch.number] = Transaction::load(tree_, patch.number);
 }
 
-const Event* Situation::ownerOf(const std::string& path) const {
+const Event* Situation::lastToChange(const std::string& path) const {
   const auto found = std::find_if(installed_.rbegin(), installed_.rend(), [&](const Event& patch) {
     const Step* step = transactionOf(patch).find(path);
-    return step != nullptr && !step->isSettings &&
-           (step->before.content.isFileOrLink() || step->after.content.isFileOrLink());
+    return step != nullptr && !step->isSettings;
   });
   return found == installed_.rend() ? nullptr : &*found;
+}
+
+const Event* Situation::ownerOf(const std::string& path) const {
+  const Event* patch = lastToChange(path);
+  const Step* step = patch != nullptr ? transactionOf(*patch).find(path) : nullptr;
+  return step != nullptr && (step->before.content.isFileOrLink() || step->after.content.isFileOrLink()) ? patch
+                                                                                                        : nullptr;
+}
+
+void Situation::forget(uint64_t number) {
+  std::erase_if(installed_, [&](const Event& patch) { return patch.number == number; });
 }
 
 void Situation::prefetch(const std::vector<std::string>& paths) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-
 #include "buildtools/patch/format/manifest.hpp"
 #include "common/file.hpp"
 
@@ -20,8 +18,8 @@ struct Edition {
   Product product;
   bool isIdentified = false;  // by a product file
 
-  // What belongs to the owner of the tree's top is given no owner. Only the paths that are `wanted` are read.
-  static Edition ofTree(const fs::path& top, const std::function<bool(const std::string&)>& wanted);
+  // What belongs to the tree's builder is given no owner.
+  static Edition ofTree(const fs::path& top, const std::vector<std::string>& excluded);
 
   // DEBs or RPMs, whose files are unpacked into `scratch`.
   static Edition ofPackages(const std::vector<fs::path>& packages, const fs::path& scratch);

@@ -49,6 +49,9 @@ void addSettings(std::vector<Setting>& settings, const toml::node& node, const s
   }
   for (const auto& [key, value] : *node.as_table()) {
     if (!value.is_table() && !value.is_array()) {
+      if (!value.is_string() && !value.is_integer()) {
+        throw Error("put the value of {} in quotes", printable(key.str()));
+      }
       settings.push_back({file, std::string(key.str()), text(value)});
     } else if (file.empty()) {
       addSettings(settings, value, std::string(key.str()));

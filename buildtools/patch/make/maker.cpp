@@ -14,6 +14,7 @@
 #include "common/mapped_file.hpp"
 #include "common/parallel.hpp"
 #include "common/sha256.hpp"
+#include "common/text.hpp"
 
 namespace berth::patch {
 namespace {
@@ -23,41 +24,84 @@ Node nodeAt(const Edition& edition, const std::string& path) {
   return found == edition.items.end() ? Node() : found->second.node;
 }
 
-bool holdsPrivateKey(const Edition& edition, const std::string& path) {
-  if (nodeAt(edition, path).content.kind != Kind::kFile) {
-    return false;
+// Empty for all but a file.
+std::string startOf(const Edition& edition, const std::string& path) {
+  std::string start(nodeAt(edition, path).content.kind == Kind::kFile ? size_t{32} << 10 : 0, '\0');
+  start.resize(start.empty() ? 0 : File(edition.items.at(path).bytes, O_RDONLY).read(start).size());
+  return start;
+}
+
+bool holdsPrivateKey(std::string_view start) {
+  return start.find('\0') == std::string_view::npos && std::ranges::any_of(splitLines(start), [](const Line& line) {
+           return line.text.starts_with("-----BEGIN ") && line.text.find("PRIVATE KEY") != std::string_view::npos;
+         });
+}
+
+// A program is the product's wherever it lies: LSF keeps its daemons in etc.
+bool isSites(const std::string& path, const Edition& from, const Edition& to, const FixFile& description) {
+  const std::string before = startOf(from, path);
+  const std::string after = startOf(to, path);
+  const bool isProgram = before.starts_with("\177ELF") || after.starts_with("\177ELF");
+  const bool looksSo = from.configuration.contains(path) || to.configuration.contains(path) ||
+                       holdsPrivateKey(before) || holdsPrivateKey(after) || (isSitePath(path) && !isProgram);
+  return (looksSo && !matchesAny(path, description.include)) ||
+         std::ranges::find(description.fix.settings, path, &Setting::file) != description.fix.settings.end();
+}
+
+// Every mode differs between two trees that were made under different umasks.
+void requireSameUmask(const Edition& from, const Edition& to) {
+  size_t common = 0;
+  size_t different = 0;
+  for (const auto& [path, item] : from.items) {
+    if (const Node after = nodeAt(to, path);
+        after.content.kind == item.node.content.kind && after.content.kind != Kind::kLink) {
+      ++common;
+      different += ((after.mode ^ item.node.mode) & 0777) != 0 && ((after.mode ^ item.node.mode) & 0700) == 0 ? 1U : 0U;
+    }
   }
-  std::array<char, 64> buffer{};
-  const std::string_view start = File(edition.items.at(path).bytes, O_RDONLY).read(buffer);
-  return start.starts_with("-----BEGIN ") && start.find("PRIVATE KEY") != std::string_view::npos;
+  if (common >= 4 && 10 * different >= 9 * common) {
+    throw Error("nearly every mode differs between --from and --to; make both under the same umask");
+  }
 }
 
 void findChanges(const Edition& from, const Edition& to, const FixFile& description, Draft& draft) {
-  std::set<std::string> paths;
+  std::set<std::string, std::greater<>> paths;  // what is in a folder comes before it
   for (const Edition* edition : {&from, &to}) {
     for (const auto& entry : edition->items) {
       paths.insert(entry.first);
     }
   }
+  std::vector<Change>& changes = draft.patch.manifest.changes;
+  std::set<std::string> neededFolders;
   for (const std::string& path : paths) {
     Change change{path, nodeAt(from, path), nodeAt(to, path)};
-    if (change.before == change.after) {
+    if (change.before == change.after || isStatePath(path) || matchesAny(path, description.exclude)) {
       continue;
     }
-    const bool isSites = from.configuration.contains(path) || to.configuration.contains(path) ||
-                         holdsPrivateKey(from, path) || holdsPrivateKey(to, path);
-    if (!isShipped(path, description) || (isSites && !matchesAny(path, description.include))) {
-      draft.leftOut.push_back(path);
+    if (!neededFolders.contains(path) && isSites(path, from, to, description)) {
+      draft.leftOut.insert(path);
     } else if (change.before.content.kind == Kind::kOther || change.after.content.kind == Kind::kOther) {
       throw Error("{} is a device, pipe or socket; remove it, or list it under `exclude`", printable(path));
     } else {
-      draft.patch.manifest.changes.push_back(std::move(change));
+      neededFolders.insert(parentOf(path));
+      changes.push_back(std::move(change));
     }
   }
-  if (draft.patch.manifest.changes.size() > kChangeLimit) {
-    throw Error("{} files differ, and the limit for one patch is {}", draft.patch.manifest.changes.size(),
-                kChangeLimit);
+  std::ranges::reverse(changes);
+  if (changes.size() > kChangeLimit) {
+    throw Error("{} files differ, and the limit for one patch is {}", changes.size(), kChangeLimit);
   }
+}
+
+// A site's own files count only where the patch carries them.
+std::string hashOf(const Edition& edition, const Draft& draft) {
+  Sha256 hash;
+  for (const auto& [path, item] : edition.items) {
+    if (!draft.leftOut.contains(path) && (!isSitePath(path) || draft.patch.manifest.find(path) != nullptr)) {
+      hash.add(fmt::format("{} {} {:o}\n", escape(path), escape(item.node.content.identity), item.node.mode));
+    }
+  }
+  return hash.finish();
 }
 
 // libfoo.so.1.2 and libfoo.so.1.3 give the same.
@@ -160,15 +204,6 @@ void makePayload(Patch& patch, const Edition& from, const Edition& to, unsigned 
 
 }  // namespace
 
-bool isShipped(const std::string& path, const FixFile& description) {
-  // A folder on the way to an included file has to be looked into.
-  const bool isIncluded =
-      matchesAny(path, description.include) ||
-      std::ranges::any_of(description.include, [&](const std::string& pattern) { return isWithin(pattern, path); });
-  return !isStatePath(path) && !matchesAny(path, description.exclude) && (isIncluded || !isSitePath(path)) &&
-         std::ranges::find(description.fix.settings, path, &Setting::file) == description.fix.settings.end();
-}
-
 Draft makePatch(const Edition& from, const Edition& to, const FixFile& description, bool full, unsigned threads) {
   if (from.isIdentified != to.isIdentified || (from.isIdentified && from.product.name != to.product.name)) {
     throw Error("--from and --to are not the same product: their share/NAME/product.json files disagree");
@@ -184,7 +219,10 @@ Draft makePatch(const Edition& from, const Edition& to, const FixFile& descripti
   manifest.product.name = description.product.empty() ? from.product.name : description.product;
   manifest.product.version = description.version.empty() ? from.product.version : description.version;
 
+  requireSameUmask(from, to);
   findChanges(from, to, description, draft);
+  manifest.fromHash = hashOf(from, draft);
+  manifest.toHash = hashOf(to, draft);
   if (manifest.changes.empty() && manifest.fix.settings.empty()) {
     throw Error("--from and --to do not differ{}, so there is nothing to patch",
                 draft.leftOut.empty() ? "" : " but in a site's own files");

@@ -12,8 +12,12 @@ constexpr std::string_view kBaseline = "baseline.json";
 struct Entry {
   std::string path;
   Content content;
-  uint32_t mode = 0;
+  std::string rights;
 };
+
+std::string rightsOf(const Attributes& attributes) {
+  return fmt::format("mode {:o} and owner {}:{}", attributes.mode, attributes.user, attributes.group);
+}
 
 // What the user cannot read is left as kOther.
 void hashAll(const Disk& disk, std::vector<Entry>& entries) {
@@ -22,7 +26,7 @@ void hashAll(const Disk& disk, std::vector<Entry>& entries) {
     Entry& entry = entries[i];
     try {
       const Status status = disk.status(entry.path);
-      entry.mode = status.attributes.mode;
+      entry.rights = rightsOf(status.attributes);
       entry.content = disk.content(entry.path, status);
     } catch (const Error&) {
       entry.content = {Kind::kOther};
@@ -34,12 +38,21 @@ void hashAll(const Disk& disk, std::vector<Entry>& entries) {
 
 void recordBaseline(const Tree& tree) {
   const Disk& disk = tree.disk();
+  const std::string version = tree.product().version;
+  bool isCurrent = false;
+  if (const std::optional<std::string> text = version.empty() ? std::nullopt : tree.readState(kBaseline)) {
+    readDocument(*text, disk.display(tree.statePath(kBaseline)),
+                 [&](const Json& json) { isCurrent = json.at("version") == version; });
+  }
+  if (isCurrent) {
+    return;
+  }
   std::vector<Entry> entries;
   for (const std::string& root : tree.roots()) {
     if (disk.status(root).kind == Kind::kFolder) {
       disk.walk(root, [&](const std::string& path, const Status& status) {
         const bool counts = tree.owns(path) && !isSitePath(path);
-        if (counts && status.kind != Kind::kFolder) {
+        if (counts) {
           entries.push_back({path});
         }
         return counts && (status.kind != Kind::kFolder || disk.canWrite(path) || (status.attributes.mode & 05) == 05);
@@ -48,13 +61,13 @@ void recordBaseline(const Tree& tree) {
   }
   hashAll(disk, entries);
   Json json;
-  json["version"] = tree.product().version;
+  json["version"] = version;
   Json& files = json["files"] = Json::array();
   for (const Entry& entry : entries) {
-    if (entry.content.isFileOrLink()) {
+    if (entry.content.kind != Kind::kOther) {
       Json& item = files.emplace_back(entry.content);
       putBytes(item, "path", entry.path);
-      item["mode"] = entry.mode;
+      item["rights"] = entry.rights;
     }
   }
   tree.writeState(kBaseline, documentText(std::move(json)));
@@ -67,7 +80,7 @@ Verification verify(const Tree& tree, const std::vector<Event>& installed) {
     readDocument(*text, tree.disk().display(tree.statePath(kBaseline)), [&](const Json& json) {
       isCurrent = !installed.empty() || json.at("version") == tree.product().version;
       for (const Json& item : json.at("files")) {
-        expected[pathAt(item, "path")] = {{}, item.get<Content>(), item.at("mode").get<uint32_t>()};
+        expected[pathAt(item, "path")] = {{}, item.get<Content>(), item.at("rights").get<std::string>()};
       }
     });
   }
@@ -77,8 +90,8 @@ Verification verify(const Tree& tree, const std::vector<Event>& installed) {
   }
   for (const Event& patch : installed) {
     for (const Step& step : Transaction::load(tree, patch.number).steps) {
-      if (step.after.content.isFileOrLink() && !step.isSettings) {
-        expected[step.path] = {{}, step.after.content, step.after.attributes.mode};
+      if (step.after.content.exists() && !step.isSettings) {
+        expected[step.path] = {{}, step.after.content, rightsOf(step.after.attributes)};
       } else {
         expected.erase(step.path);
       }
@@ -98,8 +111,8 @@ Verification verify(const Tree& tree, const std::vector<Event>& installed) {
       result.differences[is.path] = "cannot be read";
     } else if (is.content != was.content) {
       result.differences[is.path] = is.content.exists() ? "was edited" : "is missing";
-    } else if (is.mode != was.mode) {
-      result.differences[is.path] = fmt::format("has mode {:o}, not {:o}", is.mode, was.mode);
+    } else if (is.rights != was.rights) {
+      result.differences[is.path] = fmt::format("has {}, not {}", is.rights, was.rights);
     }
   }
   return result;

@@ -4,7 +4,8 @@
 
 namespace berth::patch {
 
-// Before a tree's first patch, records the hashes of all its files but the site's own.
+// Before a tree's first patch, records the hashes of all its files but the site's own. A tree that states its
+// version keeps that record until the version changes.
 void recordBaseline(const Tree& tree);
 
 struct Verification {

@@ -138,6 +138,8 @@ History History::load(const Tree& tree) {
         event.action = item.at("action") == "install" ? Event::Action::kInstall : Event::Action::kRollback;
         item.at("fix").get_to(event.fix);
         item.at("manifest-sha256").get_to(event.manifestHash);
+        item.at("from-sha256").get_to(event.fromHash);
+        item.at("to-sha256").get_to(event.toHash);
         item.at("product").get_to(event.product);
         item.at("version-before").get_to(event.versionBefore);
         item.at("version-after").get_to(event.versionAfter);
@@ -162,6 +164,8 @@ void History::save(const Tree& tree) const {
     item["action"] = event.action == Event::Action::kInstall ? "install" : "rollback";
     item["fix"] = event.fix;
     item["manifest-sha256"] = event.manifestHash;
+    item["from-sha256"] = event.fromHash;
+    item["to-sha256"] = event.toHash;
     item["product"] = event.product;
     item["version-before"] = event.versionBefore;
     item["version-after"] = event.versionAfter;
@@ -182,10 +186,9 @@ std::vector<Event> History::installed(const std::string& version) const {
     if (std::exchange(last, event.versionAfter) != event.versionBefore) {
       patches.clear();
     }
+    std::erase_if(patches, [&](const Event& patch) { return patch.fix.build == event.fix.build; });
     if (event.action == Event::Action::kInstall) {
       patches.push_back(event);
-    } else {
-      std::erase_if(patches, [&](const Event& patch) { return patch.fix.build == event.fix.build; });
     }
   }
   return last == version ? patches : std::vector<Event>();

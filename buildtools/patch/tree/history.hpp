@@ -52,6 +52,8 @@ struct Event {
   Action action = Action::kInstall;
   Fix fix;
   std::string manifestHash;
+  std::string fromHash;
+  std::string toHash;
   std::string product;
   std::string versionBefore;
   std::string versionAfter;

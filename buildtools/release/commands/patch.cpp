@@ -31,8 +31,7 @@ class Sides {
       if (const std::vector<fs::path> packages = patch::packagesAt(place); !packages.empty()) {
         edition = patch::Edition::ofPackages(packages, scratch / "files");
       } else if (fs::is_directory(place)) {
-        edition = patch::Edition::ofTree(fs::canonical(place),
-                                         [&](const std::string& path) { return patch::isShipped(path, description_); });
+        edition = patch::Edition::ofTree(fs::canonical(place), description_.exclude);
       } else {
         throw Error("{} is not an install tree, a folder of packages, a DEB or an RPM", name);
       }
@@ -133,6 +132,12 @@ void runPatch(const PatchRequest& request) {
     throw Error("cannot write {}; give -o a file's name, in a folder that you can write to", request.output);
   }
 
+  for (const std::string& input : {request.fix, request.from, request.to}) {
+    if (std::error_code absent; fs::equivalent(input, request.output, absent)) {
+      throw Error("{} is both an input and the output; name another output", input);
+    }
+  }
+
   Workspace workspace(request.work);
   Progress progress(workspace, request.quiet);
   Sides sides(request, description, workspace, progress);
@@ -143,7 +148,7 @@ void runPatch(const PatchRequest& request) {
                [&](Log&) { draft = patch::makePatch(from, to, description, request.full, request.jobs); });
   if (!draft.leftOut.empty()) {
     warn(fmt::format("these differ, but are a site's own, and so are left out; `include` in {} overrides that:\n{}",
-                     request.fix, indentedList(draft.leftOut)));
+                     request.fix, indentedList({draft.leftOut.begin(), draft.leftOut.end()})));
   }
   if (signer) {
     draft.patch.signature = signer->sign(draft.patch.manifestText);
