@@ -117,9 +117,10 @@ std::string applyAligned(View old, View body, unsigned flags, size_t sizeLimit) 
   script.code(coder, old, program, viewOf(result), bytesOf(result));
   coder.requireEnd();
   if (program) {
-    const std::optional<Layout> layout = Layout::read(viewOf(result));
-    requireSound(layout.has_value());
-    denormalize(bytesOf(result), layout.value(), script.stamps);
+    // If the headers are damaged, the checksum tells.
+    if (const std::optional<Layout> layout = Layout::read(viewOf(result))) {
+      denormalize(bytesOf(result), *layout, script.stamps);
+    }
   }
   return result;
 }

@@ -8,6 +8,7 @@ add_library(berth_patch STATIC
   format/patch_file.cpp
   format/paths.cpp
   format/program_facts.cpp
+  install/attributes.cpp
   install/execute.cpp
   install/fitness.cpp
   install/install.cpp

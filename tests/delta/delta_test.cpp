@@ -3,6 +3,7 @@
 #include <random>
 
 #include "buildtools/delta/elf/x86.hpp"
+#include "common/sha256.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace berth::test {
@@ -72,6 +73,15 @@ TEST(Deltas, AWrongOrDamagedInputIsRefused) {
     EXPECT_NE(errorOf([&] { applyDelta(old, delta.substr(0, i)); }), "no error") << i;
     EXPECT_NE(errorOf([&] { applyDelta(old, changed, 1 << 20); }), "no error") << i;
   }
+}
+
+// From nothing to a small build of the fixture program, to its fixed build, to a gzip file, and to another.
+TEST(Deltas, Format1StillApplies) {
+  std::string file;
+  for (const char* name : {"1", "2", "3", "4"}) {
+    file = applyDelta(file, readFile(sourceFolder() / "tests/delta/fixtures/format1" / name));
+  }
+  EXPECT_EQ(sha256(file), "ef7d296a3109c1eee8a8c7c466bce55838b6e9d636358d422cde677299dbf444");
 }
 
 TEST(Deltas, InstructionsAreSplitAsTheManualSays) {

@@ -35,7 +35,8 @@ class Crashes : public Patching, public testing::WithParamInterface<bool> {
   void act(SimulatedDisk& on, bool rollBack) const {
     const patch::Tree tree(on, false);
     patch::Situation situation(tree);
-    patch::execute(tree, rollBack ? patch::planRollback("1", situation) : patch::planInstall(patch_, situation, true));
+    patch::execute(tree,
+                   rollBack ? patch::planRollback("1", situation) : patch::planInstall(patch_, "", situation, true));
   }
 
   // Returns whether the action reported success. False also once `first` is past its last operation.

@@ -135,7 +135,7 @@ TEST(FixFiles, MistakesAreNamed) {
                                           {least + "restrat = []", "f:4: restrat: unknown key"},
                                           {least + "requires = [5]", "cannot require or supersede itself"},
                                           {least + "settings = ['A']", "as Key=Value"},
-                                          {least + "settings = [\"A=1\\nB=2\"]", "has to be one line"},
+                                          {least + R"(settings = ["A=1\nB=2"])", "has to be one line"},
                                           {least + "[settings.'../x']\nA = 1", "settings cannot go in '../x'"},
                                           {least + "restart = [", "f:4: "}}) {
     EXPECT_THAT(errorOf([&input = text] { patch::FixFile::parse(input, "f"); }), HasSubstr(message));

@@ -118,7 +118,7 @@ TEST_F(Trust, APackagedInstallKeepsToItsOwnPaths) {
   fs::create_directories(at("before/var/lib"));
   patch::Situation situation(root);
   const patch::Patch patch = patch::readPatch(at(makePatch(1, "before", "after")));
-  EXPECT_THAT(errorOf([&] { patch::planInstall(patch, situation, false); }),
+  EXPECT_THAT(errorOf([&] { patch::planInstall(patch, "", situation, false); }),
               testing::EndsWith(":\n  usr/bin/sudo: is outside the product's own paths\n  usr/lib/x/berth: is outside "
                                 "the product's own paths\n"
                                 "  usr/share/berthless: is outside the product's own paths\nNothing was changed."));

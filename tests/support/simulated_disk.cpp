@@ -50,7 +50,10 @@ void SimulatedDisk::failAt(size_t first, size_t last, int error, bool readsToo) 
 }
 
 void SimulatedDisk::count(bool isWrite, const std::string& path) const {
-  if ((isWrite || readsFail_) && count_++ >= first_ && count_ - 1 <= last_) {
+  if (!isWrite && !readsFail_) {
+    return;
+  }
+  if (const size_t number = count_++; number >= first_ && number <= last_) {
     throw systemError("use", path, error_);
   }
 }
@@ -58,7 +61,7 @@ void SimulatedDisk::count(bool isWrite, const std::string& path) const {
 // A change to a name is only durable with those before it.
 void SimulatedDisk::keepEarlierNames() {
   std::set<Name> settled;
-  std::for_each(log_.rbegin(), log_.rend(), [&](Effect& effect) {
+  std::ranges::for_each(log_.rbegin(), log_.rend(), [&](Effect& effect) {
     effect.isDurable = effect.isDurable || std::ranges::any_of(effect.names, [&](const auto& entry) {
                          return settled.contains(entry.first);
                        });
@@ -71,7 +74,7 @@ void SimulatedDisk::keepEarlierNames() {
 }
 
 void SimulatedDisk::cutPower(unsigned seed) {
-  std::minstd_rand random(seed * 7919);
+  std::minstd_rand random(uint64_t{seed} * 7919);
   for (Effect& effect : log_) {
     if (!effect.isDurable && seed != 0 && random() % 512 < 256) {
       effect.isDurable = true;

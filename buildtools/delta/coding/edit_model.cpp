@@ -21,7 +21,7 @@ uint64_t EditModel::ahead(size_t from) const {
 
 bool EditModel::codeIsEdit(Coder& coder, bool isEdit, size_t from, const History& history) {
   const uint64_t coming = ahead(from);
-  const uint64_t place = (history.state * 4U) + static_cast<uint64_t>(history.texture);
+  const uint64_t place = (uint64_t{history.state} * 4) + static_cast<uint64_t>(history.texture);
   const uint64_t current = (uint64_t{history.instruction} << 10) | place;
   const auto nearness = static_cast<uint64_t>(std::bit_width(run_));
   const uint64_t carry = run_ == 0 ? static_cast<uint64_t>(carry_ + 2) : 0;
@@ -48,7 +48,7 @@ uint8_t EditModel::codeDifference(Coder& coder, uint8_t difference, size_t from,
   const uint32_t last = continues ? earlierChanges_[0] : change_;
   const uint32_t beforeLast = earlierChanges_.at(continues ? 1 : 0);
   const uint64_t coming = ahead(from);
-  const uint64_t place = (history.state * 4U) + static_cast<uint64_t>(history.texture);
+  const uint64_t place = (uint64_t{history.state} * 4) + static_cast<uint64_t>(history.texture);
   const size_t kind = 1 + (2 * history.kind()) + (continues ? 1 : 0);
   const uint8_t coded = differences_.code(
       &coder, static_cast<uint8_t>(difference - carry),

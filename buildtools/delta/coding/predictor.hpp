@@ -41,7 +41,7 @@ struct Counter {
   int16_t bits = 0;
 
   [[nodiscard]] size_t seen() const { return static_cast<size_t>(bits & 7); }
-  [[nodiscard]] int logit() const { return kLogitOfChance[static_cast<size_t>((bits >> 6) + 512)]; }
+  [[nodiscard]] int logit() const { return kLogitOfChance[(static_cast<uint16_t>(bits) ^ 0x8000U) >> 6]; }
 
   void learn(bool bit) {
     static constexpr std::array<int, 8> kRates = {170, 102, 73, 57, 46, 39, 32, 16};  // in 256ths
@@ -184,14 +184,10 @@ class BytePredictor {
         for (size_t i = 0; i < Contexts; ++i) {
           counters[i] = trees[i] + node - 1;
         }
-        bool firstHolds = false;
-        for (size_t i = Hints; i-- > 0;) {
-          const unsigned guess = (hints[i].byte + 256U) >> shift;
-          firstHolds = guess >> 1 == known && hints[i].kind != 0;
-          counters[Contexts + i] =
-              &records_[i][firstHolds ? (hints[i].kind * 4) + (guess & 1) + (shift == 7 ? 2 : 0) : 0];
-          records_[i][0] = {};
+        for (size_t i = 0; i < Hints; ++i) {
+          counters[Contexts + i] = recordOf(i, hints[i], known, shift);
         }
+        const bool firstHolds = counters[Contexts] != records_[0].data();
         const bool bit = mixer_.code(coder, ((byte >> shift) & 1) != 0, counters, (2 * set) + (firstHolds ? 1 : 0));
         node = (2 * node) + (bit ? 1 : 0);
         known = (2 * known) + (bit ? 1 : 0);
@@ -201,6 +197,14 @@ class BytePredictor {
   }
 
  private:
+  // A hint that has gone wrong gets the first record, which knows nothing.
+  Counter* recordOf(size_t index, const Hint& hint, unsigned known, int shift) {
+    const unsigned guess = (hint.byte + 256U) >> shift;
+    const bool holds = guess >> 1 == known && hint.kind != 0;
+    records_[index][0] = {};
+    return &records_[index][holds ? (hint.kind * 4) + (guess & 1) + (shift == 7 ? 2 : 0) : 0];
+  }
+
   CounterTable<15> table_;
   std::array<std::array<Counter, 1024>, Hints> records_{};
   Mixer<Contexts + Hints> mixer_;

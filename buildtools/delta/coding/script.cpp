@@ -18,6 +18,50 @@ class GuessModel {
   std::array<NumberModel, 4> distances_;
 };
 
+class CopyModel {
+ public:
+  CopyModel(size_t oldSize, size_t newSize) : oldSize_(oldSize), newSize_(newSize) {}
+
+  // The first copy from `position` on. An empty one at the end of the file stands for none.
+  Copy code(Coder& coder, size_t position, const Copy& copy) {
+    const size_t onMainLine = last_ == main_ ? 1 : 0;
+    const uint64_t gap = gaps_.at(onMainLine).code(coder, copy.to - position);
+    requireSound(gap <= newSize_ - position);
+    position += gap;
+    const size_t rest = newSize_ - position;
+    if (rest == 0) {
+      return {.to = static_cast<uint32_t>(position)};
+    }
+    // The gap took the place of as many old bytes, or of none.
+    const auto here = static_cast<int64_t>(position);
+    const std::array<int64_t, 4> guesses = {here - main_.shift(), last_.from + last_.length, here - last_.shift(),
+                                            onMainLine == 1 ? here - earlierMain_.shift() : main_.from + main_.length};
+    const auto [from, guess] = sources_.at((2 * onMainLine) + (gap == 0 ? 1 : 0)).code(coder, guesses, copy.from);
+    const int64_t distance = std::abs(from - guesses.at(guess));
+    // Zero stands for all the rest.
+    uint64_t length = lengths_.at((distance > 32 ? 1U : 0U) + (distance > 4096 ? 1U : 0U))
+                          .code(coder, copy.length == rest ? 0 : copy.length);
+    length = length == 0 ? rest : length;
+    requireSound(from >= 0 && static_cast<uint64_t>(from) + length <= oldSize_ && length <= rest);
+    last_ = {static_cast<uint32_t>(position), static_cast<uint32_t>(from), static_cast<uint32_t>(length)};
+    if (length >= kMainLineLength) {
+      earlierMain_ = std::abs(last_.shift() - main_.shift()) > 4096 ? main_ : earlierMain_;
+      main_ = last_;
+    }
+    return last_;
+  }
+
+ private:
+  size_t oldSize_;
+  size_t newSize_;
+  std::array<NumberModel, 2> gaps_ = {NumberModel(3), NumberModel(3)};
+  std::array<GuessModel, 4> sources_;
+  std::array<NumberModel, 3> lengths_ = {NumberModel(8, 8000), NumberModel(6, 2000), NumberModel(4, 1000)};
+  Copy last_;
+  Copy main_;
+  Copy earlierMain_;
+};
+
 }  // namespace
 
 void codeSize(Coder& coder, size_t oldSize, size_t limit, size_t& newSize) {
@@ -46,48 +90,19 @@ void codeStamps(Coder& coder, const Stamps& old, Stamps& stamps) {
 }
 
 void codeAlignment(Coder& coder, size_t oldSize, size_t newSize, Alignment& alignment) {
-  std::array<NumberModel, 2> gaps = {NumberModel(3), NumberModel(3)};
-  std::array<GuessModel, 4> sources;
-  std::array<NumberModel, 3> lengths = {NumberModel(8, 8000), NumberModel(6, 2000), NumberModel(4, 1000)};
-  Copy last;
-  if (newSize == oldSize && newSize > 0) {
-    const Alignment whole = {{0, 0, static_cast<uint32_t>(newSize)}};
-    if (coder.code(alignment == whole, 1U << 15)) {
-      alignment = whole;
-      return;
-    }
+  const Alignment whole = {{0, 0, static_cast<uint32_t>(newSize)}};
+  if (newSize == oldSize && newSize > 0 && coder.code(alignment == whole, 1U << 15)) {
+    alignment = whole;
+    return;
   }
-  Copy main;
-  Copy earlierMain;
+  CopyModel model(oldSize, newSize);
   for (size_t index = 0, position = 0; position < newSize; ++index) {
-    Copy copy = index < alignment.size() ? alignment[index] : Copy{.to = static_cast<uint32_t>(newSize)};
-    const size_t onMainLine = last == main ? 1 : 0;
-    const uint64_t gap = gaps.at(onMainLine).code(coder, copy.to - position);
-    requireSound(gap <= newSize - position);
-    position += gap;
-    if (position == newSize) {
-      break;
+    const Copy copy = model.code(
+        coder, position, index < alignment.size() ? alignment[index] : Copy{.to = static_cast<uint32_t>(newSize)});
+    if (coder.isReading() && copy.length > 0) {
+      alignment.push_back(copy);
     }
-    // The gap took the place of as many old bytes, or of none.
-    const auto here = static_cast<int64_t>(position);
-    const std::array<int64_t, 4> guesses = {here - main.shift(), last.from + last.length, here - last.shift(),
-                                            onMainLine == 1 ? here - earlierMain.shift() : main.from + main.length};
-    const auto [from, guess] = sources.at((2 * onMainLine) + (gap == 0 ? 1 : 0)).code(coder, guesses, copy.from);
-    const int64_t distance = std::abs(from - guesses.at(guess));
-    // Zero stands for all the rest.
-    uint64_t length = lengths.at((distance > 32 ? 1U : 0U) + (distance > 4096 ? 1U : 0U))
-                          .code(coder, copy.length == newSize - position ? 0 : copy.length);
-    length = length == 0 ? newSize - position : length;
-    requireSound(from >= 0 && static_cast<uint64_t>(from) + length <= oldSize && length <= newSize - position);
-    last = {static_cast<uint32_t>(position), static_cast<uint32_t>(from), static_cast<uint32_t>(length)};
-    if (coder.isReading()) {
-      alignment.push_back(last);
-    }
-    if (length >= kMainLineLength) {
-      earlierMain = std::abs(last.shift() - main.shift()) > 4096 ? main : earlierMain;
-      main = last;
-    }
-    position += length;
+    position = size_t{copy.to} + copy.length;
   }
 }
 

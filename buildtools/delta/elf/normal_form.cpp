@@ -211,7 +211,7 @@ void denormalize(Bytes file, const Layout& layout, const Stamps& stamps) {
     requireSound(extent.size == stamp->size());
     std::ranges::copy(viewOf(*stamp++), file.subspan(extent.offset).begin());
   }
-  std::for_each(kSteps.rbegin(), kSteps.rend(), [&](const auto step) { step({file, layout, false}); });
+  std::ranges::for_each(kSteps.rbegin(), kSteps.rend(), [&](const auto step) { step({file, layout, false}); });
 }
 
 }  // namespace berth::delta

@@ -124,9 +124,7 @@ class Session {
                               : readPatch(name).manifest.fix.build,
                           situation);
     }
-    Plan plan = planInstall(patches_[index], situation, withSettings_);
-    plan.event.signer = signers_[index];
-    return plan;
+    return planInstall(patches_[index], signers_[index], situation, withSettings_);
   }
 
   // Each on top of those before it, so that all are known to fit before the first is made.

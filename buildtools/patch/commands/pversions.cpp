@@ -37,7 +37,8 @@ Json eventJson(const Event& event) {
 Answer aboutPatchFile(const std::string& path) {
   const Patch patch = readPatch(path);
   const Manifest& manifest = patch.manifest;
-  Answer answer{manifest.fix};
+  Answer answer;
+  answer.json = manifest.fix;
   answer.json["build"] = std::stoull(manifest.fix.build);
   answer.json["product"] = manifest.product.name;
   answer.json["version"] = manifest.product.version;
@@ -99,8 +100,8 @@ class Queries {
 
   [[nodiscard]] Answer aboutBuild(const std::string& build) const {
     const std::vector<Event>& installed = situation_.installed();
-    const auto patch = std::find_if(installed.rbegin(), installed.rend(),
-                                    [&](const Event& event) { return event.fix.isAmong({build}); });
+    const auto patch = std::ranges::find_if(installed.rbegin(), installed.rend(),
+                                            [&](const Event& event) { return event.fix.isAmong({build}); });
     if (patch == installed.rend()) {
       throw Error("build {} is not installed in {}", build, tree_.disk().display(""));
     }

@@ -1,15 +1,12 @@
 #include "buildtools/patch/install/install.hpp"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "buildtools/patch/format/paths.hpp"
+#include "buildtools/patch/install/attributes.hpp"
 #include "buildtools/patch/install/fitness.hpp"
 #include "buildtools/patch/install/lineage.hpp"
 #include "buildtools/patch/install/settings.hpp"
-#include "buildtools/patch/tree/accounts.hpp"
 #include "common/error.hpp"
 #include "common/sha256.hpp"
 #include "common/text.hpp"
@@ -19,14 +16,10 @@ namespace {
 
 class InstallPlanner {
  public:
-  InstallPlanner(const Patch& patch, Situation& situation)
-      : patch_(patch), manifest_(patch.manifest), situation_(situation) {}
+  InstallPlanner(const Patch& patch, Situation& situation, Plan& plan)
+      : patch_(patch), manifest_(patch.manifest), situation_(situation), plan_(plan) {}
 
-  Plan run(bool withSettings) {
-    plan_.event = situation_.newEvent(Event::Action::kInstall, manifest_.fix);
-    plan_.event.manifestHash = sha256(patch_.manifestText);
-    plan_.event.fromHash = manifest_.fromHash;
-    plan_.event.toHash = manifest_.toHash;
+  void run(bool withSettings) {
     const std::string heading =
         fmt::format("build {} cannot be installed in {}", manifest_.fix.build, situation_.tree().disk().display(""));
     checkFitness(manifest_, situation_, objections_);
@@ -51,7 +44,6 @@ class InstallPlanner {
     }
     settle(plan_, situation_, objections_);
     objections_.raise(heading);
-    return std::move(plan_);
   }
 
  private:
@@ -99,54 +91,13 @@ class InstallPlanner {
     return std::nullopt;
   }
 
-  [[nodiscard]] Attributes newAttributes(const std::string& path) const {
-    const Attributes& top = situation_.tree().top();
-    const Attributes& parent = situation_.state(parentOf(path)).attributes;
-    const uint32_t group = (parent.mode & S_ISGID) != 0 ? parent.group : top.group;
-    Attributes attributes{0, top.user, ::geteuid() == 0 || isOwnGroup(group) ? group : ::getegid()};
-    if (const auto label = parent.xattrs.find("security.selinux"); label != parent.xattrs.end()) {
-      attributes.xattrs.insert(*label);
-    }
-    return attributes;
-  }
-
-  // What the patch leaves as it was stays as the site has it. A path that a superseded patch changed gets all anew.
+  // A path that a replaced patch changed starts from how it was before that.
   Attributes attributesFor(const Change& change) {
-    const State& now = situation_.state(change.path);
-    const Node& before = change.before;
-    const Node& after = change.after;
     const Event* owner = situation_.lastToChange(change.path);
-    const bool keeps = now.content.kind == after.content.kind && before.content.kind == after.content.kind;
-    const Attributes fresh = newAttributes(change.path);
-    Attributes result = keeps ? now.attributes : fresh;
-    if (const Step* step = keeps && owner != nullptr && lineage_.replaces(*owner)
-                               ? situation_.transactionOf(*owner).find(change.path)
-                               : nullptr;
-        step != nullptr && step->before.content.kind == after.content.kind) {
-      result = step->before.attributes;
-    }
-    result.modified.reset();
-    result.mode = keeps && before.mode == after.mode ? result.mode : after.mode;
-    const std::optional<uint32_t> user = after.owner.empty() ? fresh.user : userId(after.owner);
-    const std::optional<uint32_t> group = after.group.empty() ? fresh.group : groupId(after.group);
-    if (!keeps || before.owner != after.owner || before.group != after.group) {
-      if (!user || !group) {
-        object(change.path, fmt::format("this host has no {} {}; add it", user ? "group" : "user",
-                                        user ? after.group : after.owner));
-      }
-      result.user = keeps && before.owner == after.owner ? result.user : user.value_or(0);
-      result.group = keeps && before.group == after.group ? result.group : group.value_or(0);
-    }
-    std::erase_if(result.xattrs, [&](const auto& entry) {  // the last two vouch for the old content
-      return (before.xattrs.contains(entry.first) && !after.xattrs.contains(entry.first)) ||
-             entry.first == "security.ima" || entry.first == "security.evm";
-    });
-    for (const auto& [name, value] : after.xattrs) {
-      if (const auto old = before.xattrs.find(name); !keeps || old == before.xattrs.end() || old->second != value) {
-        result.xattrs[name] = value;
-      }
-    }
-    return result;
+    const State& base = owner != nullptr && lineage_.replaces(*owner)
+                            ? situation_.transactionOf(*owner).find(change.path)->before
+                            : situation_.state(change.path);
+    return attributesAfter(change, base, situation_, objections_);
   }
 
   // Patches that add the same folder share it, and the last to be rolled back removes it.
@@ -242,7 +193,7 @@ class InstallPlanner {
         folders.push_back(path);
       }
     }
-    std::for_each(folders.rbegin(), folders.rend(), [&](const std::string& folder) {
+    std::ranges::for_each(folders.rbegin(), folders.rend(), [&](const std::string& folder) {
       const std::vector<std::string> inside = situation_.list(folder);
       const auto kept = std::ranges::find_if(inside, [&](const std::string& path) {
         return !steps_.contains(path) || steps_.at(path).after.content.exists();
@@ -270,7 +221,7 @@ class InstallPlanner {
       requireText(text, setting.file);
       if (std::optional<LineEdit> edit = makeSetting(text, setting)) {
         plan_.lineEdits.push_back(*std::move(edit));
-        Attributes attributes = now.content.exists() ? now.attributes : newAttributes(setting.file);
+        Attributes attributes = now.content.exists() ? now.attributes : newAttributes(setting.file, situation_);
         attributes.mode = now.content.exists() ? attributes.mode : 0644;
         attributes.modified.reset();
         steps_[setting.file] = {
@@ -285,7 +236,7 @@ class InstallPlanner {
   const Manifest& manifest_;
   Situation& situation_;
   Lineage lineage_{manifest_, situation_};
-  Plan plan_;
+  Plan& plan_;
   Objections objections_;
   std::map<std::string, Step> steps_;
   std::set<std::string> reverted_;  // the first patch to change a path knows how it was
@@ -293,11 +244,18 @@ class InstallPlanner {
 
 }  // namespace
 
-Plan planInstall(const Patch& patch, Situation& situation, bool withSettings) {
+Plan planInstall(const Patch& patch, const std::string& signer, Situation& situation, bool withSettings) {
   Plan plan;
   plan.event = situation.newEvent(Event::Action::kInstall, patch.manifest.fix);
-  plan.needless = whyNeedless(patch.manifest, sha256(patch.manifestText), situation);
-  return plan.needless.empty() ? InstallPlanner(patch, situation).run(withSettings) : std::move(plan);
+  plan.event.manifestHash = sha256(patch.manifestText);
+  plan.event.fromHash = patch.manifest.fromHash;
+  plan.event.toHash = patch.manifest.toHash;
+  plan.event.signer = signer;
+  plan.needless = whyNeedless(patch.manifest, plan.event.manifestHash, situation);
+  if (plan.needless.empty()) {
+    InstallPlanner(patch, situation, plan).run(withSettings);
+  }
+  return plan;
 }
 
 }  // namespace berth::patch

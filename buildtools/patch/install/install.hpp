@@ -7,8 +7,8 @@ namespace berth::patch {
 
 // Both change nothing, and throw with every reason for a refusal.
 
-// The plan points into `patch`.
-Plan planInstall(const Patch& patch, Situation& situation, bool withSettings);
+// The plan points into `patch`. `signer` is for the history.
+Plan planInstall(const Patch& patch, const std::string& signer, Situation& situation, bool withSettings);
 
 Plan planRollback(const std::string& build, Situation& situation);
 

@@ -49,7 +49,7 @@ Lineage::Lineage(const Manifest& manifest, const Situation& situation) {
   const std::vector<Event>& installed = situation.installed();
   std::set<uint64_t> beneath;  // in the tree that the patch was made from
   std::string tree = manifest.fromHash;
-  std::for_each(installed.rbegin(), installed.rend(), [&](const Event& earlier) {
+  std::ranges::for_each(installed.rbegin(), installed.rend(), [&](const Event& earlier) {
     if (patch::supersedes(manifest.fix, earlier.fix) || std::ranges::any_of(installed, [&](const Event& later) {
           return supersedes(later) && patch::supersedes(later.fix, earlier.fix);
         })) {

@@ -44,8 +44,8 @@ void requireNothingOnTop(const Situation& situation, const Event& patch) {
   }
   if (stack.size() > 1) {
     std::vector<std::string> order;
-    std::transform(stack.rbegin(), stack.rend(), std::back_inserter(order),
-                   [](const Event* event) { return event->fix.build; });
+    std::ranges::transform(stack.rbegin(), stack.rend(), std::back_inserter(order),
+                           [](const Event* event) { return event->fix.build; });
     throw Error("later patches build on build {}; roll back in this order: {}", patch.fix.build, join(order, " "));
   }
 }
@@ -73,8 +73,8 @@ class RollbackPlanner {
     situation_.prefetch(paths);
 
     // Deepest first, so that a folder knows what stays in it.
-    std::for_each(done_.steps.rbegin(), done_.steps.rend(),
-                  [&](const Step& step) { step.isSettings ? undoSettings(step) : undo(step); });
+    std::ranges::for_each(done_.steps.rbegin(), done_.steps.rend(),
+                          [&](const Step& step) { step.isSettings ? undoSettings(step) : undo(step); });
     settle(plan_, situation_, objections_);
     objections_.raise(fmt::format("build {} cannot be rolled back", patch_.fix.build));
     return std::move(plan_);
@@ -96,7 +96,7 @@ class RollbackPlanner {
   // The first patch to add a folder hands it on to those that share it.
   [[nodiscard]] bool isLastToShare(const Step& step) const {
     const std::vector<Event>& installed = situation_.installed();
-    const auto other = std::find_if(installed.rbegin(), installed.rend(), [&](const Event& patch) {
+    const auto other = std::ranges::find_if(installed.rbegin(), installed.rend(), [&](const Event& patch) {
       return patch.number != patch_.number && situation_.transactionOf(patch).find(step.path) != nullptr;
     });
     return other == installed.rend() || !situation_.transactionOf(*other).find(step.path)->after.content.isFolder() ||
@@ -168,8 +168,8 @@ class RollbackPlanner {
 
 Plan planRollback(const std::string& build, Situation& situation) {
   const std::vector<Event>& installed = situation.installed();
-  const auto patch = std::find_if(installed.rbegin(), installed.rend(),
-                                  [&](const Event& event) { return event.fix.isAmong({build}); });
+  const auto patch = std::ranges::find_if(installed.rbegin(), installed.rend(),
+                                          [&](const Event& event) { return event.fix.isAmong({build}); });
   if (patch == installed.rend()) {
     throw Error("build {} is not installed in {}; `pversions` lists those that are", build,
                 situation.tree().disk().display(""));

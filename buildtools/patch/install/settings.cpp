@@ -10,7 +10,8 @@ namespace {
 
 std::optional<Line> lastLine(std::string_view text, const std::function<bool(std::string_view)>& matches) {
   const std::vector<Line> lines = splitLines(text);
-  const auto found = std::find_if(lines.rbegin(), lines.rend(), [&](const Line& line) { return matches(line.text); });
+  const auto found =
+      std::ranges::find_if(lines.rbegin(), lines.rend(), [&](const Line& line) { return matches(line.text); });
   return found == lines.rend() ? std::nullopt : std::optional(*found);
 }
 

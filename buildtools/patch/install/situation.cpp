@@ -23,7 +23,7 @@ const Transaction& Situation::transactionOf(const Event& patch) const {
 }
 
 const Event* Situation::lastToChange(const std::string& path) const {
-  const auto found = std::find_if(installed_.rbegin(), installed_.rend(), [&](const Event& patch) {
+  const auto found = std::ranges::find_if(installed_.rbegin(), installed_.rend(), [&](const Event& patch) {
     const Step* step = transactionOf(patch).find(path);
     return step != nullptr && !step->isSettings;
   });

@@ -95,7 +95,7 @@ class Mover {
 
   void finishFolders(const std::map<std::string, int64_t>& folderTimes) {
     std::set<std::string> touched;
-    std::for_each(moves_.rbegin(), moves_.rend(), [&](const Move& move) {
+    std::ranges::for_each(moves_.rbegin(), moves_.rend(), [&](const Move& move) {
       touched.insert(parentOf(move.path));
       if (move.target->content.isFolder()) {
         disk_.setAttributes(move.path, move.target->attributes);

@@ -75,13 +75,13 @@ class Unpacker {
 
   // An RPM's owners and capabilities are in its header, not its archive.
   void addRpm(const fs::path& package) {
+    constexpr const char* kQuery =
+        "%{NAME}\n%{VERSION}-%{RELEASE}\n"
+        "[%{FILEUSERNAME}\t%{FILEGROUPNAME}\t-%{FILEFLAGS:fflags}\t-%|FILECAPS?{%{FILECAPS}}|\t%{FILENAMES}\n]";
     unpack(File(package, O_RDONLY));
     const std::vector<std::string> lines =
         split(outputOf({{"rpm", "--dbpath", scratch_ / "no-database", "--query", "--package", "--nosignature",
-                         "--queryformat",
-                         "%{NAME}\n%{VERSION}-%{RELEASE}\n[%{FILEUSERNAME}\t%{FILEGROUPNAME}\t-%{FILEFLAGS:fflags}\t-%|"
-                         "FILECAPS?{%{FILECAPS}}|\t%{FILENAMES}\n]",
-                         package}}),
+                         "--queryformat", kQuery, package}}),
               '\n');
     for (const std::string& line : std::span(lines).subspan(2)) {
       const std::vector<std::string> fields = split(line, '\t');

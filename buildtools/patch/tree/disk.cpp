@@ -62,7 +62,7 @@ void Disk::removeAll(const std::string& path) {
       return true;
     });
   }
-  std::for_each(paths.rbegin(), paths.rend(), [&](const std::string& inner) { remove(inner); });
+  std::ranges::for_each(paths.rbegin(), paths.rend(), [&](const std::string& inner) { remove(inner); });
   if (exists(parentOf(path))) {
     sync({parentOf(path)});
   }

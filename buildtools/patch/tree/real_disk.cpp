@@ -48,7 +48,7 @@ std::string RealDisk::display(const std::string& path) const {
 
 void RealDisk::check(long result, std::string_view action, const std::string& path) const {
   if (const int code = errno; result < 0) {
-    throw systemError(action, display(path), code == EBADF ? ENOENT : code);
+    throw systemError(action, display(path), code);
   }
 }
 
@@ -73,9 +73,17 @@ std::shared_ptr<const File> RealDisk::openFolder(const std::string& path) const 
   return folders_[path] = std::make_shared<File>(File::adopt(descriptor, path));
 }
 
-RealDisk::Place RealDisk::placeOf(const std::string& path) const {
+RealDisk::Place RealDisk::findPlace(const std::string& path) const {
   const std::scoped_lock lock(mutex_);
   return {openFolder(parentOf(path)), path.empty() ? "." : std::string(nameOf(path))};
+}
+
+RealDisk::Place RealDisk::placeOf(const std::string& path) const {
+  Place place = findPlace(path);
+  if (!place.parent) {
+    throw systemError("reach", display(path), ENOENT);
+  }
+  return place;
 }
 
 File RealDisk::open(const std::string& path, int flags) const {
@@ -87,11 +95,14 @@ File RealDisk::open(const std::string& path, int flags) const {
 }
 
 Status RealDisk::status(const std::string& path) const {
-  const Place place = placeOf(path);
+  const Place place = findPlace(path);
+  if (!place.parent) {
+    return {};
+  }
   struct statx found{};
   const int result =
       ::statx(place.folder(), place.name.c_str(), AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS | STATX_MNT_ID, &found);
-  if (!place.parent || (result < 0 && errno == ENOENT)) {
+  if (result < 0 && errno == ENOENT) {
     return {};
   }
   check(result, "look at", path);

@@ -39,13 +39,16 @@ class RealDisk : public Disk {
 
  private:
   struct Place {
-    std::shared_ptr<const File> parent;  // null if there is no such folder
+    std::shared_ptr<const File> parent;
     std::string name;
 
-    [[nodiscard]] int folder() const { return parent ? parent->descriptor() : -1; }
+    [[nodiscard]] int folder() const { return parent->descriptor(); }
   };
 
+  // Null if there is no such folder.
   [[nodiscard]] std::shared_ptr<const File> openFolder(const std::string& path) const;
+  [[nodiscard]] Place findPlace(const std::string& path) const;
+  // Throws if there is no such folder.
   [[nodiscard]] Place placeOf(const std::string& path) const;
   void check(long result, std::string_view action, const std::string& path) const;
   void setXattrs(const File& file, const std::string& path, const Xattrs& wanted) const;
