@@ -9,9 +9,8 @@ void fuzz(const std::string& input) {
   const berth::File file = berth::File::inMemory();
   file.write(input);
   file.rewind();
-  const Manifest manifest = input.starts_with('{')
-                                ? Manifest::parse(input)
-                                : berth::patch::Patch::read(file, [](const auto&, const auto&) {}).manifest;
+  const Manifest manifest =
+      input.starts_with('{') ? Manifest::parse(input) : berth::patch::Patch::read(file, {}).manifest;
   for (const berth::patch::Change& change : manifest.changes) {
     promise(!change.path.starts_with('/') && ("/" + change.path + "/").find("/../") == std::string::npos);
   }

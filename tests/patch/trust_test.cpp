@@ -143,8 +143,7 @@ TEST_F(Trust, AFileCutAtAnyByteIsRefused) {
     const File cut = File::inMemory();
     cut.write(whole.substr(0, size));
     cut.rewind();
-    EXPECT_THAT(errorOf([&] { patch::Patch::read(cut, [](const auto&, const auto&) {}); }), HasSubstr("damaged"))
-        << size;
+    EXPECT_THAT(errorOf([&] { patch::Patch::read(cut, {}); }), HasSubstr("damaged")) << size;
   }
 }
 

@@ -41,6 +41,6 @@ class Site {
 std::string topIn(std::string_view text, const std::string& origin);
 
 // Errors name the file.
-Patch readPatch(const std::string& path, const Patch::Gate& gate = [](const std::string&, const std::string&) {});
+Patch readPatch(const std::string& path, const Patch::Gate& gate = {});
 
 }  // namespace berth::patch

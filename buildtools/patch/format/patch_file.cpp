@@ -112,7 +112,9 @@ Patch Patch::read(const File& file, const Gate& gate) {
   Patch patch;
   patch.manifestText = reader.take(kManifest, kManifestLimit);
   patch.signature = reader.isAt(kSignature) ? reader.take(kSignature, kSignatureLimit) : "";
-  gate(patch.manifestText, patch.signature);
+  if (gate) {
+    gate(patch.manifestText, patch.signature);
+  }
   patch.manifest = Manifest::parse(patch.manifestText);
   patch.readme = reader.take(kReadme, kManifestLimit);
   patch.payload = reader.take(kPayload, patch.manifest.payloadSize());
