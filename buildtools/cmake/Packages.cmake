@@ -8,7 +8,7 @@ set(CPACK_COMPONENT_BUILD_DESCRIPTION
 "berth-build checks and bumps a project's version, tags its releases, and turns
 a commit into a reproducible tarball, RPMs and DEBs.")
 set(CPACK_DEBIAN_BUILD_PACKAGE_DEPENDS "git (>= 1:2.36), lbzip2")
-set(CPACK_DEBIAN_BUILD_PACKAGE_RECOMMENDS "ccache, cmake (>= 3.21), dpkg-dev, fakeroot, file, gpg, gpg-agent, ninja-build, rpm")
+set(CPACK_DEBIAN_BUILD_PACKAGE_RECOMMENDS "build-essential, ccache, cmake (>= 3.21), dpkg-dev, fakeroot, file, gpg, gpg-agent, ninja-build, rpm")
 set(CPACK_RPM_BUILD_PACKAGE_REQUIRES "git-core >= 2.36, lbzip2, rpm-build")
 
 set(CPACK_COMPONENT_BUILD_DEPENDS patch)
