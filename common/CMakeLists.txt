@@ -2,6 +2,7 @@ configure_file(build_info.cpp.in build_info.cpp @ONLY)
 
 add_library(berth_common STATIC
   "${CMAKE_CURRENT_BINARY_DIR}/build_info.cpp"
+  checksum_list.cpp
   file.cpp
   interrupt.cpp
   mapped_file.cpp
@@ -10,3 +11,6 @@ add_library(berth_common STATIC
   sha256.cpp
   text.cpp)
 target_link_libraries(berth_common PUBLIC fmt::fmt Threads::Threads PRIVATE PkgConfig::libcrypto)
+
+add_library(berth_toml STATIC toml_file.cpp)
+target_link_libraries(berth_toml PUBLIC berth_common PkgConfig::tomlplusplus)

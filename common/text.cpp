@@ -39,15 +39,19 @@ void requireText(std::string_view text, std::string_view origin) {
   }
 }
 
-std::vector<std::string> split(std::string_view text, char separator) {
+std::vector<std::string> splitFields(std::string_view text, char separator) {
   std::vector<std::string> pieces;
-  for (size_t start = 0; start < text.size();) {
+  for (size_t start = 0; start <= text.size();) {
     const size_t end = std::min(text.find(separator, start), text.size());
-    if (end > start) {
-      pieces.emplace_back(text.substr(start, end - start));
-    }
+    pieces.emplace_back(text.substr(start, end - start));
     start = end + 1;
   }
+  return pieces;
+}
+
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> pieces = splitFields(text, separator);
+  std::erase(pieces, "");
   return pieces;
 }
 
@@ -118,6 +122,28 @@ std::string fromHex(std::string_view hex) {
 
 bool isNumber(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+std::optional<uint64_t> parseNumber(std::string_view text) {
+  uint64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+std::string escapeIf(std::string_view bytes, bool (*isPicked)(unsigned char)) {
+  std::string text;
+  for (const char& byte : bytes) {
+    if (isPicked(static_cast<unsigned char>(byte))) {
+      text += "%" + toHex({&byte, 1});
+    } else {
+      text += byte;
+    }
+  }
+  return text;
+}
+
+std::string printable(std::string_view text) {
+  return escapeIf(text, [](unsigned char byte) { return byte < ' ' || byte == 0x7F; });
 }
 
 std::string formatUtc(int64_t time, const char* format) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,6 +26,9 @@ void requireText(std::string_view text, std::string_view origin);
 // Leaves out empty pieces.
 std::vector<std::string> split(std::string_view text, char separator);
 
+// Keeps empty pieces, so there is always at least one.
+std::vector<std::string> splitFields(std::string_view text, char separator);
+
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
 
 // One indented line for each of the first few items, and a count of the rest.
@@ -37,6 +41,17 @@ std::string replaceAll(std::string_view text, std::string_view from, std::string
 std::string toHex(std::string_view bytes);
 std::string fromHex(std::string_view hex);
 bool isNumber(std::string_view text);
+
+// Digits alone. Nothing for any other text, or for a number that does not fit.
+std::optional<uint64_t> parseNumber(std::string_view text);
+
+inline std::string orEmpty(const char* text) { return text != nullptr ? text : ""; }
+
+// With % and two hexadecimal digits for each byte that is picked.
+std::string escapeIf(std::string_view bytes, bool (*isPicked)(unsigned char));
+
+// With control characters as %XX, for a terminal or a log.
+std::string printable(std::string_view text);
 
 // A time in UTC, through strftime.
 std::string formatUtc(int64_t time, const char* format);

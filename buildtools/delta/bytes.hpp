@@ -58,6 +58,9 @@ inline size_t commonLength(View left, View right) {
 // Its high bits are the good ones.
 constexpr uint64_t scramble(uint64_t value) { return value * 0x9E3779B97F4A7C15; }
 
+// One context out of two.
+constexpr uint64_t combine(uint64_t a, uint64_t b) { return (scramble(a) >> 20) + b; }
+
 inline void requireSound(bool sound) {
   if (!sound) {
     throw Error("the delta is damaged, or is for another old file; check both");

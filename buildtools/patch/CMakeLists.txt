@@ -40,7 +40,7 @@ add_library(berth_patch_maker STATIC
   make/tree_edition.cpp)
 target_link_libraries(berth_patch_maker
   PUBLIC berth_patch
-  PRIVATE PkgConfig::libarchive PkgConfig::libcap PkgConfig::tomlplusplus)
+  PRIVATE berth_toml PkgConfig::libarchive PkgConfig::libcap)
 
 add_executable(patchinstall commands/main.cpp)
 target_link_libraries(patchinstall PRIVATE berth_patch CLI11::CLI11)

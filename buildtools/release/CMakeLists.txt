@@ -53,8 +53,8 @@ add_library(berth_release STATIC
   tarball/tarball.cpp)
 target_link_libraries(berth_release
   PUBLIC berth_common
-  PRIVATE berth_patch_maker nlohmann_json::nlohmann_json PkgConfig::libarchive PkgConfig::libdeflate PkgConfig::liblzma
-          PkgConfig::libzstd PkgConfig::re2 PkgConfig::tomlplusplus PkgConfig::zlib)
+  PRIVATE berth_patch_maker berth_toml nlohmann_json::nlohmann_json PkgConfig::libarchive PkgConfig::libdeflate PkgConfig::liblzma
+          PkgConfig::libzstd PkgConfig::re2 PkgConfig::zlib)
 
 add_executable(berth-build commands/main.cpp)
 target_link_libraries(berth-build PRIVATE berth_release CLI11::CLI11)

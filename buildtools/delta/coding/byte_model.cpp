@@ -68,13 +68,12 @@ uint8_t ByteModel::predict(Coder* coder, uint8_t byte, size_t position, const Hi
   const std::array<Hint, 3> hints = {listen(echoes_[0], position, history), listen(echoes_[1], position, history),
                                      replaced};
   const bool isEdit = replaced.kind > History::kKinds;
-  const auto join = [](uint64_t a, uint64_t b) { return (scramble(a) >> 20) + b; };
   std::array<uint64_t, 9> contexts{};
   if (history.texture == Texture::kCode) {
     const uint64_t place = history.state + 256U;
     const uint64_t current = (uint64_t{history.instruction} << 9) | place;
     const uint64_t inOperand = history.role == Role::kOperand ? history.last(1) : 0;
-    const uint64_t withPrevious = join(history.previous, current + (inOperand << 44));
+    const uint64_t withPrevious = combine(history.previous, current + (inOperand << 44));
     contexts = {place,
                 (history.last(1) << 9) | place,
                 (history.last(2) << 9) | place,
@@ -82,8 +81,8 @@ uint8_t ByteModel::predict(Coder* coder, uint8_t byte, size_t position, const Hi
                 (history.last(5) << 9) | place,
                 current,
                 withPrevious,
-                join(withPrevious, history.beforePrevious),
-                isEdit ? join(current, replaced.byte) : join(place + 512, hints[1].byte)};
+                combine(withPrevious, history.beforePrevious),
+                isEdit ? combine(current, replaced.byte) : combine(place + 512, hints[1].byte)};
   } else {
     const auto texture = static_cast<uint64_t>(history.texture);
     contexts = {0,
@@ -92,9 +91,9 @@ uint8_t ByteModel::predict(Coder* coder, uint8_t byte, size_t position, const Hi
                 history.last(3),
                 history.last(4),
                 history.last(6),
-                join(history.bytes & 0xFF00FF00, position % 4),
-                join(history.bytes >> 56, position % 8),
-                join(hints[1].byte, history.last(1))};
+                combine(history.bytes & 0xFF00FF00, position % 4),
+                combine(history.bytes >> 56, position % 8),
+                combine(hints[1].byte, history.last(1))};
     for (uint64_t& context : contexts) {
       context = (context << 9) | texture;
     }

@@ -1,11 +1,6 @@
 #include "buildtools/delta/coding/edit_model.hpp"
 
 namespace berth::delta {
-namespace {
-
-uint64_t join(uint64_t a, uint64_t b) { return (scramble(a) >> 20) + b; }
-
-}  // namespace
 
 EditModel::EditModel(View old, size_t flags, size_t edits)
     : old_(old), flags_(flags, 3 * History::kKinds), differences_(edits, 2 * History::kKinds) {
@@ -27,14 +22,14 @@ bool EditModel::codeIsEdit(Coder& coder, bool isEdit, size_t from, const History
   const uint64_t carry = run_ == 0 ? static_cast<uint64_t>(carry_ + 2) : 0;
   const bool isCode = history.texture == Texture::kCode;
   return flags_.code(coder, isEdit,
-                     {join(place, (nearness * 4) + carry),
-                      join(current, (coming & 0xFF) + (carry << 8) + (isCode ? 0 : history.last(1) << 12)),
-                      join(join(history.last(2), place), coming & 0xFFFF), join(coming >> 8, place),
-                      isCode ? join(join(current, history.previous), carry)
-                             : join(pattern_ & 0x80008080808B, (from % 8) + (place << 3)),
-                      join(pattern_ & 0xFFF, (place * 2) + (run_ == lastRun_ ? 1 : 0)),
-                      run_ < 3 && changeBytes_ < 4 ? join(change_, (carry * 8) + static_cast<uint64_t>(changeBytes_))
-                                                   : join(history.last(5), 1)},
+                     {combine(place, (nearness * 4) + carry),
+                      combine(current, (coming & 0xFF) + (carry << 8) + (isCode ? 0 : history.last(1) << 12)),
+                      combine(combine(history.last(2), place), coming & 0xFFFF), combine(coming >> 8, place),
+                      isCode ? combine(combine(current, history.previous), carry)
+                             : combine(pattern_ & 0x80008080808B, (from % 8) + (place << 3)),
+                      combine(pattern_ & 0xFFF, (place * 2) + (run_ == lastRun_ ? 1 : 0)),
+                      run_ < 3 && changeBytes_ < 4 ? combine(change_, (carry * 8) + static_cast<uint64_t>(changeBytes_))
+                                                   : combine(history.last(5), 1)},
                      byNearness_.at(std::min<size_t>(nearness, 11)),
                      (3 * history.kind()) + (run_ == 0 ? 0 : 1) + (run_ < 16 ? 0 : 1));
 }
@@ -44,21 +39,22 @@ uint8_t EditModel::codeDifference(Coder& coder, uint8_t difference, size_t from,
   const bool continues = run_ == 0 && changeBytes_ < 4;
   const int carry = continues ? carry_ : 0;
   const int shift = continues ? 8 * changeBytes_ : 0;
-  const uint64_t sofar = continues ? join(change_, static_cast<uint64_t>(shift)) : 0;
+  const uint64_t sofar = continues ? combine(change_, static_cast<uint64_t>(shift)) : 0;
   const uint32_t last = continues ? earlierChanges_[0] : change_;
   const uint32_t beforeLast = earlierChanges_.at(continues ? 1 : 0);
   const uint64_t coming = ahead(from);
   const uint64_t place = (uint64_t{history.state} * 4) + static_cast<uint64_t>(history.texture);
   const size_t kind = 1 + (2 * history.kind()) + (continues ? 1 : 0);
-  const uint8_t coded = differences_.code(
-      &coder, static_cast<uint8_t>(difference - carry),
-      {join(place, continues ? 1 + (change_ >> (shift - 1) & 1) : 0),
-       join(sofar, (uint64_t{history.instruction} << 10) | place), join(sofar, coming & 0xFFFF),
-       join(sofar + 1, join(history.last(2), coming & 0xFF)), join(coming >> 16, sofar), join(join(last, sofar), place),
-       join(join(join(last, beforeLast), sofar), std::min<size_t>(run_, 64))},
-      {Hint{static_cast<uint8_t>(last >> shift), kind + (last == beforeLast ? 32 : 0)},
-       Hint{static_cast<uint8_t>(beforeLast >> shift), kind}},
-      kind - 1);
+  const uint8_t coded =
+      differences_.code(&coder, static_cast<uint8_t>(difference - carry),
+                        {combine(place, continues ? 1 + (change_ >> (shift - 1) & 1) : 0),
+                         combine(sofar, (uint64_t{history.instruction} << 10) | place), combine(sofar, coming & 0xFFFF),
+                         combine(sofar + 1, combine(history.last(2), coming & 0xFF)), combine(coming >> 16, sofar),
+                         combine(combine(last, sofar), place),
+                         combine(combine(combine(last, beforeLast), sofar), std::min<size_t>(run_, 64))},
+                        {Hint{static_cast<uint8_t>(last >> shift), kind + (last == beforeLast ? 32 : 0)},
+                         Hint{static_cast<uint8_t>(beforeLast >> shift), kind}},
+                        kind - 1);
   return static_cast<uint8_t>(coded + carry);
 }
 

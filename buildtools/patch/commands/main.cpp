@@ -6,17 +6,13 @@
 #include "buildtools/patch/commands/commands.hpp"
 #include "buildtools/patch/install/execute.hpp"
 #include "common/build_info.hpp"
+#include "common/command_line.hpp"
 #include "common/interrupt.hpp"
 
 namespace berth::patch {
 namespace {
 
 enum ExitStatus : uint8_t { kSuccess, kRefused, kBadUsage, kBusy, kNeedsRecovery };
-
-template <typename Value>
-CLI::Option* option(CLI::App& app, const char* names, const char* placeholder, Value& value, const char* help) {
-  return app.add_option(names, value, help)->option_text(placeholder);
-}
 
 void addSite(CLI::App& app, SiteRequest& site) {
   CLI::Option* top =

@@ -3,6 +3,7 @@
 #include "buildtools/patch/format/paths.hpp"
 #include "common/error.hpp"
 #include "common/sha256.hpp"
+#include "common/text.hpp"
 
 namespace berth::patch {
 

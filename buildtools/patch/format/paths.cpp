@@ -15,19 +15,6 @@ bool isOneOf(std::string_view word, std::initializer_list<std::string_view> word
   return std::ranges::find(words, word) != words.end();
 }
 
-std::string escapeIf(std::string_view bytes, bool (*isSpecial)(unsigned char)) {
-  std::string text;
-  text.reserve(bytes.size());
-  for (const char byte : bytes) {
-    if (isSpecial(static_cast<unsigned char>(byte))) {
-      text += "%" + toHex({&byte, 1});
-    } else {
-      text += byte;
-    }
-  }
-  return text;
-}
-
 }  // namespace
 
 bool isPlainPath(std::string_view path) {
@@ -86,10 +73,6 @@ std::string pathIn(std::string_view folder, std::string_view name) {
 
 bool isWithin(std::string_view path, std::string_view folder) {
   return folder.empty() || (path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/'));
-}
-
-std::string printable(std::string_view text) {
-  return escapeIf(text, [](unsigned char byte) { return byte < ' ' || byte == 0x7F; });
 }
 
 std::string escape(std::string_view bytes) {

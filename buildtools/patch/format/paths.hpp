@@ -30,9 +30,6 @@ std::string_view nameOf(std::string_view path);
 std::string pathIn(std::string_view folder, std::string_view name);
 bool isWithin(std::string_view path, std::string_view folder);
 
-// With control characters as %XX, for a terminal.
-std::string printable(std::string_view text);
-
 // With % and all but printable ASCII as %XX, for JSON.
 std::string escape(std::string_view bytes);
 std::string unescape(std::string_view text);

@@ -6,6 +6,7 @@
 #include "buildtools/patch/format/paths.hpp"
 #include "buildtools/patch/tree/accounts.hpp"
 #include "common/error.hpp"
+#include "common/text.hpp"
 
 namespace berth::patch {
 

@@ -7,6 +7,7 @@
 #include "common/error.hpp"
 #include "common/interrupt.hpp"
 #include "common/parallel.hpp"
+#include "common/text.hpp"
 
 namespace berth::patch {
 namespace {

@@ -1,18 +1,13 @@
 #include "buildtools/patch/make/fix_file.hpp"
 
-#include <toml++/toml.h>
-
-#include <algorithm>
-
-#include "buildtools/patch/format/paths.hpp"
 #include "common/error.hpp"
 #include "common/text.hpp"
+#include "common/toml_file.hpp"
 
 namespace berth::patch {
 namespace {
 
 constexpr size_t kSizeLimit = size_t{256} << 10;
-constexpr size_t kDotLimit = 200;  // in one line; the parser recurses for each part of a key
 constexpr const char* kDefaultSettingsFile = "etc/berth/berth.conf";
 
 std::string text(const toml::node& node) {
@@ -25,15 +20,7 @@ std::string text(const toml::node& node) {
   return node.as_string()->get();
 }
 
-// One item counts as a list of one.
-std::vector<std::string> list(const toml::node& node) {
-  if (!node.is_array()) {
-    return {text(node)};
-  }
-  std::vector<std::string> items;
-  std::ranges::transform(*node.as_array(), std::back_inserter(items), text);
-  return items;
-}
+std::vector<std::string> list(const toml::node& node) { return tomlList(node, text); }
 
 // A table of keys and values, or a list of "Key=Value". A table within it is for the file that it is named after.
 void addSettings(std::vector<Setting>& settings, const toml::node& node, const std::string& file) {
@@ -64,22 +51,6 @@ void addSettings(std::vector<Setting>& settings, const toml::node& node, const s
 }  // namespace
 
 FixFile FixFile::parse(std::string_view text, const std::string& origin) {
-  if (text.size() > kSizeLimit) {
-    throw Error("{} is over its limit of {} KiB", origin, kSizeLimit >> 10);
-  }
-  requireText(text, origin);
-  for (const Line& line : splitLines(text)) {
-    if (static_cast<size_t>(std::ranges::count(line.text, '.')) > kDotLimit) {
-      throw Error("{} has a line with more than {} dots; break it", origin, kDotLimit);
-    }
-  }
-  toml::table table;
-  try {
-    table = toml::parse(withUnixLines(text));
-  } catch (const toml::parse_error& error) {
-    throw Error("{}:{}: {}", origin, error.source().begin.line, error.description());
-  }
-
   FixFile file;
   Fix& fix = file.fix;
   std::string settingsFile = kDefaultSettingsFile;
@@ -89,28 +60,19 @@ FixFile FixFile::parse(std::string_view text, const std::string& origin) {
   const std::map<std::string, std::vector<std::string>*> lists = {
       {"fixes", &fix.fixes},     {"requires", &fix.required}, {"supersedes", &fix.superseded},
       {"restart", &fix.restart}, {"exclude", &file.exclude},  {"include", &file.include}};
-  std::set<std::string> seen;
-  for (const auto& [key, node] : table) {
-    try {
-      const std::string name = replaceAll(toLower(key.str()), "_", "-");
-      if (!seen.insert(name).second) {
-        throw Error("this key is given twice");
-      }
-      if (texts.contains(name)) {
-        *texts.at(name) = trim(patch::text(node));
-      } else if (lists.contains(name)) {
-        *lists.at(name) = list(node);
-      } else if (name == "settings") {
-        addSettings(fix.settings, node, "");
-      } else {
-        throw Error(
-            "unknown key; the keys are build, fixes, abstract, description, requires, supersedes, restart, settings, "
-            "settings-file, product, version, exclude and include");
-      }
-    } catch (const Error& error) {
-      throw Error("{}:{}: {}: {}", origin, key.source().begin.line, printable(key.str()), error.what());
+  forEachTomlKey(text, origin, kSizeLimit, [&](const std::string& name, const toml::node& node) {
+    if (texts.contains(name)) {
+      *texts.at(name) = trim(patch::text(node));
+    } else if (lists.contains(name)) {
+      *lists.at(name) = list(node);
+    } else if (name == "settings") {
+      addSettings(fix.settings, node, "");
+    } else {
+      throw Error(
+          "unknown key; the keys are build, fixes, abstract, description, requires, supersedes, restart, settings, "
+          "settings-file, product, version, exclude and include");
     }
-  }
+  });
   for (Setting& setting : fix.settings) {
     setting.file = setting.file.empty() ? settingsFile : setting.file;
   }

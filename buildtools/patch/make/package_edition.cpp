@@ -10,6 +10,7 @@
 #include "buildtools/patch/format/paths.hpp"
 #include "buildtools/patch/make/edition.hpp"
 #include "buildtools/patch/tree/tree.hpp"
+#include "common/checksum_list.hpp"
 #include "common/error.hpp"
 #include "common/interrupt.hpp"
 #include "common/process.hpp"
@@ -19,7 +20,6 @@
 namespace berth::patch {
 namespace {
 
-std::string orEmpty(const char* text) { return text != nullptr ? text : ""; }
 std::string unlessRoot(const std::string& name) { return name == "root" ? "" : name; }
 
 std::string plainPath(std::string_view stored) {
@@ -225,7 +225,7 @@ std::vector<fs::path> packagesAt(const fs::path& place) {
   const bool isFolder = fs::is_directory(place);
   std::vector<fs::path> files =
       isFolder ? std::vector<fs::path>(fs::directory_iterator(place), {}) : std::vector{place};
-  const fs::path sums = (isFolder ? place : place.parent_path()) / "SHA256SUMS";
+  const fs::path sums = (isFolder ? place : place.parent_path()) / kChecksumList;
   if (!fs::exists(sums) && std::ranges::any_of(files, [](const fs::path& file) { return fs::is_directory(file); })) {
     return {};
   }
@@ -235,9 +235,9 @@ std::vector<fs::path> packagesAt(const fs::path& place) {
     return file.extension() != (hasDebs ? ".deb" : ".rpm") || file.stem().extension() == ".src";
   });
   std::ranges::sort(files);
-  for (const std::string& line : split(fs::exists(sums) ? withUnixLines(readFile(sums)) : "", '\n')) {
+  for (const auto& [name, sum] : readChecksumList(sums.parent_path())) {
     for (const fs::path& file : files) {
-      if (line.size() > 66 && line.substr(66) == file.filename() && !line.starts_with(sha256OfFile(file))) {
+      if (name == file.filename() && sum != sha256OfFile(file)) {
         throw Error("{} does not match {}; get the released file again", file.native(), sums.native());
       }
     }

@@ -9,8 +9,8 @@ namespace berth::patch {
 // In gpg's listing, field 2 is the validity, 6 the time of creation and 12 the uses.
 Signer::Signer(std::string key) : key_(std::move(key)) {
   const Outcome listing = capture({{"gpg", "--batch", "--with-colons", "--list-secret-keys", "--", key_}});
-  for (const std::string& line : split(replaceAll(listing.output, ":", ": "), '\n')) {
-    const std::vector<std::string> fields = split(line, ':');
+  for (const std::string& line : split(listing.output, '\n')) {
+    const std::vector<std::string> fields = splitFields(line, ':');
     if (fields.size() > 11 && (fields[0] == "sec" || fields[0] == "ssb") &&
         fields[1].find_first_of("erid") == std::string::npos && fields[11].find('s') != std::string::npos) {
       time_ = std::max(time_, std::stoll(fields[5]));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "buildtools/patch/format/json.hpp"
+#include "common/text.hpp"
 
 namespace berth::patch {
 namespace {

@@ -43,12 +43,12 @@ class Keyring {
   [[nodiscard]] std::vector<Key> list() const {
     std::vector<Key> keys;
     for (const std::string& line : split(outputOf(gpg({"--with-colons", "--list-keys"})), '\n')) {
-      std::vector<std::string> fields = split(replaceAll(line, ":", ": "), ':');
+      std::vector<std::string> fields = splitFields(line, ':');
       fields.resize(10);
-      const std::string value(trim(fields[9]));
+      const std::string& value = fields[9];
       if (fields[0] == "pub") {
-        keys.push_back({.problem = fields[1] == " e" ? "expired" : ""});
-        keys.back().problem = fields[1] == " r" ? "revoked" : keys.back().problem;
+        keys.push_back({.problem = fields[1] == "e" ? "expired" : ""});
+        keys.back().problem = fields[1] == "r" ? "revoked" : keys.back().problem;
       } else if (fields[0] == "fpr" && !keys.empty() && keys.back().fingerprint.empty()) {
         keys.back().fingerprint = value;
       } else if (fields[0] == "uid" && !keys.empty() && keys.back().name.empty()) {

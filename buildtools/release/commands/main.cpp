@@ -7,6 +7,7 @@
 #include "buildtools/release/git/url.hpp"
 #include "buildtools/release/tarball/compression.hpp"
 #include "common/build_info.hpp"
+#include "common/command_line.hpp"
 #include "common/error.hpp"
 #include "common/interrupt.hpp"
 #include "common/parallel.hpp"
@@ -28,11 +29,6 @@ struct Requests {
   PatchRequest patch{.jobs = usableCpus()};
   DeltaRequest delta;
 };
-
-template <typename Value>
-CLI::Option* option(CLI::App& app, const char* names, const char* placeholder, Value& value, const std::string& help) {
-  return app.add_option(names, value, help)->option_text(placeholder);
-}
 
 void addSource(CLI::App& app, SourceRequest& source, const char* kinds) {
   option(app, "-s,--source", "SOURCE", source.source, fmt::format("{} (default: .)", kinds));

@@ -1,7 +1,5 @@
 #include "buildtools/release/project/settings.hpp"
 
-#include <toml++/toml.h>
-
 #include <algorithm>
 #include <functional>
 #include <map>
@@ -9,6 +7,7 @@
 #include "buildtools/release/project/name_pattern.hpp"
 #include "common/error.hpp"
 #include "common/text.hpp"
+#include "common/toml_file.hpp"
 
 namespace berth::release {
 namespace {
@@ -23,18 +22,7 @@ std::string text(const toml::node& node) {
   return *value;
 }
 
-// One text counts as a list of one.
-std::vector<std::string> list(const toml::node& node) {
-  const toml::array* array = node.as_array();
-  if (array == nullptr) {
-    return {text(node)};
-  }
-  std::vector<std::string> items;
-  for (const toml::node& item : *array) {
-    items.push_back(text(item));
-  }
-  return items;
-}
+std::vector<std::string> list(const toml::node& node) { return tomlList(node, text); }
 
 std::vector<std::string> command(const toml::node& node) {
   std::vector<std::string> arguments = list(node);
@@ -93,7 +81,7 @@ void setKey(Settings& settings, std::string_view key, const toml::node& node) {
       {"rebuild-may-change", [&] { settings.rebuildMayChange = list(node); }},
       {"check", [&] { settings.checks = checks(node); }},
   };
-  const auto setter = setters.find(replaceAll(toLower(key), "_", "-"));
+  const auto setter = setters.find(key);
   if (setter == setters.end()) {
     std::vector<std::string> known;
     known.reserve(setters.size());
@@ -108,25 +96,9 @@ void setKey(Settings& settings, std::string_view key, const toml::node& node) {
 }  // namespace
 
 Settings parseSettings(std::string_view text) {
-  if (text.size() > kSizeLimit) {
-    throw Error("{} is over its limit of {} KiB", kSettingsFile, kSizeLimit >> 10);
-  }
-  requireText(text, kSettingsFile);
-  toml::table table;
-  try {
-    table = toml::parse(withUnixLines(text));
-  } catch (const toml::parse_error& error) {
-    throw Error("{}:{}: {}", kSettingsFile, error.source().begin.line, error.description());
-  }
-
   Settings settings;
-  for (const auto& [key, node] : table) {
-    try {
-      setKey(settings, key.str(), node);
-    } catch (const Error& error) {
-      throw Error("{}:{}: {}: {}", kSettingsFile, key.source().begin.line, key.str(), error.what());
-    }
-  }
+  forEachTomlKey(text, kSettingsFile, kSizeLimit,
+                 [&](const std::string& key, const toml::node& node) { setKey(settings, key, node); });
   return settings;
 }
 

@@ -1,13 +1,13 @@
 #include "buildtools/release/run/output_folder.hpp"
 
 #include <fcntl.h>
-#include <re2/re2.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 #include <map>
 
 #include "buildtools/release/run/progress.hpp"
+#include "common/checksum_list.hpp"
 #include "common/error.hpp"
 #include "common/interrupt.hpp"
 #include "common/process.hpp"
@@ -16,38 +16,24 @@
 namespace berth::release {
 namespace {
 
-constexpr const char* kSums = "SHA256SUMS";
 constexpr const char* kSignature = "SHA256SUMS.asc";
-
-using SumsByName = std::map<std::string, std::string>;
 
 // Of the earlier runs' files that are still there.
 SumsByName earlierSums(const fs::path& folder) {
-  // sha256sum's two layouts.
-  static const RE2 kPlain(R"(([0-9a-f]{64}) [ *](.+))", RE2::Latin1);
-  static const RE2 kTagged(R"(SHA256 \((.+)\) = ([0-9a-f]{64}))", RE2::Latin1);
-  SumsByName sums;
-  for (const std::string& line :
-       split(fs::exists(folder / kSums) ? withUnixLines(readFile(folder / kSums)) : "", '\n')) {
-    std::string name;
-    std::string hash;
-    if ((RE2::FullMatch(line, kPlain, &hash, &name) || RE2::FullMatch(line, kTagged, &name, &hash)) &&
-        fs::exists(folder / name)) {
-      sums[name] = hash;
-    }
-  }
+  SumsByName sums = readChecksumList(folder);
+  std::erase_if(sums, [&](const auto& sum) { return !fs::exists(folder / sum.first); });
   return sums;
 }
 
 // A signature is of no use without the sums that it signs, so before those are replaced, both get another name.
 void setSignedSumsAside(const fs::path& folder, const fs::path& newSums) {
-  if (!fs::exists(folder / kSignature) || !fs::exists(folder / kSums)) {
+  if (!fs::exists(folder / kSignature) || !fs::exists(folder / kChecksumList)) {
     return;
   }
-  if (const std::string hash = sha256OfFile(folder / kSums); hash != sha256OfFile(newSums)) {
-    const std::string name = fmt::format("{}-{:.8}", kSums, hash);
+  if (const std::string hash = sha256OfFile(folder / kChecksumList); hash != sha256OfFile(newSums)) {
+    const std::string name = fmt::format("{}-{:.8}", kChecksumList, hash);
     fs::rename(folder / kSignature, folder / (name + ".asc"));
-    fs::rename(folder / kSums, folder / name);
+    fs::rename(folder / kChecksumList, folder / name);
     warn(fmt::format("an earlier run's signed sums are now {0} and {0}.asc", name));
   }
 }
@@ -73,11 +59,11 @@ std::vector<std::string> stage(const OutputFolder& output, const std::vector<Art
   for (const auto& [name, hash] : sums) {
     listing += fmt::format("{}  {}\n", hash, name);
   }
-  writeFile(staging / kSums, listing);
-  names.emplace_back(kSums);
+  writeFile(staging / kChecksumList, listing);
+  names.emplace_back(kChecksumList);
   if (output.signingKey) {
     outputOf({.arguments = {"gpg", "--armor", "--detach-sign", "--local-user", *output.signingKey, "--output",
-                            staging / kSignature, "--", staging / kSums},
+                            staging / kSignature, "--", staging / kChecksumList},
               .needsTerminal = true});
     names.emplace_back(kSignature);
   }
@@ -121,7 +107,7 @@ std::vector<fs::path> OutputFolder::deliver(const std::vector<Artifact>& artifac
     fs::create_directory(staging);
     const std::vector<std::string> names = stage(*this, artifacts, staging);
     throwIfInterrupted();
-    setSignedSumsAside(path, staging / kSums);
+    setSignedSumsAside(path, staging / kChecksumList);
     for (const std::string& name : names) {
       delivered.push_back(path / name);
       fs::rename(staging / name, delivered.back());

@@ -7,6 +7,7 @@
 
 #include "common/error.hpp"
 #include "common/interrupt.hpp"
+#include "common/text.hpp"
 
 namespace berth::release {
 namespace {
@@ -14,8 +15,6 @@ namespace {
 constexpr size_t kBlockSize = size_t{256} << 10;
 constexpr uint64_t kEntryLimit = 1'000'000;
 constexpr uint64_t kSizeLimit = uint64_t{32} << 30;
-
-std::string orEmpty(const char* text) { return text != nullptr ? text : ""; }
 
 Entry toEntry(archive_entry* header, const std::string& origin) {
   Entry entry{.path = orEmpty(archive_entry_pathname(header)), .time = archive_entry_mtime(header)};

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "common/file.hpp"
+
+namespace berth {
+
+constexpr const char* kChecksumList = "SHA256SUMS";
+
+using SumsByName = std::map<std::string, std::string>;
+
+// What a folder's list says, in either of sha256sum's layouts. Empty if it has none.
+SumsByName readChecksumList(const fs::path& folder);
+
+}  // namespace berth
