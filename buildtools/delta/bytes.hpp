@@ -63,7 +63,7 @@ constexpr uint64_t combine(uint64_t a, uint64_t b) { return (scramble(a) >> 20) 
 
 inline void requireSound(bool sound) {
   if (!sound) {
-    throw Error("the delta is damaged, or is for another old file; check both");
+    throw Error("the delta was made from another old file, or is damaged; check both");
   }
 }
 

@@ -15,10 +15,11 @@
 namespace berth::delta {
 namespace {
 
-constexpr std::string_view kMagic = "\xBD";
-constexpr uint8_t kVersion = 1;
+// The first byte of format 1, with its flags. A later format has 0xBF there, and then its number.
+constexpr uint8_t kFormat1 = 0xB0;
+constexpr uint8_t kLaterFormat = 0xBF;
+constexpr size_t kHeaderSize = 5;
 
-// The low four bits of the version's byte.
 enum Flag : uint8_t { kZstd = 1, kProgram = 2, kHasPacked = 4, kGzip = 8 };
 
 struct Body {
@@ -197,10 +198,8 @@ void requireWithinLimit(size_t size) {
 }
 
 std::string finish(Body body, std::string_view old, std::string_view wanted) {
-  std::string delta(kMagic);
-  delta.resize(kMagic.size() + 6, static_cast<char>((kVersion << 4) | body.flags));
-  store(bytesOf(delta), 2, static_cast<uint8_t>(checksum(viewOf(old))));
-  store(bytesOf(delta), 3, checksum(viewOf(wanted)));
+  std::string delta(kHeaderSize, static_cast<char>(kFormat1 | body.flags));
+  store(bytesOf(delta), 1, checksum(viewOf(wanted)));
   delta += std::exchange(body.bytes, {});
   if (applyDelta(old, delta) != wanted) {
     throw Error("the delta does not give the new file; this is a fault in Berth");
@@ -226,19 +225,17 @@ std::string packWhole(std::string_view wanted) {
 }
 
 std::string applyDelta(std::string_view old, std::string_view delta, size_t sizeLimit) {
-  if (!delta.starts_with(kMagic)) {
+  View body = viewOf(delta);
+  if (body.empty() || (body[0] & 0xF0) != kFormat1) {
     throw Error("this is not a delta; make one with `berth-build delta`");
   }
-  View body = viewOf(delta.substr(kMagic.size()));
-  const View header = takeBytes(body, 6);
-  if (header[0] >> 4 != kVersion) {
-    throw Error("the delta has format {}, and this program reads format {}; upgrade Berth", header[0] >> 4, kVersion);
+  const View header = takeBytes(body, kHeaderSize);
+  if (header[0] == kLaterFormat) {
+    throw Error("the delta has format {}, and this program reads format 1; upgrade Berth", header[1]);
   }
-  if (old.size() > kSizeLimit || header[1] != static_cast<uint8_t>(checksum(viewOf(old)))) {
-    throw Error("the delta was made from another old file; apply it to that one");
-  }
+  requireWithinLimit(old.size());
   std::string result = applyBody(viewOf(old), body, header[0], std::min(sizeLimit, kSizeLimit));
-  requireSound(checksum(viewOf(result)) == load<uint32_t>(header, 2));
+  requireSound(checksum(viewOf(result)) == load<uint32_t>(header, 1));
   return result;
 }
 

@@ -64,7 +64,7 @@ TEST(Deltas, AWrongOrDamagedInputIsRefused) {
   const std::string delta = makeDelta(old, wanted);
   EXPECT_THAT(errorOf([&] { applyDelta(wanted, delta); }), HasSubstr("another old file"));
   EXPECT_THAT(errorOf([&] { applyDelta(old, old); }), HasSubstr("not a delta"));
-  EXPECT_THAT(errorOf([&] { applyDelta(old, "\xBD\x20....."); }), HasSubstr("has format 2"));
+  EXPECT_THAT(errorOf([&] { applyDelta(old, "\xBF\x02....."); }), HasSubstr("has format 2"));
   EXPECT_THAT(errorOf([&] { applyDelta(old, delta, wanted.size() - 1); }), HasSubstr("damaged"));
   EXPECT_THAT(errorOf([&] { applyDelta(old, delta + "more"); }), HasSubstr("damaged"));
   for (size_t i = 0; i < delta.size(); ++i) {

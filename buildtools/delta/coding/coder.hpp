@@ -106,11 +106,20 @@ class NumberModel {
   }
   NumberModel() : NumberModel(6) {}
 
-  uint64_t code(Coder& coder, uint64_t value) {
+  // Nothing is spent on sizes that `limit` rules out, but a damaged value can still be above it.
+  uint64_t code(Coder& coder, uint64_t value, uint64_t limit = UINT64_MAX) {
     if (isZero_.code(coder, value == 0)) {
       return 0;
     }
-    const auto bits = static_cast<int>(tree(coder, sizes_, std::bit_width(value) - 1, 6));
+    const auto top = static_cast<int>(std::bit_width(limit)) - 1;
+    const auto given = static_cast<int>(std::bit_width(value)) - 1;
+    int bits = 0;
+    for (size_t node = 1; node < 64;) {
+      const int step = 64 >> std::bit_width(node);
+      const bool isSet = bits + step <= top && sizes_[node].code(coder, (given & step) != 0);
+      bits += isSet ? step : 0;
+      node = (2 * node) + (isSet ? 1 : 0);
+    }
     requireSound(bits < 40);
     const int leading = std::min(bits, 3);
     const int last = std::min(bits - leading, 4);

@@ -21,6 +21,9 @@ class ModelledContent {
         lessonsLeft_(effort.studyBytes() / kLessonSize),
         bytes_(content.old, content.wanted, effort.modelledBytes() + effort.studyBytes()),
         edits_(content.old, std::min(effort.modelledBytes() * 16, content.wanted.size()), effort.modelledBytes()) {
+    for (int index = 0; index < 16; ++index) {
+      skips_.emplace_back((index / 2 * 2) - 1, 2000);
+    }
     if (const size_t stride = effort.indexStride(); stride > 0) {
       bytes_.indexOld(0, content.old.size(), stride);
     }
@@ -124,7 +127,7 @@ class ModelledContent {
     if (isClean_.at((2 * size) + (done == 0 ? 1 : 0)).code(coder_, count == source.size())) {
       count = source.size();
     } else {
-      count = skips_.at((size / 2 * 2) + (done == 0 ? 1 : 0)).code(coder_, count);
+      count = skips_.at((size / 2 * 2) + (done == 0 ? 1 : 0)).code(coder_, count, source.size() - 1);
       requireSound(count < source.size());
     }
     if (coder_.isReading()) {
@@ -160,7 +163,7 @@ class ModelledContent {
   ByteModel bytes_;
   EditModel edits_;
   std::array<Choice, 32> isClean_;
-  std::vector<NumberModel> skips_ = std::vector<NumberModel>(16, NumberModel(8, 2000));
+  std::vector<NumberModel> skips_;  // by the size of what is left of the copy
 };
 
 }  // namespace

@@ -4,8 +4,8 @@ namespace berth::delta {
 namespace {
 
 // The applier's work, in about nanoseconds.
-constexpr size_t kPerByte = 400;
-constexpr size_t kPerFlag = 80;
+constexpr size_t kPerByte = 450;
+constexpr size_t kPerFlag = 85;
 constexpr size_t kPerPhrase = 2;
 constexpr size_t kStudyLimit = size_t{1} << 20;
 constexpr size_t kWatchLevels = 6;

@@ -44,14 +44,15 @@ struct Counter {
   [[nodiscard]] int logit() const { return kLogitOfChance[(static_cast<uint16_t>(bits) ^ 0x8000U) >> 6]; }
 
   void learn(bool bit) {
-    static constexpr std::array<int, 8> kRates = {170, 102, 73, 57, 46, 39, 32, 16};  // in 256ths
+    static constexpr std::array<int, 8> kRates = {190, 102, 73, 57, 46, 39, 32, 16};  // in 256ths
     const int chance = bits >> 3;
     const int moved = chance + ((((bit ? 4095 : -4096) - chance) * kRates[seen()] + 128) >> 8);
     bits = static_cast<int16_t>((moved * 8) | std::min((bits & 7) + 1, 7));
   }
 };
 
-// Weighs counters by how well each has done when it had been seen that often. There are several sets of weights.
+// Weighs counters by how well each has done when it had been seen that often. Each weight is the sum of two: one from
+// the caller's set, and a trim for the number of contexts that know anything.
 template <size_t Inputs>
 class Mixer {
  public:
@@ -59,18 +60,19 @@ class Mixer {
 
   // The first weights, in 65536ths, are `weight`, and `lastWeight` for the last input.
   Mixer(size_t sets, int rate, int weight, int lastWeight)
-      : weights_(sets, initialWeights(weight, lastWeight)), uses_(sets), rate_(rate) {}
+      : weights_(sets, initialWeights(weight, lastWeight)), trims_(Inputs + 1), uses_(sets), rate_(rate) {}
 
   // With no coder it only learns.
-  bool code(Coder* coder, bool bit, const Counters& counters, size_t set) {
+  bool code(Coder* coder, bool bit, const Counters& counters, size_t set, size_t informed) {
     Weights& weights = weights_[set];
+    Weights& trims = trims_[informed];
     std::array<int32_t, Inputs> logits;
-    std::array<int32_t*, Inputs> chosen;
+    std::array<size_t, Inputs> seen;
     int64_t sum = 0;
     for (size_t i = 0; i < Inputs; ++i) {
       logits[i] = counters[i]->logit();
-      chosen[i] = &weights[i][counters[i]->seen()];
-      sum += int64_t{logits[i]} * *chosen[i];
+      seen[i] = counters[i]->seen();
+      sum += logits[i] * (int64_t{weights[i][seen[i]]} + trims[i][seen[i]]);
     }
     const int chance =
         kChanceOfLogit[static_cast<size_t>(std::clamp<int64_t>(sum >> 16, -kLogitLimit, kLogitLimit) + kLogitLimit)];
@@ -78,9 +80,15 @@ class Mixer {
 
     // A set learns fast while it is new.
     uses_[set] += uses_[set] < 65535 ? 1 : 0;
-    const int error = (((bit ? 65536 : 0) - chance) * (rate_ + (24000 / (uses_[set] + 256)))) >> 8;
+    const int miss = (bit ? 65536 : 0) - chance;
+    const int error = (miss * (rate_ + (24000 / (uses_[set] + 256)))) >> 8;
+    const int trimError = (miss * 14) >> 8;
+    const auto adjust = [](int32_t& weight, int amount) {
+      weight = static_cast<int32_t>(int64_t{weight} + ((amount + 2048) >> 12));
+    };
     for (size_t i = 0; i < Inputs; ++i) {
-      *chosen[i] = static_cast<int32_t>(int64_t{*chosen[i]} + (((logits[i] * error) + 2048) >> 12));
+      adjust(weights[i][seen[i]], logits[i] * error);
+      adjust(trims[i][seen[i]], logits[i] * trimError);
       counters[i]->learn(bit);
     }
     return bit;
@@ -98,6 +106,7 @@ class Mixer {
   }
 
   std::vector<Weights> weights_;
+  std::vector<Weights> trims_;
   std::vector<int> uses_;
   int rate_;
 };
@@ -146,7 +155,7 @@ class FlagPredictor {
     for (size_t i = 0; i < Contexts; ++i) {
       counters[i] = table_.find(scramble((contexts[i] * 16) + i + 1));
     }
-    return mixer_.code(&coder, flag, counters, set);
+    return mixer_.code(&coder, flag, counters, set, 0);
   }
 
  private:
@@ -181,14 +190,17 @@ class BytePredictor {
       }
       for (unsigned node = 1; node < 16; --shift) {
         typename Mixer<Contexts + Hints>::Counters counters;
+        size_t informed = 0;
         for (size_t i = 0; i < Contexts; ++i) {
           counters[i] = trees[i] + node - 1;
+          informed += std::min<size_t>(counters[i]->seen(), 1);
         }
         for (size_t i = 0; i < Hints; ++i) {
           counters[Contexts + i] = recordOf(i, hints[i], known, shift);
         }
         const bool firstHolds = counters[Contexts] != records_[0].data();
-        const bool bit = mixer_.code(coder, ((byte >> shift) & 1) != 0, counters, (2 * set) + (firstHolds ? 1 : 0));
+        const bool bit =
+            mixer_.code(coder, ((byte >> shift) & 1) != 0, counters, (2 * set) + (firstHolds ? 1 : 0), informed);
         node = (2 * node) + (bit ? 1 : 0);
         known = (2 * known) + (bit ? 1 : 0);
       }

@@ -15,7 +15,8 @@ class GuessModel {
 
  private:
   std::array<Choice, 4> which_ = {Choice(), Choice(16000), Choice(20000)};
-  std::array<NumberModel, 4> distances_;
+  std::array<NumberModel, 4> distances_ = {NumberModel(4, 18000), NumberModel(3), NumberModel(4),
+                                           NumberModel(6, 18000)};
 };
 
 class CopyModel {
@@ -24,6 +25,11 @@ class CopyModel {
 
   // The first copy from `position` on. An empty one at the end of the file stands for none.
   Copy code(Coder& coder, size_t position, const Copy& copy) {
+    // Most files begin as they did, and go on so for long.
+    if (position == 0 && coder.code(copy.to == 0 && copy.from == 0, 64000)) {
+      NumberModel lengths(12, 3000);
+      return finish(coder, lengths, 0, 0, copy.length);
+    }
     const size_t onMainLine = last_ == main_ ? 1 : 0;
     const uint64_t gap = gaps_.at(onMainLine).code(coder, copy.to - position);
     requireSound(gap <= newSize_ - position);
@@ -38,11 +44,18 @@ class CopyModel {
                                             onMainLine == 1 ? here - earlierMain_.shift() : main_.from + main_.length};
     const auto [from, guess] = sources_.at((2 * onMainLine) + (gap == 0 ? 1 : 0)).code(coder, guesses, copy.from);
     const int64_t distance = std::abs(from - guesses.at(guess));
-    // Zero stands for all the rest.
-    uint64_t length = lengths_.at((distance > 32 ? 1U : 0U) + (distance > 4096 ? 1U : 0U))
-                          .code(coder, copy.length == rest ? 0 : copy.length);
-    length = length == 0 ? rest : length;
-    requireSound(from >= 0 && static_cast<uint64_t>(from) + length <= oldSize_ && length <= rest);
+    requireSound(from >= 0 && static_cast<uint64_t>(from) < oldSize_);
+    return finish(coder, lengths_.at((distance > 32 ? 1U : 0U) + (distance > 4096 ? 1U : 0U)), position,
+                  static_cast<size_t>(from), copy.length);
+  }
+
+ private:
+  Copy finish(Coder& coder, NumberModel& lengths, size_t position, size_t from, uint64_t length) {
+    const size_t room = std::min(newSize_ - position, oldSize_ - from);
+    // Zero stands for all that there is room for.
+    length = lengths.code(coder, length == room ? 0 : length, room);
+    length = length == 0 ? room : length;
+    requireSound(length > 0 && length <= room);
     last_ = {static_cast<uint32_t>(position), static_cast<uint32_t>(from), static_cast<uint32_t>(length)};
     if (length >= kMainLineLength) {
       earlierMain_ = std::abs(last_.shift() - main_.shift()) > 4096 ? main_ : earlierMain_;
@@ -51,7 +64,6 @@ class CopyModel {
     return last_;
   }
 
- private:
   size_t oldSize_;
   size_t newSize_;
   std::array<NumberModel, 2> gaps_ = {NumberModel(3), NumberModel(3)};
