@@ -71,10 +71,25 @@ struct Script {
   }
 };
 
+Body writeScript(Script script, View old, const std::optional<Program>& program, View wanted) {
+  Body body{program ? unsigned{kProgram} : 0U};
+  Coder coder;
+  size_t size = wanted.size();
+  codeSize(coder, old.size(), size, size);
+  script.code(coder, old, program, wanted, {});
+  if (!script.packed.empty()) {
+    body.flags |= kHasPacked;
+    appendNumber(body.bytes, script.packed.size());
+    body.bytes += script.packed;
+  }
+  body.bytes += coder.finish();
+  return body;
+}
+
 Body alignedBody(View old, View wanted) {
-  std::optional<Program> before = programIn(old);
+  const std::optional<Program> before = programIn(old);
   const std::optional<Program> after = programIn(wanted);
-  Body body;
+  bool comesBack = false;
   Script script;
   std::string normalForm;
   if (before && after) {
@@ -84,26 +99,23 @@ Body alignedBody(View old, View wanted) {
     std::string restored = copyOf(normalForm);
     if (const std::optional<Layout> layout = Layout::read(viewOf(restored))) {
       denormalize(bytesOf(restored), *layout, script.stamps);
-      body.flags = restored == textOf(wanted) ? kProgram : 0;
+      comesBack = restored == textOf(wanted);
     }
   }
-  if (before && after && body.flags != 0) {
-    wanted = viewOf(normalForm);
-    std::tie(script.alignment, script.moves) = alignPrograms(*before, *after, wanted);
-  } else {
-    before.reset();
-    script.alignment = align(old, wanted);
+  if (before && after && comesBack) {
+    std::tie(script.alignment, script.moves) = alignPrograms(*before, *after, viewOf(normalForm));
+    return writeScript(std::move(script), old, before, viewOf(normalForm));
   }
-  Coder coder;
-  size_t size = wanted.size();
-  codeSize(coder, old.size(), size, size);
-  script.code(coder, old, before, wanted, {});
-  if (!script.packed.empty()) {
-    body.flags |= kHasPacked;
-    appendNumber(body.bytes, script.packed.size());
-    body.bytes += script.packed;
+  script.alignment = align(old, wanted);
+  size_t literals = 0;
+  forEachGap(script.alignment, wanted.size(), [&](size_t, size_t length) { literals += length; });
+  Body body = writeScript(std::move(script), old, std::nullopt, wanted);
+  if (literals > 64 && literals < wanted.size() / (wanted.size() < kLargeSize ? 4 : 64)) {
+    Body other = writeScript({align(old, wanted, Edits::kCheap)}, old, std::nullopt, wanted);
+    if (other.bytes.size() < body.bytes.size()) {
+      return other;
+    }
   }
-  body.bytes += coder.finish();
   return body;
 }
 

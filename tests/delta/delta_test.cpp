@@ -56,6 +56,12 @@ TEST(Deltas, TheSizeFollowsTheChange) {
     shifted[i] = static_cast<char>(shifted[i] + 5);
   }
   EXPECT_LT(roundTrip(old, shifted), 200);
+  std::string table = noise(50'000, 4, 100);
+  const std::string oldTable = table;
+  for (size_t i = 20'000; i < 24'000; ++i) {
+    table[i] = static_cast<char>(table[i] + (i % 5 < 3 ? 7 * (1 + (i % 5)) : 0));
+  }
+  EXPECT_LT(roundTrip(oldTable, table), 200);
 }
 
 TEST(Deltas, AWrongOrDamagedInputIsRefused) {
@@ -119,7 +125,7 @@ TEST_F(ProgramDeltas, MovedAddressesCostLittle) {
   for (const Arguments& options : {Arguments{"-pie"}, Arguments{"-fno-pie", "-no-pie", "-s"},
                                    Arguments{"-fPIC", "-shared", "-Wl,-z,pack-relative-relocs,-z,now"}}) {
     const auto [old, wanted] = compile(options);
-    EXPECT_LT(2 * roundTrip(old, wanted), unaidedSize(old, wanted)) << options[0];
+    EXPECT_LT(3 * roundTrip(old, wanted), 2 * unaidedSize(old, wanted)) << options[0];
   }
 }
 

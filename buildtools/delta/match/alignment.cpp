@@ -21,6 +21,7 @@ constexpr Cost kRepeatedLiteral = 14;
 constexpr Cost kOpenLiterals = 32;
 constexpr Cost kFirstEdit = 92;
 constexpr Cost kFurtherEdit = 60;
+constexpr Cost kEditDiscount = 44;
 constexpr Cost kOpenCopy = 144;
 constexpr Cost kDistanceBit = 13;
 
@@ -66,9 +67,10 @@ Cost literalCostIn(View file) {
 
 class Search {
  public:
-  Search(View old, View wanted)
+  Search(View old, View wanted, Edits edits)
       : old_(old),
         wanted_(wanted),
+        editDiscount_(edits == Edits::kCheap ? kEditDiscount : 0),
         short_(old, 8, std::min<size_t>(2 + (old.size() >> 24), 8) - (old.size() < (1 << 19) ? 1 : 0)),
         long_(old, 32, 16) {
     tracks_.push_back({.cost = 0});
@@ -177,7 +179,7 @@ class Search {
       track.run += same;
       done += same;
       if (done < step) {
-        track.cost += track.run == 0 ? kFurtherEdit : kFirstEdit;
+        track.cost += (track.run == 0 ? kFurtherEdit : kFirstEdit) - editDiscount_;
         track.run = 0;
         ++done;
       }
@@ -242,6 +244,7 @@ class Search {
 
   View old_;
   View wanted_;
+  Cost editDiscount_;
   Cost literalCost_ = literalCostIn(wanted_);
   MatchIndex short_;
   MatchIndex long_;  // for repetitive data, where a short window is found everywhere
@@ -262,11 +265,11 @@ class Search {
 
 }  // namespace
 
-Alignment align(View old, View wanted) {
+Alignment align(View old, View wanted, Edits edits) {
   if (!old.empty() && std::ranges::equal(old, wanted)) {
     return {{0, 0, static_cast<uint32_t>(old.size())}};
   }
-  return Search(old, wanted).run();
+  return Search(old, wanted, edits).run();
 }
 
 }  // namespace berth::delta

@@ -23,7 +23,9 @@ using Alignment = std::vector<Copy>;
 constexpr uint32_t kMainLineLength = 96;
 
 // Looks for the alignment that takes the fewest bits to send, with its edits and literals.
-Alignment align(View old, View wanted);
+// Edits are cheap where they repeat, as in a table whose rows all changed alike.
+enum class Edits : uint8_t { kDear, kCheap };
+Alignment align(View old, View wanted, Edits edits = Edits::kDear);
 
 // Calls visit(position in the new file, position in the old) for each edit.
 template <typename Visit>
