@@ -102,6 +102,54 @@ TEST_F(Stacking, APatchGoesInAgainAfterAReinstall) {
   EXPECT_THAT(pversions(), HasSubstr("Installed patches: none"));
 }
 
+TEST_F(Stacking, AReinstallUndoesAWholeStack) {
+  put("100/lib/added", "");
+  put("210/lib/added", "");
+  const Arguments chain = {patch(1, "000", "100"), patch(2, "100", "210", "requires = [1]")};
+  patchinstall(chain);
+  run({"cp", "-a", "--remove-destination", "000/.", "top"});
+  EXPECT_THAT(refused({chain[1]}), HasSubstr("it requires 1"));
+  patchinstall({chain[0]});
+  EXPECT_EQ(tree("top"), tree("100"));
+  patchinstall({"-r", "1"});
+  EXPECT_EQ(tree("top"), tree("000"));
+}
+
+TEST_F(Stacking, APatchCanBeForgottenAfterARebuild) {
+  const std::string file = patch(1, "000", "100", "", {"--full"});
+  patchinstall({file});
+  put("top/bin/a", "built again");
+  EXPECT_THAT(refused({file}), HasSubstr("--forget 1"));
+  patchinstall({"--forget", "1"});
+  EXPECT_EQ(get("top/bin/a"), "built again");
+  patchinstall({file});
+  EXPECT_EQ(now(), "100");
+}
+
+TEST_F(Stacking, APatchOnTopOfACumulativeOneKeepsItsFixes) {
+  patchinstall({patch(1, "000", "110"), patch(2, "000", "102", "supersedes = [1]"),
+                patch(3, "102", "132", "supersedes = [1, 2]")});
+  EXPECT_EQ(now(), "132");
+}
+
+TEST_F(Stacking, AFileIsNotRevertedOnAGuess) {
+  patchinstall({patch(2, "000", "120")});
+  EXPECT_THAT(refused({patch(3, "100", "130", "supersedes = [2]")}), HasSubstr("bin/a: build 2 changed it"));
+}
+
+TEST_F(Stacking, AWithdrawnChangeGoesInAnyOrderOfInstall) {
+  patchinstall({patch(2, "100", "120"), patch(1, "000", "100"), patch(3, "000", "300", "supersedes = [1, 2]")});
+  EXPECT_EQ(now(), "300");
+}
+
+TEST_F(Stacking, ACumulativePatchUndoesOnlyTheModesThatPatchesSet) {
+  run({"chmod", "4755", version("110") + "/bin/a", version("220") + "/bin/a"});
+  patchinstall({patch(1, "000", "110"), patch(2, "110", "220")});
+  run({"chmod", "600", "top/bin/b"});
+  patchinstall({patch(3, "000", "330", "supersedes = [1, 2]")});
+  EXPECT_EQ(run({"stat", "-c", "%a", "top/bin/a", "top/bin/b"}), run({"stat", "-c", "%a", "330/bin/a"}) + "\n600");
+}
+
 // A chain of three patches, then a cumulative one from any tree of the chain. Paths come, go and change their kind.
 TEST_F(Stacking, AnyChainEndsInItsLastTreeAndUnwinds) {
   for (unsigned seed = 0; seed < 24; ++seed) {

@@ -14,6 +14,7 @@ struct InstallRequest {
   std::vector<std::string> patches;
   bool checkOnly = false;
   bool rollBack = false;
+  bool forget = false;
   bool silent = false;
   bool settings = false;
   bool allowUnsigned = false;

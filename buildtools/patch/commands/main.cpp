@@ -35,6 +35,9 @@ int patchinstall(CLI::App& app, int argc, char** argv) {
       app.add_flag("-c,--check", request.checkOnly, "Run the checks, list the files, and change nothing");
   CLI::Option* rollBack =
       app.add_flag("-r,--rollback", request.rollBack, "Roll back, in the order given")->needs(patches);
+  app.add_flag("--forget", request.forget, "Take patches off the record, after the product was installed anew")
+      ->needs(patches)
+      ->excludes(rollBack);
   app.add_flag("--silent", request.silent, "Ask nothing");
   app.add_flag("--settings", request.settings, "Also make the patch's settings")->excludes(rollBack);
   app.add_flag("--allow-unsigned", request.allowUnsigned, "Accept a patch that has no signature");
@@ -57,6 +60,7 @@ Exit status: 0 done, or nothing to do; 1 refused, or failed and undone; 2 bad us
       !request.pruneDays) {
     throw CLI::ValidationError("name a patch");
   }
+  request.rollBack = request.rollBack || request.forget;
   runPatchinstall(request);
   return kSuccess;
 }

@@ -9,6 +9,7 @@
 #include "buildtools/patch/format/paths.hpp"
 #include "buildtools/patch/install/execute.hpp"
 #include "buildtools/patch/install/install.hpp"
+#include "buildtools/patch/install/lineage.hpp"
 #include "buildtools/patch/tree/keys.hpp"
 #include "common/interrupt.hpp"
 #include "common/text.hpp"
@@ -43,6 +44,8 @@ std::string settingsText(const Fix& fix) {
   }
   return text;
 }
+
+bool isRollback(const Event& event) { return event.action == Event::Action::kRollback; }
 
 class Session {
  public:
@@ -115,23 +118,45 @@ class Session {
     }
   }
 
+  // Patches that a reinstall of the product has undone are rolled back first, so that the record is true.
+  void findPutBack() {
+    const Situation situation(tree_);
+    for (const Event& patch : situation.installed()) {
+      if (isPutBack(situation, patch)) {
+        putBack_.insert(putBack_.begin(), patch.fix.build);
+        if (patch.madeSettings && !request_.settings) {
+          throw Error(
+              "the files of build {0} have been put back, but its settings are still made; undo them with "
+              "`patchinstall -r {0}`, or add --settings",
+              patch.fix.build);
+        }
+      }
+    }
+    if (!putBack_.empty()) {
+      say(fmt::format("The files of these builds have been put back, as by a reinstall: {}\n", join(putBack_, " ")));
+    }
+  }
+
   // A rollback takes only the build number from a patch file, so it needs no key.
   [[nodiscard]] Plan planFor(size_t index, Situation& situation) const {
-    if (request_.rollBack) {
-      const std::string& name = request_.patches[index];
-      return planRollback(isNumber(name) || (!fs::exists(name) && name.find_first_of("./") == std::string::npos)
-                              ? name
-                              : readPatch(name).manifest.fix.build,
-                          situation);
+    if (index < putBack_.size()) {
+      return planRollback(putBack_[index], situation);
     }
-    return planInstall(patches_[index], signers_[index], situation, withSettings_);
+    index -= putBack_.size();
+    if (!request_.rollBack) {
+      return planInstall(patches_[index], signers_[index], situation, withSettings_);
+    }
+    const std::string& name = request_.patches[index];
+    const bool isBuild = isNumber(name) || (!fs::exists(name) && name.find_first_of("./") == std::string::npos);
+    const std::string build = isBuild ? name : readPatch(name).manifest.fix.build;
+    return request_.forget ? planForgetting(build, situation) : planRollback(build, situation);
   }
 
   // Each on top of those before it, so that all are known to fit before the first is made.
   [[nodiscard]] std::vector<Plan> planAll() const {
     Situation situation(tree_);
     std::vector<Plan> plans;
-    for (size_t i = 0; i < request_.patches.size(); ++i) {
+    for (size_t i = 0; i < putBack_.size() + request_.patches.size(); ++i) {
       if (i > 0) {
         situation.assume(plans.back());
       }
@@ -150,9 +175,9 @@ class Session {
       return;
     }
     std::string text =
-        fmt::format("{} build {} ({}) in {}: {}\n", request_.rollBack ? "Roll back" : "Install", event.fix.build,
+        fmt::format("{} build {} ({}) in {}: {}\n", isRollback(event) ? "Roll back" : "Install", event.fix.build,
                     join(event.fix.fixes, ", "), tree_.disk().display(""), event.fix.abstract);
-    if (!request_.rollBack) {
+    if (!isRollback(event)) {
       text += event.signer.empty() ? "It is not signed.\n" : fmt::format("It is signed with key {}.\n", event.signer);
     }
     std::vector<std::string> files;
@@ -164,7 +189,7 @@ class Session {
       }
     }
     text += request_.checkOnly && !files.empty() ? "  " + join(files, "\n  ") + "\n" : indentedList(files);
-    if (!request_.rollBack && !event.fix.settings.empty()) {
+    if (!isRollback(event) && !event.fix.settings.empty()) {
       text += "It comes with these settings:\n" + settingsText(event.fix);
     }
     for (const std::string& note : plan.notes) {
@@ -174,8 +199,8 @@ class Session {
   }
 
   void report(const Event& event) const {
-    say(fmt::format("{} build {}.\n", request_.rollBack ? "Rolled back" : "Installed", event.fix.build));
-    if (!request_.rollBack && !withSettings_ && !event.fix.settings.empty()) {
+    say(fmt::format("{} build {}.\n", isRollback(event) ? "Rolled back" : "Installed", event.fix.build));
+    if (!isRollback(event) && !withSettings_ && !event.fix.settings.empty()) {
       say("Its settings were not made. Make them by hand:\n" + settingsText(event.fix));
     }
     if (!event.fix.restart.empty()) {
@@ -186,6 +211,7 @@ class Session {
   void change() {
     if (!request_.rollBack) {
       readPatches();
+      findPutBack();
     }
     std::vector<Plan> plans = planAll();
     for (const Plan& plan : plans) {
@@ -237,7 +263,7 @@ class Session {
     }
     if (!builds.empty()) {
       say(
-          fmt::format("Without their backups, these builds cannot be replaced by a cumulative delta patch, and cannot "
+          fmt::format("Without their backups, these builds cannot be replaced by a cumulative patch, and cannot "
                       "be rolled back: {}\n",
                       join(builds, " ")));
     }
@@ -255,6 +281,7 @@ class Session {
   Site site_;
   const Tree& tree_;
   bool withSettings_ = request_.settings;
+  std::vector<std::string> putBack_;
   std::deque<Patch> patches_;
   std::deque<std::string> signers_;
 };

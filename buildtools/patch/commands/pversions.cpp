@@ -66,7 +66,9 @@ class Queries {
     const Product& product = situation_.product();
     const std::vector<Event>& installed = situation_.installed();
     const std::string name = product.name.empty() && !installed.empty() ? installed.back().product : product.name;
-    const std::string base = installed.empty() ? product.version : installed.front().versionBefore;
+    const auto raising =
+        std::ranges::find_if(installed, [](const Event& patch) { return patch.versionBefore != patch.versionAfter; });
+    const std::string base = raising == installed.end() ? product.version : raising->versionBefore;
     Answer answer{{{"top", tree_.disk().display("")},
                    {"product", name},
                    {"base-version", base},

@@ -57,7 +57,8 @@ void checkOtherPatches(const Fix& fix, const std::vector<Event>& installed, Obje
           return patch.fix.isAmong({name}) ||
                  std::ranges::find(patch.fix.superseded, name) != patch.fix.superseded.end();
         })) {
-      objections.add(fmt::format("it requires {}; install that first", name));
+      objections.add(
+          fmt::format("it requires {}; install that first, after rolling back any patch that supersedes it", name));
     }
   }
   for (const Event& patch : installed) {

@@ -91,22 +91,45 @@ class InstallPlanner {
     return std::nullopt;
   }
 
-  // A path that a replaced patch changed starts from how it was before that.
+  // The path as it is, but with the attributes that replaced patches changed as they were before those.
+  [[nodiscard]] State baseOf(const std::string& path) const {
+    State base = situation_.state(path);
+    const std::vector<Event>& installed = situation_.installed();
+    std::ranges::for_each(installed.rbegin(), installed.rend(), [&](const Event& earlier) {
+      const Step* step = lineage_.replaces(earlier) ? situation_.transactionOf(earlier).find(path) : nullptr;
+      if (step == nullptr || step->isShared) {
+        return;
+      }
+      if (step->before.content.kind != step->after.content.kind) {
+        base = step->before;
+      }
+      const auto undo = [&](auto member) {
+        if (step->before.attributes.*member != step->after.attributes.*member) {
+          base.attributes.*member = step->before.attributes.*member;
+        }
+      };
+      undo(&Attributes::mode);
+      undo(&Attributes::user);
+      undo(&Attributes::group);
+      undo(&Attributes::xattrs);
+    });
+    return base;
+  }
+
   Attributes attributesFor(const Change& change) {
-    const Event* owner = situation_.lastToChange(change.path);
-    const State& base = owner != nullptr && lineage_.replaces(*owner)
-                            ? situation_.transactionOf(*owner).find(change.path)->before
-                            : situation_.state(change.path);
-    return attributesAfter(change, base, situation_, objections_);
+    return attributesAfter(change, baseOf(change.path), situation_, objections_);
   }
 
   // Patches that add the same folder share it, and the last to be rolled back removes it.
-  void shareFolder(const std::string& path) {
+  void shareFolder(const Change& change) {
+    const std::string& path = change.path;
+    const State& now = situation_.state(path);
     const Event* other = situation_.lastToChange(path);
     const Step* step = other != nullptr ? situation_.transactionOf(*other).find(path) : nullptr;
-    if (step != nullptr && (step->isShared || !step->before.content.isFolder())) {
-      steps_[path] = {
-          .path = path, .before = situation_.state(path), .after = situation_.state(path), .isShared = true};
+    if (other != nullptr && lineage_.replaces(*other) && !step->isShared) {
+      steps_[path] = {path, now, {now.content, attributesFor(change)}};
+    } else if (step != nullptr && (step->isShared || !step->before.content.isFolder())) {
+      steps_[path] = {.path = path, .before = now, .after = now, .isShared = true};
       steps_[path].after.attributes.modified.reset();
     }
   }
@@ -120,7 +143,7 @@ class InstallPlanner {
     for (const Change& change : manifest_.changes) {
       const State& now = situation_.state(change.path);
       if (now.content.isFolder() && change.after.content.isFolder() && !change.before.content.exists()) {
-        shareFolder(change.path);
+        shareFolder(change);
       } else if (const std::optional<std::string> place = locate(change)) {
         placeOfOld[change.path] = *place;
         if (now.content.exists() || change.after.content.exists()) {
@@ -170,8 +193,13 @@ class InstallPlanner {
           !reverted_.insert(step.path).second) {
         continue;
       }
-      if (owner != nullptr && (!lineage_.supersedes(*owner) ||
-                               situation_.transactionOf(*owner).find(step.path)->after.content != now.content)) {
+      if (!lineage_.isSureOf(earlier) && now.content != step.before.content) {
+        object(step.path,
+               fmt::format(
+                   "build {} changed it, and this patch does not say whether that should stay; roll that back first",
+                   earlier.fix.build));
+      } else if (owner != nullptr && (!lineage_.supersedes(*owner) ||
+                                      situation_.transactionOf(*owner).find(step.path)->after.content != now.content)) {
         object(step.path, fmt::format("has changed since build {} was installed; restore it", earlier.fix.build));
       } else if ((now.content.exists() || step.before.content.exists()) &&
                  (!step.before.content.isFileOrLink() || checkBackup(situation_, earlier, step, objections_))) {

@@ -11,5 +11,7 @@ namespace berth::patch {
 Plan planInstall(const Patch& patch, const std::string& signer, Situation& situation, bool withSettings);
 
 Plan planRollback(const std::string& build, Situation& situation);
+// Takes a patch off the record, and leaves its files as they are.
+Plan planForgetting(const std::string& build, const Situation& situation);
 
 }  // namespace berth::patch

@@ -128,9 +128,9 @@ bool checkBackup(const Situation& situation, const Event& patch, const Step& ste
   const std::string backup = situation.transactionOf(patch).keptPath(step);
   const Content& found = situation.state(backup).content;
   if (patch.isPruned) {
-    objections.add(
-        fmt::format("{}: its backup from build {} was pruned; get a patch made with --full, or on top of that build",
-                    printable(step.path), patch.fix.build));
+    objections.add(fmt::format(
+        "{}: its backup from build {} was pruned; get a patch made on top of that build, or reinstall the product",
+        printable(step.path), patch.fix.build));
   } else if (found != step.before.content) {
     objections.add(fmt::format("{}: its backup, {}, is {}; restore that from a copy", printable(step.path),
                                situation.tree().disk().display(backup), found.exists() ? "damaged" : "missing"));

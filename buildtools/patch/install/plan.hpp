@@ -50,8 +50,6 @@ class Situation {
   // An event for now, with no change of version.
   [[nodiscard]] Event newEvent(Event::Action action, const Fix& fix) const;
   void assume(const Plan& plan);
-  // For a patch whose files have all been put back by other means.
-  void forget(uint64_t number);
 
  private:
   const Tree& tree_;

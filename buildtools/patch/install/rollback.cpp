@@ -2,6 +2,7 @@
 
 #include "buildtools/patch/format/paths.hpp"
 #include "buildtools/patch/install/install.hpp"
+#include "buildtools/patch/install/lineage.hpp"
 #include "buildtools/patch/install/settings.hpp"
 #include "common/error.hpp"
 #include "common/text.hpp"
@@ -105,7 +106,7 @@ class RollbackPlanner {
 
   void undo(const Step& step) {
     const Content& found = situation_.state(step.path).content;
-    if (found != step.after.content && found == step.before.content) {
+    if (found != step.after.content && isAsBefore(situation_, patch_, step.path)) {
       return;  // put back already
     }
     if (found != step.after.content) {
@@ -164,9 +165,7 @@ class RollbackPlanner {
   std::set<std::string> removed_;
 };
 
-}  // namespace
-
-Plan planRollback(const std::string& build, Situation& situation) {
+const Event& topPatch(const std::string& build, const Situation& situation) {
   const std::vector<Event>& installed = situation.installed();
   const auto patch = std::ranges::find_if(installed.rbegin(), installed.rend(),
                                           [&](const Event& event) { return event.fix.isAmong({build}); });
@@ -175,10 +174,31 @@ Plan planRollback(const std::string& build, Situation& situation) {
                 situation.tree().disk().display(""));
   }
   requireNothingOnTop(situation, *patch);
-  if (patch->isPruned) {
-    throw Error("build {} cannot be rolled back, because its backup was pruned; reinstall the product instead", build);
+  return *patch;
+}
+
+}  // namespace
+
+Plan planRollback(const std::string& build, Situation& situation) {
+  const Event& patch = topPatch(build, situation);
+  if (patch.isPruned && (patch.madeSettings || !isPutBack(situation, patch))) {
+    throw Error(
+        "build {0} cannot be rolled back, because its backup was pruned; reinstall the product, and run `patchinstall "
+        "--forget {0}`",
+        build);
   }
-  return RollbackPlanner(*patch, situation).run();
+  return RollbackPlanner(patch, situation).run();
+}
+
+Plan planForgetting(const std::string& build, const Situation& situation) {
+  const Event& patch = topPatch(build, situation);
+  Plan plan{situation.newEvent(Event::Action::kRollback, patch.fix)};
+  plan.event.product = patch.product;
+  plan.notes = {"Only the record changes. Its files and settings stay as they are."};
+  Objections objections;
+  settle(plan, situation, objections);
+  objections.raise(fmt::format("build {} cannot be forgotten", build));
+  return plan;
 }
 
 }  // namespace berth::patch

@@ -37,10 +37,6 @@ const Event* Situation::ownerOf(const std::string& path) const {
                                                                                                         : nullptr;
 }
 
-void Situation::forget(uint64_t number) {
-  std::erase_if(installed_, [&](const Event& patch) { return patch.number == number; });
-}
-
 void Situation::prefetch(const std::vector<std::string>& paths) {
   std::vector<State> found(paths.size());
   forEachInParallel(paths.size(), tree_.disk().threads(), [&](size_t i) {

@@ -237,7 +237,7 @@ std::vector<fs::path> packagesAt(const fs::path& place) {
   std::ranges::sort(files);
   for (const auto& [name, sum] : readChecksumList(sums.parent_path())) {
     for (const fs::path& file : files) {
-      if (name == file.filename() && sum != sha256OfFile(file)) {
+      if (fs::path(name).lexically_normal() == file.filename() && sum != sha256OfFile(file)) {
         throw Error("{} does not match {}; get the released file again", file.native(), sums.native());
       }
     }
