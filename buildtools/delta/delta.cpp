@@ -56,6 +56,7 @@ struct Script {
   Moves moves;
   Stamps stamps;
   std::string packed;
+  bool shunsModels = false;
 
   void code(Coder& coder, View old, const std::optional<Program>& program, View wanted, Bytes output) {
     codeAlignment(coder, old.size(), wanted.size(), alignment);
@@ -67,7 +68,7 @@ struct Script {
       retarget(bytesOf(predicted), *program, AddressMap(program->layout, alignment, moves));
     }
     const std::vector<Region> regions = program ? regionsOf(program->layout) : std::vector<Region>(1);
-    codeContent(coder, {program ? viewOf(predicted) : old, wanted, output, alignment, regions}, packed);
+    codeContent(coder, {program ? viewOf(predicted) : old, wanted, output, alignment, regions, shunsModels}, packed);
   }
 };
 
@@ -109,11 +110,20 @@ Body alignedBody(View old, View wanted) {
   script.alignment = align(old, wanted);
   size_t literals = 0;
   forEachGap(script.alignment, wanted.size(), [&](size_t, size_t length) { literals += length; });
+  const Alignment straight = bridged(script.alignment);
   Body body = writeScript(std::move(script), old, std::nullopt, wanted);
   if (literals > 64 && literals < wanted.size() / (wanted.size() < kLargeSize ? 4 : 64)) {
-    Body other = writeScript({align(old, wanted, Edits::kCheap)}, old, std::nullopt, wanted);
-    if (other.bytes.size() < body.bytes.size()) {
-      return other;
+    const auto improves = [&](Script other) {
+      Body result = writeScript(std::move(other), old, std::nullopt, wanted);
+      const bool isSmaller = result.bytes.size() < body.bytes.size();
+      if (isSmaller) {
+        body = std::move(result);
+      }
+      return isSmaller;
+    };
+    // Where cheap edits gain, a stock compressor may find longer patterns in them than the models do.
+    if (improves({align(old, wanted, Edits::kCheap)})) {
+      improves({.alignment = straight, .shunsModels = true});
     }
   }
   return body;

@@ -20,6 +20,7 @@ struct Content {
   Bytes output;  // empty when writing
   const Alignment& alignment;
   const std::vector<Region>& regions;
+  bool shunsModels = false;  // the maker's choice
 };
 
 // Writes or reads the edits and literals. The models make them smallest, but are slow, so when there are too many for

@@ -42,6 +42,9 @@ Tally tally(const Content& content) {
 }  // namespace
 
 Effort Effort::affordable(const Content& content) {
+  if (content.shunsModels) {
+    return {.modelsLiterals = false, .modelsEdits = false};
+  }
   const Tally counts = tally(content);
   size_t left = workAllowed(content.wanted.size());
   const auto afford = [&](size_t work) {

@@ -41,7 +41,7 @@ std::string packEdits(const Content& content) {
   }
   const size_t together = estimateCompressed(viewOf(both));
   const size_t apart = estimateCompressed(viewOf(distances)) + estimateCompressed(viewOf(differences));
-  const bool isDense = differences.size() > content.wanted.size() / 16;
+  const bool isDense = differences.size() > content.wanted.size() / 16 || content.wanted.size() < kLargeSize;
   const std::string sparse =
       together < apart ? packStream(both) + packStream({}) : packStream(distances) + packStream(differences);
   std::string all(isDense ? content.wanted.size() : 0, '\0');

@@ -272,4 +272,20 @@ Alignment align(View old, View wanted, Edits edits) {
   return Search(old, wanted, edits).run();
 }
 
+Alignment bridged(const Alignment& alignment) {
+  Alignment result;
+  size_t afterLong = 0;
+  for (const Copy& copy : alignment) {
+    const bool isLong = copy.length >= kMainLineLength;
+    if (isLong && afterLong > 0 && result[afterLong - 1].shift() == copy.shift()) {
+      result.resize(afterLong);
+      result.back().length = copy.to + copy.length - result.back().to;
+    } else {
+      result.push_back(copy);
+    }
+    afterLong = isLong ? result.size() : afterLong;
+  }
+  return result;
+}
+
 }  // namespace berth::delta

@@ -27,6 +27,9 @@ constexpr uint32_t kMainLineLength = 96;
 enum class Edits : uint8_t { kDear, kCheap };
 Alignment align(View old, View wanted, Edits edits = Edits::kDear);
 
+// Joins long copies that have the same shift, over whatever lies between them.
+Alignment bridged(const Alignment& alignment);
+
 // Calls visit(position in the new file, position in the old) for each edit.
 template <typename Visit>
 void forEachEdit(View old, View wanted, const Copy& copy, Visit visit) {
