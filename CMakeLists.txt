@@ -9,6 +9,7 @@ project(${META_NAME} VERSION ${META_VERSION} DESCRIPTION "HPC workload manager t
 option(WITH_TESTS "Build the tests" OFF)
 option(WITH_WERROR "Treat compiler warnings as errors" OFF)
 option(WITH_SANITIZERS "Build with the address and undefined-behaviour sanitizers" OFF)
+option(WITH_THREAD_SANITIZER "Build with the thread sanitizer" OFF)
 option(WITH_FUZZERS "Build the libFuzzer programs (needs clang and WITH_TESTS)" OFF)
 
 include(GNUInstallDirs)
@@ -19,6 +20,7 @@ add_subdirectory(common)
 add_subdirectory(buildtools/delta)
 add_subdirectory(buildtools/patch)
 add_subdirectory(buildtools/release)
+add_subdirectory(daemons)
 
 if(WITH_TESTS)
   enable_testing()

@@ -133,6 +133,11 @@ int Process::wait() {
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
+pid_t Process::release() {
+  spareOnInterrupt(killTarget_);
+  return std::exchange(pid_, 0);
+}
+
 int Process::reap() noexcept {
   int status = 0;
   TEMP_FAILURE_RETRY(::waitpid(pid_, &status, 0));

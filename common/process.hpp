@@ -45,6 +45,8 @@ class Process {
 
   // The exit status, or 128 plus the fatal signal.
   int wait();
+  // Lets it run on. Reaping it is now up to the caller.
+  pid_t release();
 
  private:
   int reap() noexcept;

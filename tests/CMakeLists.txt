@@ -5,6 +5,12 @@ include(GoogleTest)
 # The tests spend their time in other programs, so they are compiled for a short edit-test loop.
 add_compile_options(-O0)
 
+add_library(berth_test_support STATIC support/scratch.cpp)
+target_link_libraries(berth_test_support PUBLIC berth_common GTest::gmock)
+target_compile_definitions(berth_test_support PRIVATE
+  "BERTH_BUILD=\"${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/berth-build\"" "BERTH_SOURCE=\"${PROJECT_SOURCE_DIR}\"")
+add_subdirectory(daemons)
+
 add_executable(berth-tests
   common/file_test.cpp
   common/process_test.cpp
@@ -32,30 +38,32 @@ add_executable(berth-tests
   release/project/spec_test.cpp
   release/project/version_test.cpp
   support/patching.cpp
-  support/scratch.cpp
   support/simulated_disk.cpp)
-target_link_libraries(berth-tests PRIVATE berth_release GTest::gmock_main rapidcheck)
-set_source_files_properties(support/scratch.cpp PROPERTIES COMPILE_DEFINITIONS
-  "BERTH_BUILD=\"$<TARGET_FILE:berth-build>\";BERTH_SOURCE=\"${PROJECT_SOURCE_DIR}\"")
+target_link_libraries(berth-tests PRIVATE berth_release berth_test_support GTest::gmock_main rapidcheck)
 set_source_files_properties(support/simulated_disk.cpp support/patching.cpp PROPERTIES COMPILE_OPTIONS -O1)
 add_dependencies(berth-tests berth-build patchinstall)
 gtest_discover_tests(berth-tests PROPERTIES TIMEOUT 300 ENVIRONMENT "RC_PARAMS=seed=1 max_success=50")
 
 # Built in every configuration, so that they stay compiled and linted; only libFuzzer's main makes them programs.
-add_custom_target(fuzzers)
-foreach(parser delta meta news pack patch program spec)
+foreach(parser config delta message meta news pack patch program spec words)
   add_library(fuzz_${parser} OBJECT fuzz/${parser}_fuzzer.cpp)
-  target_link_libraries(fuzz_${parser} PUBLIC berth_release)
+  if(parser MATCHES "config|message|words")
+    target_link_libraries(fuzz_${parser} PUBLIC berth_commands berth_controller_core berth_step berth_store)
+  else()
+    target_link_libraries(fuzz_${parser} PUBLIC berth_release)
+  endif()
   if(WITH_FUZZERS)
     add_executable(fuzz-${parser})
     target_link_libraries(fuzz-${parser} PRIVATE fuzz_${parser})
     target_link_options(fuzz-${parser} PRIVATE -fsanitize=fuzzer)
-    add_dependencies(fuzzers fuzz-${parser})
   endif()
 endforeach()
 
+add_executable(fill-queue bench/fill_queue.cpp)
+target_link_libraries(fill-queue PRIVATE berth_commands)
+
 # `berth-build check` runs these too.
-foreach(script fresh-root fuzz sanitizers)
+foreach(script against-slurm fresh-root fuzz sanitizers workflows)
   add_test(NAME system.${script} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/system/${script}")
   set_tests_properties(system.${script} PROPERTIES LABELS slow RUN_SERIAL ON TIMEOUT 5400)
 endforeach()

@@ -18,4 +18,20 @@ set(CPACK_COMPONENT_PATCH_DESCRIPTION
 pversions shows which of them an install has.")
 set(CPACK_DEBIAN_PATCH_PACKAGE_DEPENDS "gpg")
 set(CPACK_RPM_PATCH_PACKAGE_REQUIRES "gnupg2")
+
+set(CPACK_COMPONENT_CLUSTER_DEPENDS patch)
+set(CPACK_COMPONENT_CLUSTER_DISPLAY_NAME "HPC workload manager")
+set(CPACK_COMPONENT_CLUSTER_DESCRIPTION
+"Berth's controller, its node agent, and the berth command, which submits and
+manages jobs with the options and output of Slurm's commands.")
+
+set(CPACK_COMPONENT_SLURM-COMMANDS_DEPENDS cluster)
+set(CPACK_COMPONENT_SLURM-COMMANDS_DISPLAY_NAME "Berth's commands under Slurm's names")
+set(CPACK_COMPONENT_SLURM-COMMANDS_DESCRIPTION "Links named sbatch, srun, squeue and so on, for scripts written for Slurm.")
+set(CPACK_DEBIAN_SLURM-COMMANDS_PACKAGE_CONFLICTS "slurm-client")
+set(CPACK_RPM_SLURM-COMMANDS_PACKAGE_CONFLICTS "slurm")
+
+set(CPACK_COMPONENT_PMIX_DEPENDS cluster)
+set(CPACK_COMPONENT_PMIX_DISPLAY_NAME "PMIx server for Berth's nodes")
+set(CPACK_COMPONENT_PMIX_DESCRIPTION "Lets srun --mpi=pmix start Open MPI programs.")
 include(CPack)

@@ -1,0 +1,133 @@
+#include "daemons/agent/agent.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "common/error.hpp"
+#include "common/text.hpp"
+#include "daemons/agent/step/cgroup.hpp"
+#include "daemons/agent/step/node_environment.hpp"
+#include "daemons/host/log.hpp"
+#include "daemons/host/process_tree.hpp"
+#include "daemons/wire/overloaded.hpp"
+#include "daemons/wire/sockets.hpp"
+
+namespace berth::agent {
+namespace {
+
+constexpr const char* kKeepers = "keepers";
+constexpr const char* kScripts = "scripts";
+
+// The keepers' records hold for one boot, and for as long as their folder does.
+std::string findIncarnation(const fs::path& spool) {
+  const std::string boot(trim(readFile("/proc/sys/kernel/random/boot_id")));
+  const fs::path file = spool / kKeepers / "incarnation";
+  if (!fs::exists(file) || !readFile(file).starts_with(boot)) {
+    removeTree(spool / kKeepers);
+    removeTree(spool / kScripts);
+    makeOwnFolder(spool / kKeepers, 0700);
+    publishFile(file, boot + "/" + toHex(randomBytes(8)), 0600);
+  }
+  makeOwnFolder(spool / kScripts, 0711);
+  return readFile(file);
+}
+
+}  // namespace
+
+Settings loadLocalSettings(const fs::path& configFile) {
+  return (fs::exists(configFile) ? loadConfig(configFile) : Config::parse("", "")).settings;
+}
+
+Agent::Agent(DaemonOptions options, AgentPlaces places)
+    : options_(std::move(options)),
+      places_(std::move(places)),
+      local_(loadLocalSettings(options_.configFile)),
+      inventory_(takeInventory(local_.gpuDevices)),
+      incarnation_(findIncarnation(places_.spool)),
+      cgroupRoot_(step::prepareCgroupRoot(local_.cgroupRoot, !options_.isPrivate)),
+      uplink_(places_.spool, {[this](const Downward& message) { onDownward(message); },
+                              [this] {
+                                isRegistered_ = isWelcome_ = false;
+                                commands_.dropAll();
+                                commands_.pause(true);
+                              }}),
+      pool_(places_.spool / kKeepers,
+            {[this](KeeperId keeper, const Holding& holding) { roster_.onHolding(keeper, holding); },
+             [this](KeeperId keeper, bool wasIdle) { onKeeperGone(keeper, wasIdle); }}),
+      roster_(pool_,
+              [this](const Holding& holding) {
+                if (isRegistered_) {
+                  uplink_.send(holding);
+                }
+              }),
+      commands_(places_.socket, options_.isPrivate,
+                {[this](uint64_t client, const Caller& caller, std::string_view call) {
+                   uplink_.send(Relayed{client, caller, std::string(call)});
+                 },
+                 [this](uint64_t client) { uplink_.send(ClientLeft{client}); }}) {
+  commands_.pause(true);
+  for (const auto& [keeper, attempt] : pool_.recover()) {
+    roster_.adopt(keeper, attempt);
+  }
+  log::info("{} has {} CPUs, {} MB and {} GPUs; jobs are held to their limits by {}", uplink_.node(),
+            inventory_.hardware.cpus, inventory_.hardware.memory, inventory_.gpuDevices.size(),
+            cgroupRoot_.empty() ? "affinity and sampling" : "cgroups in " + cgroupRoot_);
+}
+
+void Agent::onDownward(const Downward& message) {
+  std::visit(Overloaded{[&](const Welcome& welcome) { onWelcome(welcome); },
+                        [&](const Order& order) { roster_.onOrder(order); },
+                        [&](const Relayed& reply) { commands_.reply(reply.client, reply.bytes); },
+                        [&](const Heartbeat&) { uplink_.send(takeVitals()); }, [&](const Stop&) { loop::stop(); },
+                        [](const auto&) {}},
+             message);
+}
+
+void Agent::onWelcome(const Welcome& welcome) {
+  try {
+    local_ = loadLocalSettings(options_.configFile);
+  } catch (const Error& error) {
+    log::warning("this host's own settings stay as they were: {}", error.what());
+  }
+  Settings settings = settingsOnNode(welcome.settings, local_);
+  programProblem_ = vetPrograms(settings, local_, options_.configFile);
+  log::open(places_.log, settings.logSize << 20);
+  uplink_.setTimeout(static_cast<double>(settings.nodeTimeout));
+
+  std::vector<uint32_t> cpus = inventory_.cpus;
+  std::ranges::rotate(cpus, cpus.begin() + static_cast<ptrdiff_t>(welcome.firstCpu % cpus.size()));
+  pool_.setUp({uplink_.node(), places_.socket, places_.spool / kScripts, cgroupRoot_, uplink_.controllerAddress(),
+               settings.bindsCpus ? cpus : std::vector<uint32_t>(), inventory_.gpuDevices, settings.prolog,
+               settings.epilog, settings.prologTimeout, settings.killWait, settings.unkillableTimeout,
+               parseLimitNames(settings.propagatedLimits) - parseLimitNames(settings.withheldLimits),
+               settings.allowsSystemUsers || ::geteuid() != 0 ? 0 : settings.firstUserId});
+  isWelcome_ = true;
+  commands_.pause(false);
+  health_.setUp(settings, uplink_.node());
+}
+
+// The node registers only after its first check, so that no job lands on a sick one.
+void Agent::onHealth(const std::string& problem) {
+  if (!isWelcome_) {
+    return;
+  }
+  uplink_.send(Health{programProblem_.empty() ? problem : programProblem_});
+  if (!std::exchange(isRegistered_, true)) {
+    uplink_.send(takeVitals());
+    uplink_.send(Registration{incarnation_, inventory_.hardware, roster_.holdings()});
+  }
+}
+
+// The report leaves only after this returns.
+void Agent::onKeeperGone(KeeperId keeper, bool wasIdle) {
+  if (const std::optional<Attempt> orphan = roster_.onKeeperGone(keeper, wasIdle)) {
+    log::warning("the berth-step process of job {} has died; killing what is left of the job", orphan->job);
+    const std::string name = step::attemptName(uplink_.node(), *orphan);
+    killMarked(fmt::format("{}={}", step::kAttemptVariable, (places_.spool / kScripts / name).native()));
+    step::removeCgroup(cgroupRoot_, name);
+    ::unlink((places_.spool / kScripts / name).c_str());
+  }
+}
+
+}  // namespace berth::agent

@@ -1,0 +1,62 @@
+#include "daemons/agent/hardware.hpp"
+
+#include <glob.h>
+#include <hwloc.h>
+#include <sys/sysinfo.h>
+
+#include <algorithm>
+
+#include "common/build_info.hpp"
+#include "common/error.hpp"
+#include "daemons/model/host_list.hpp"
+
+// NOLINTBEGIN(concurrency-mt-unsafe): the agent has one thread
+namespace berth::agent {
+namespace {
+
+Words matching(const std::string& pattern) {
+  glob_t found{};
+  ::glob(pattern.c_str(), 0, nullptr, &found);
+  Words paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  ::globfree(&found);
+  std::ranges::sort(paths, isNaturallyBefore);
+  return paths;
+}
+
+}  // namespace
+
+Inventory takeInventory(const std::string& gpuPattern) {
+  // Its plugins, for OpenCL, X11 and XML, would take most of the agent's memory and of its time to start.
+  ::setenv("HWLOC_PLUGINS_PATH", "/dev/null", 0);
+  hwloc_topology_t topology = nullptr;
+  if (hwloc_topology_init(&topology) != 0) {
+    throw systemError("examine", "the hardware");
+  }
+  const std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)> owner(topology, hwloc_topology_destroy);
+  hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM | HWLOC_TOPOLOGY_FLAG_RESTRICT_TO_CPUBINDING);
+  if (hwloc_topology_load(topology) != 0) {
+    throw systemError("examine", "the hardware");
+  }
+  const auto count = [&](hwloc_obj_type_t type) {
+    return static_cast<uint64_t>(std::max(hwloc_get_nbobjs_by_type(topology, type), 1));
+  };
+  Inventory inventory{{count(HWLOC_OBJ_PU), count(HWLOC_OBJ_PACKAGE), count(HWLOC_OBJ_CORE) / count(HWLOC_OBJ_PACKAGE),
+                       count(HWLOC_OBJ_PU) / count(HWLOC_OBJ_CORE), hwloc_get_root_obj(topology)->total_memory >> 20}};
+  for (hwloc_obj_t cpu = nullptr; (cpu = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_PU, cpu)) != nullptr;) {
+    inventory.cpus.push_back(cpu->os_index);
+  }
+  inventory.gpuDevices = matching(gpuPattern);
+  if (!inventory.gpuDevices.empty()) {
+    inventory.hardware.gres = {{std::string(kGpu), "", inventory.gpuDevices.size()}};
+  }
+  return inventory;
+}
+
+Vitals takeVitals() {
+  struct sysinfo system{};
+  ::sysinfo(&system);
+  return {berthVersion(), system.loads[0] * 100 >> SI_LOAD_SHIFT, system.freeram * system.mem_unit >> 20};
+}
+
+}  // namespace berth::agent
+// NOLINTEND(concurrency-mt-unsafe)

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "daemons/wire/calls.hpp"
+
+namespace berth::agent {
+
+struct Inventory {
+  Hardware hardware;
+  std::vector<uint32_t> cpus;  // the system's numbers, with those of one core and one socket together
+  Words gpuDevices;
+};
+
+// Only the CPUs that this process may use count.
+Inventory takeInventory(const std::string& gpuPattern);
+
+Vitals takeVitals();
+
+}  // namespace berth::agent

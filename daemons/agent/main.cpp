@@ -1,0 +1,68 @@
+#include <unistd.h>
+
+#include <csignal>
+
+#include "common/text.hpp"
+#include "daemons/agent/agent.hpp"
+#include "daemons/host/daemon_flags.hpp"
+#include "daemons/host/log.hpp"
+#include "daemons/host/places.hpp"
+#include "daemons/wire/sockets.hpp"
+
+namespace berth::agent {
+namespace {
+
+constexpr Usage kUsage{
+    "berth-agent [OPTION]...\n       berth enrol [OPTION]... [INVITATION]\n\n"
+    "With no INVITATION, enrol reads one from standard input.",
+    "berth invite node1 | ssh root@node1 berth enrol\nberth-agent"};
+
+void serve(const DaemonOptions& options, const Settings& settings, const fs::path& spool) {
+  const fs::path run = options.folder.empty() ? kAgentRunFolder : spool;
+  const fs::path logs = options.folder.empty() ? "/var/log/berth-agent" : spool;
+  const AgentPlaces places{spool, run / kAgentSocket, options.logFile.empty() ? logs / "agent.log" : options.logFile};
+  makeFolder(run);
+  makeFolder(fs::absolute(places.log).parent_path());
+  const File lock = lockFolder(spool, "agent");
+  log::open(places.log, settings.logSize << 20);
+  publishFile(run / "agent.pid", fmt::format("{}\n", ::getpid()), 0644);
+  const Agent agent(options, places);
+  const loop::OnSignal term(SIGTERM, loop::stop);
+  const loop::OnSignal interrupt(SIGINT, loop::stop);
+  loop::run();
+  log::info("stopped; jobs go on");
+}
+
+void run(const Arguments& arguments) {
+  DaemonOptions options;
+  std::string name = splitFields(hostName(), '.')[0];
+  Flags flags = flagsFor(options);
+  flags.push_back({"name", 0, "NAME", "Enrol under this name (default: the host's short name)", store(name)});
+  const Arguments operands = parseFlags(flags, kUsage, arguments);
+  if (!operands.empty() && (operands[0] != "enrol" || operands.size() > 2)) {
+    throw Error("it takes enrol, or only options; see --help");
+  }
+  if (!options.configFile.empty() && !fs::exists(options.configFile)) {
+    throw systemError("open", options.configFile.native(), ENOENT);
+  }
+  options.configFile = fs::absolute(options.configFile.empty() ? defaultConfigFile() : options.configFile);
+  becomeDaemon(options);
+  const Settings settings = loadLocalSettings(options.configFile);
+  const fs::path spool =
+      options.folder.empty() ? fs::path(settings.spoolFolder) : fs::absolute(options.folder).lexically_normal();
+  makeOwnFolder(spool, 0711);
+  if (operands.empty()) {
+    serve(options, settings, spool);
+  } else {
+    const bool isOnInput = operands.size() == 1 || operands[1] == "-";
+    enrol(spool, name, Invitation::parse(isOnInput ? readInput() : operands[1]));
+    fmt::print("{} is enrolled; start berth-agent, unless it is running\n", name);
+  }
+}
+
+}  // namespace
+}  // namespace berth::agent
+
+int main(int count, char** words) {
+  return berth::runLogged("berth-agent", [&] { berth::agent::run({words + 1, words + count}); });
+}

@@ -1,0 +1,160 @@
+#include "daemons/agent/step/cgroup.hpp"
+
+#include <fcntl.h>
+#include <linux/bpf.h>
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/sysmacros.h>
+#include <sys/vfs.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "common/error.hpp"
+#include "common/text.hpp"
+
+namespace berth::step {
+namespace {
+
+constexpr const char* kAgentLeaf = "agent";
+
+// Returns false if there is no such file, as when its controller is off.
+bool set(const fs::path& file, const std::string& value) {
+  if (::access(file.c_str(), F_OK) != 0) {
+    return false;
+  }
+  File(file, O_WRONLY).write(value);
+  return true;
+}
+
+// systemd marks a cgroup that it has delegated. One that holds processes cannot pass controllers on, so the agent
+// moves down.
+fs::path delegatedCgroup() {
+  for (const std::string& line : split(readFile("/proc/self/cgroup"), '\n')) {
+    fs::path own = "/sys/fs/cgroup" + line.substr(3);
+    own = own.filename() == kAgentLeaf ? own.parent_path() : own;
+    if (line.starts_with("0::/") &&
+        (::getxattr(own.c_str(), "trusted.delegate", nullptr, 0) > 0 ||
+         ::getxattr(own.c_str(), "user.delegate", nullptr, 0) > 0) &&
+        split(readFile(own / "cgroup.procs"), '\n').size() <= 1) {
+      fs::create_directory(own / kAgentLeaf);
+      set(own / kAgentLeaf / "cgroup.procs", "0");
+      return own;
+    }
+  }
+  return {};
+}
+
+// Returns 0 for each of the character devices, and 1 for all else.
+std::vector<bpf_insn> denyingProgram(const std::vector<dev_t>& devices) {
+  const auto load = [](uint8_t target, size_t offset) {
+    return bpf_insn{BPF_LDX | BPF_MEM | BPF_W, static_cast<uint8_t>(target & 15U), BPF_REG_1,
+                    static_cast<int16_t>(offset), 0};
+  };
+  const auto skipUnless = [](uint8_t source, unsigned value, int16_t count) {
+    return bpf_insn{BPF_JMP | BPF_JNE, static_cast<uint8_t>(source & 15U), 0, count, static_cast<int32_t>(value)};
+  };
+  const auto answer = [](int32_t value) { return bpf_insn{BPF_ALU64 | BPF_MOV, BPF_REG_0, 0, 0, value}; };
+  constexpr bpf_insn kExit{BPF_JMP | BPF_EXIT};
+  std::vector<bpf_insn> program = {load(BPF_REG_2, offsetof(bpf_cgroup_dev_ctx, access_type)),
+                                   {BPF_ALU64 | BPF_AND, BPF_REG_2, 0, 0, 0xFFFF},
+                                   load(BPF_REG_3, offsetof(bpf_cgroup_dev_ctx, major)),
+                                   load(BPF_REG_4, offsetof(bpf_cgroup_dev_ctx, minor))};
+  for (const dev_t device : devices) {
+    program.insert(program.end(),
+                   {skipUnless(BPF_REG_2, BPF_DEVCG_DEV_CHAR, 4), skipUnless(BPF_REG_3, major(device), 3),
+                    skipUnless(BPF_REG_4, minor(device), 2), answer(0), kExit});
+  }
+  program.insert(program.end(), {answer(1), kExit});
+  return program;
+}
+
+int callBpf(int command, bpf_attr& attributes) {
+  const auto result = static_cast<int>(::syscall(SYS_bpf, command, &attributes, sizeof attributes));
+  if (result < 0) {
+    throw systemError("confine", "the job to its GPUs");
+  }
+  return result;
+}
+
+}  // namespace
+
+std::string prepareCgroupRoot(const std::string& configured, bool mayUseDelegated) {
+  const fs::path root = configured.empty() && mayUseDelegated ? delegatedCgroup() : fs::path(configured);
+  if (root.empty()) {
+    return "";
+  }
+  struct statfs status{};
+  if (::statfs(root.c_str(), &status) != 0 || status.f_type != CGROUP2_SUPER_MAGIC ||
+      ::access(root.c_str(), W_OK) != 0) {
+    throw Error("CgroupRoot {} is not a cgroup v2 folder that this user may write; make it, or leave the setting out",
+                root.native());
+  }
+  for (const std::string& controller : split(trim(readFile(root / "cgroup.controllers")), ' ')) {
+    if (controller == "memory" || controller == "cpuset") {
+      set(root / "cgroup.subtree_control", "+" + controller);
+    }
+  }
+  return root;
+}
+
+void removeCgroup(const std::string& root, const std::string& name) {
+  const fs::path folder = fs::path(root) / name;
+  for (int tries = 0; !root.empty() && tries < 100 && set(folder / "cgroup.kill", "1") && ::rmdir(folder.c_str()) != 0;
+       ++tries) {
+    ::usleep(1000);
+  }
+}
+
+Cgroup::Cgroup(const std::string& root, const std::string& name, const std::vector<uint32_t>& cpus, Megabytes memory)
+    : folder_(fs::path(root) / name) {
+  if (::mkdir(folder_.c_str(), 0755) != 0 && errno != EEXIST) {
+    throw systemError("make", folder_.native());
+  }
+  if (!cpus.empty()) {
+    set(folder_ / "cpuset.cpus", IndexSet::of(cpus).text());
+  }
+  limitsMemory_ = memory > 0 && set(folder_ / "memory.max", std::to_string(memory << 20));
+  if (limitsMemory_) {
+    set(folder_ / "memory.swap.max", "0");
+  }
+}
+
+Cgroup::~Cgroup() { ::rmdir(folder_.c_str()); }
+
+void Cgroup::denyDevices(const Words& files) const {
+  std::vector<dev_t> devices;
+  for (const std::string& file : files) {
+    struct stat status{};
+    if (::stat(file.c_str(), &status) == 0 && S_ISCHR(status.st_mode)) {
+      devices.push_back(status.st_rdev);
+    }
+  }
+  if (devices.empty()) {
+    return;
+  }
+  const std::vector<bpf_insn> program = denyingProgram(devices);
+  bpf_attr loading{};
+  bpf_attr attaching{};
+  ::explicit_bzero(&loading, sizeof loading);  // braces clear only a union's first member
+  ::explicit_bzero(&attaching, sizeof attaching);
+  loading.prog_type = BPF_PROG_TYPE_CGROUP_DEVICE;
+  loading.insn_cnt = static_cast<uint32_t>(program.size());
+  loading.insns = reinterpret_cast<uintptr_t>(program.data());
+  loading.license = reinterpret_cast<uintptr_t>("Apache-2.0");
+  const File loaded = File::adopt(callBpf(BPF_PROG_LOAD, loading), "a device filter");
+  const File target(folder_, O_RDONLY | O_DIRECTORY);
+  attaching.target_fd = static_cast<uint32_t>(target.descriptor());
+  attaching.attach_bpf_fd = static_cast<uint32_t>(loaded.descriptor());
+  attaching.attach_type = BPF_CGROUP_DEVICE;
+  attaching.attach_flags = BPF_F_ALLOW_MULTI;
+  callBpf(BPF_PROG_ATTACH, attaching);
+}
+
+bool Cgroup::hasRunOutOfMemory() const {
+  return limitsMemory_ && readFile(folder_ / "memory.events").find("\noom_kill 0\n") == std::string::npos;
+}
+
+void Cgroup::killAll() const { set(folder_ / "cgroup.kill", "1"); }
+
+}  // namespace berth::step

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "common/file.hpp"
+#include "daemons/model/config.hpp"
+
+namespace berth::step {
+
+// The cgroup v2 folder for the jobs' own, with the controllers that it has turned on. Empty if there is none.
+std::string prepareCgroupRoot(const std::string& configured, bool mayUseDelegated);
+
+// Kills what is in it first. Does nothing if there is no root.
+void removeCgroup(const std::string& root, const std::string& name);
+
+// One attempt's cgroup. It applies those limits for which it has a controller.
+class Cgroup {
+ public:
+  Cgroup(const std::string& root, const std::string& name, const std::vector<uint32_t>& cpus, Megabytes memory);
+  Cgroup(const Cgroup&) = delete;
+  Cgroup& operator=(const Cgroup&) = delete;
+  ~Cgroup();
+
+  // Needs root.
+  void denyDevices(const Words& files) const;
+
+  [[nodiscard]] const fs::path& folder() const { return folder_; }
+  [[nodiscard]] bool limitsMemory() const { return limitsMemory_; }
+  [[nodiscard]] bool hasRunOutOfMemory() const;
+  void killAll() const;
+
+ private:
+  fs::path folder_;
+  bool limitsMemory_ = false;
+};
+
+}  // namespace berth::step

@@ -1,0 +1,331 @@
+#include "daemons/agent/step/kept_job.hpp"
+
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "common/error.hpp"
+#include "daemons/host/process_tree.hpp"
+#include "daemons/wire/frames.hpp"
+#include "daemons/wire/overloaded.hpp"
+
+namespace berth::step {
+namespace {
+
+constexpr double kSweepInterval = 0.05;
+constexpr double kTimeToTell = 1;  // for the last line of a job that is out of memory
+
+// Often at first, when most jobs take their memory.
+double samplingInterval(double age) { return std::clamp(age / 10, 0.1, 2.0); }
+
+std::string_view noticeFor(JobState why) {
+  switch (why) {
+    case JobState::kTimeout:
+      return " DUE TO TIME LIMIT";
+    case JobState::kRequeued:
+      return " DUE TO JOB REQUEUE";
+    case JobState::kNodeFail:
+      return " DUE TO NODE FAILURE";
+    case JobState::kOutOfMemory:
+      return " DUE TO MEMORY LIMIT (Out Of Memory)";
+    default:
+      return "";
+  }
+}
+
+}  // namespace
+
+KeptJob::KeptJob(KeeperSetup setup, Launch launch, const std::pair<File, File>& complaints, Report report)
+    : setup_(std::move(setup)),
+      launch_(std::move(launch)),
+      complaints_(complaints),
+      report_(std::move(report)),
+      holding_{launch_.job.attempt()},
+      timeLimit_(launch_.job.request->timeLimit),
+      limitAlarm_([this] {
+        decide(Cause::kTimeLimit);
+        stop(noticeFor(JobState::kTimeout));
+      }),
+      warningAlarm_([this] {
+        signal({std::exchange(warning_.signal, 0),
+                warning_.isForScript ? Signal::Target::kScript : Signal::Target::kSteps});
+      }) {
+  begin();
+}
+
+void KeptJob::begin() {
+  try {
+    warning_ = launch_.job.details.open().warning;
+    sandbox_ = std::make_unique<Sandbox>(setup_, launch_);
+    if (setup_.prolog.empty()) {
+      run();
+    } else {
+      hook_ = startHook(setup_.prolog, "prolog_slurmd", setup_, launch_);
+      deadline_.set(static_cast<double>(setup_.prologTimeout));
+    }
+  } catch (const Error& error) {
+    decide(Cause::kLaunchFailed, error.what());
+    enter(Stage::kTidying);
+  }
+}
+
+void KeptJob::run() {
+  stage_ = Stage::kRunning;
+  deadline_.cancel();
+  started_ = loop::now();
+  try {
+    script_ = launch_.payload ? sandbox_->startScript(*launch_.payload, complaints_.second.descriptor()) : 0;
+  } catch (const Error& error) {
+    decide(Cause::kLaunchFailed, error.what());
+    enter(Stage::kKilling);
+    return;
+  }
+  launch_.payload.reset();
+  setAlarms();
+  if (launch_.share.resources.memory > 0) {
+    sampling_.set(samplingInterval(0));
+  }
+  for (const LaunchStep& step : std::exchange(waitingSteps_, {})) {
+    startStep(step);
+  }
+}
+
+void KeptJob::setAlarms() {
+  limitAlarm_.cancel();
+  warningAlarm_.cancel();
+  if (stage_ == Stage::kRunning && timeLimit_ != kUnlimited) {
+    const double left = started_ + static_cast<double>(timeLimit_) - loop::now();
+    limitAlarm_.set(left);
+    // Not before the job has had a moment to set its handler.
+    if (warning_.signal != 0) {
+      warningAlarm_.set(std::max(left - static_cast<double>(warning_.lead), std::min(1.0, left / 2)));
+    }
+  }
+}
+
+void KeptJob::startStep(const LaunchStep& step) {
+  if (step.id < holding_.stepsSeen) {
+    return;
+  }
+  if (stage_ == Stage::kProlog) {
+    waitingSteps_.push_back(step);
+    return;
+  }
+  holding_.stepsSeen = step.id + 1;
+  try {
+    if (stage_ == Stage::kRunning) {
+      auto [process, channel] = sandbox_->startStep(step);
+      steps_[process] = {step.id, std::move(channel)};
+      holding_.steps.push_back(step.id);
+      return;
+    }
+  } catch (const Error& error) {
+    fmt::print(stderr, "berth-step: cannot start step {}.{}: {}\n", holding_.attempt.job, step.id, error.what());
+  }
+  report_(holding_);
+}
+
+void KeptJob::checkMemory() {
+  const Cgroup* cgroup = sandbox_->cgroup();
+  const Megabytes limit = launch_.share.resources.memory;
+  if (cgroup != nullptr && cgroup->limitsMemory() ? cgroup->hasRunOutOfMemory()
+                                                  : useMoreThan(descendantsOf(::getpid()), limit)) {
+    decide(Cause::kOutOfMemory, fmt::format("it used more than its {} of memory", formatMemory(limit)));
+    stop(noticeFor(JobState::kOutOfMemory), true);
+  } else {
+    sampling_.set(samplingInterval(loop::now() - started_));
+  }
+}
+
+// The processes that watch over steps are left alone, so that they can pass on the last output.
+void KeptJob::signal(const Signal& order) const {
+  using Target = Signal::Target;
+  std::vector<pid_t> targets;
+  for (const pid_t child : childrenOf(::getpid())) {
+    const auto step = steps_.find(child);
+    const bool isStep = step != steps_.end();
+    const bool isWhole = order.target == Target::kEverything ||
+                         (isStep && (order.target == Target::kSteps ||
+                                     (order.target == Target::kOneStep && step->second.id == order.step)));
+    if (!isStep && (isWhole || (order.target == Target::kScript && child == script_))) {
+      targets.push_back(child);
+    }
+    if (isWhole) {
+      std::ranges::copy(descendantsOf(child), std::back_inserter(targets));
+    }
+  }
+  signalAll(targets, order.number);
+}
+
+void KeptJob::obey(const Order::Body& order) {
+  std::visit(Overloaded{[&](const Terminate& end) {
+                          decide(Cause::kTerminated);
+                          if (end.why != JobState::kCompleted && end.why != JobState::kFailed) {
+                            stop(noticeFor(end.why));
+                          } else if (stage_ == Stage::kRunning) {
+                            enter(Stage::kKilling);
+                          }
+                        },
+                        [&](const Signal& wanted) {
+                          if (stage_ == Stage::kRunning) {
+                            signal(wanted);
+                          }
+                        },
+                        [&](const SetTimeLimit& change) {
+                          timeLimit_ = change.limit;
+                          setAlarms();
+                        },
+                        [&](const LaunchStep& step) { startStep(step); }, [](const auto&) {}},
+             order);
+}
+
+void KeptJob::abandon() {
+  decide(Cause::kLost, "its berth-step process was told to stop");
+  stop(noticeFor(JobState::kNodeFail));
+}
+
+void KeptJob::onChild(pid_t child, int status) {
+  if (stage_ == Stage::kRunning && status != 0 && sandbox_->cgroup() != nullptr && sandbox_->cgroup()->limitsMemory()) {
+    checkMemory();
+  }
+  if (child == hook_) {
+    hook_ = 0;
+    onHookExit(status);
+  } else if (child == script_) {
+    script_ = 0;
+    onScriptExit(status);
+  } else if (const auto step = steps_.extract(child)) {
+    std::erase(holding_.steps, step.mapped().id);
+    if (stage_ == Stage::kRunning) {
+      report_(holding_);
+    }
+  }
+  messenger_ = child == messenger_ ? 0 : messenger_;
+  sweep();
+}
+
+void KeptJob::onScriptExit(int status) {
+  std::array<char, 2048> text{};
+  const ssize_t size = status == 0 ? 0 : ::read(complaints_.first.descriptor(), text.data(), text.size());
+  holding_.status = size > 0 && WEXITSTATUS(status) == kLaunchFailure ? kLaunchFailure : status;
+  decide(size > 0 ? Cause::kBadJob : Cause::kScriptEnded,
+         std::string(text.data(), static_cast<size_t>(std::max<ssize_t>(size, 0))));
+  if (stage_ == Stage::kRunning) {
+    enter(Stage::kKilling);
+  }
+}
+
+void KeptJob::onHookExit(int status) {
+  const bool isProlog = stage_ == Stage::kProlog;
+  if (status != 0) {
+    holding_.nodeFault = fmt::format("{} error: {}, for job {}", isProlog ? "Prolog" : "Epilog",
+                                     std::exchange(isHookOverdue_, false) ? "it took too long" : describeStatus(status),
+                                     holding_.attempt.job);
+    decide(Cause::kLaunchFailed, holding_.nodeFault);
+  }
+  if (isProlog && holding_.cause == Cause::kNone) {
+    run();
+  } else {
+    enter(isProlog ? Stage::kKilling : Stage::kTidying);
+  }
+}
+
+// The first cause counts.
+void KeptJob::decide(Cause cause, const std::string& problem) {
+  if (holding_.cause == Cause::kNone) {
+    holding_.cause = cause;
+    holding_.problem = problem;
+    holding_.ranFor = static_cast<Seconds>(loop::now() - started_);
+  }
+}
+
+void KeptJob::stop(std::string_view why, bool isAtOnce) {
+  if (stage_ != Stage::kRunning) {
+    return;
+  }
+  report_(holding_);
+  const auto notice = [&](const std::string& subject) {
+    return fmt::format("berth-step: error: *** {} ON {} CANCELLED AT {}{} ***", subject, setup_.node,
+                       formatTime(currentTime()), why);
+  };
+  for (const auto& [process, step] : steps_) {
+    const std::string frame =
+        framed(encode(StreamMessage(Notice{notice(fmt::format("STEP {}.{}", holding_.attempt.job, step.id))})));
+    ::send(step.channel.descriptor(), frame.data(), frame.size(), MSG_NOSIGNAL);
+  }
+  signal({isAtOnce ? SIGKILL : SIGTERM, Signal::Target::kEverything});
+  signal({SIGCONT, Signal::Target::kEverything});
+  try {
+    messenger_ = script_ != 0 ? sandbox_->tellScript(notice(fmt::format("JOB {}", holding_.attempt.job))) : 0;
+  } catch (const Error& error) {
+    fmt::print(stderr, "berth-step: {}\n", error.what());
+  }
+  stage_ = Stage::kStopping;
+  setAlarms();
+  sampling_.cancel();
+  deadline_.set(isAtOnce ? kTimeToTell : std::max(static_cast<double>(setup_.killWait), 0.1));
+  sweep();
+}
+
+void KeptJob::enter(Stage stage) {
+  stage_ = stage;
+  setAlarms();
+  sampling_.cancel();
+  sweeping_.cancel();
+  deadline_.set(static_cast<double>(stage == Stage::kEpilog ? setup_.prologTimeout : setup_.unkillableTimeout));
+  if (stage == Stage::kEpilog) {
+    try {
+      report_(holding_);
+      hook_ = startHook(setup_.epilog, "epilog_slurmd", setup_, launch_);
+    } catch (const Error& error) {
+      holding_.nodeFault = fmt::format("Epilog error: {}", error.what());
+      enter(Stage::kTidying);
+    }
+  } else if (stage == Stage::kOver) {
+    deadline_.cancel();
+    sandbox_.reset();
+    holding_.phase = Holding::Phase::kOver;
+    report_(holding_);
+  } else {
+    sweep();
+  }
+}
+
+void KeptJob::sweep() {
+  if (stage_ == Stage::kStopping && script_ == 0) {
+    // What the script left behind goes with it. Steps have their time.
+    if (steps_.empty() && messenger_ == 0) {
+      enter(Stage::kKilling);
+    } else {
+      killChildren([&](pid_t child) { return steps_.contains(child) || child == messenger_; });
+    }
+  } else if (stage_ == Stage::kKilling || stage_ == Stage::kTidying) {
+    if (!hasChildren()) {
+      enter(stage_ == Stage::kKilling && !setup_.epilog.empty() ? Stage::kEpilog : Stage::kOver);
+      return;
+    }
+    if (sandbox_ && sandbox_->cgroup() != nullptr) {
+      sandbox_->cgroup()->killAll();
+    }
+    killChildren();
+    sweeping_.set(kSweepInterval);
+  }
+}
+
+void KeptJob::onDeadline() {
+  if (stage_ == Stage::kStopping) {
+    enter(Stage::kKilling);
+  } else if (hook_ != 0 && !std::exchange(isHookOverdue_, true)) {
+    ::kill(-hook_, SIGKILL);
+    deadline_.set(static_cast<double>(setup_.unkillableTimeout));
+  } else {
+    holding_.nodeFault = fmt::format("Kill task failed: a process of job {} outlived SIGKILL", holding_.attempt.job);
+    decide(Cause::kLaunchFailed, holding_.nodeFault);
+    hook_ = 0;
+    enter(Stage::kOver);
+  }
+}
+
+}  // namespace berth::step

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "daemons/agent/step/child.hpp"
+#include "daemons/wire/orders.hpp"
+
+namespace berth::step {
+
+// Marks an attempt's processes, so that they can be found even if their keeper dies.
+constexpr const char* kAttemptVariable = "BERTH_ATTEMPT";
+
+// The name of its script and of its cgroup.
+std::string attemptName(const std::string& node, const Attempt& attempt);
+
+// The system's numbers for some of the node's CPUs.
+std::vector<uint32_t> systemCpus(const KeeperSetup& setup, const IndexSet& cpus);
+
+// Gives a job's process the submitter's context, with the job's and the node's variables on top.
+void inherit(ChildPlan& plan, const Context& context, const KeeperSetup& setup, const Launch& launch);
+
+// `gpus` are as CUDA numbers them.
+void showGpus(Environment& environment, const std::vector<uint32_t>& gpus, const KeeperSetup& setup);
+
+}  // namespace berth::step

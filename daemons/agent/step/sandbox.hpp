@@ -1,0 +1,40 @@
+#pragma once
+
+#include "daemons/agent/step/cgroup.hpp"
+#include "daemons/agent/step/child.hpp"
+#include "daemons/wire/streams.hpp"
+
+namespace berth::step {
+
+// Who an attempt runs as on this node, what confines it, and how each of its processes is started.
+class Sandbox {
+ public:
+  // Throws if the job may not or cannot run here. Both arguments outlive it.
+  Sandbox(const KeeperSetup& setup, const Launch& launch);
+  Sandbox(const Sandbox&) = delete;
+  Sandbox& operator=(const Sandbox&) = delete;
+  ~Sandbox();
+
+  pid_t startScript(const Payload& payload, int complaints);
+  // Adds a line to the script's standard error, as its user.
+  [[nodiscard]] pid_t tellScript(const std::string& line) const;
+  // Also returns the way to it, on which it has been briefed.
+  [[nodiscard]] std::pair<pid_t, File> startStep(const LaunchStep& step) const;
+
+  [[nodiscard]] const Cgroup* cgroup() const { return cgroup_.get(); }
+
+ private:
+  [[nodiscard]] std::vector<uint32_t> cudaNumbers(const IndexSet& gpus) const;
+
+  const KeeperSetup& setup_;
+  const Launch& launch_;
+  ChildPlan base_;
+  std::unique_ptr<Cgroup> cgroup_;
+  bool confinesGpus_ = false;
+  fs::path script_;
+};
+
+// A prolog or an epilog, as the agent's own user.
+pid_t startHook(const std::string& program, const char* context, const KeeperSetup& setup, const Launch& launch);
+
+}  // namespace berth::step

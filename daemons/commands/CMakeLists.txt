@@ -1,0 +1,52 @@
+add_library(berth_commands STATIC
+  client.cpp
+  control/hosts.cpp
+  control/scancel.cpp
+  control/scontrol.cpp
+  control/scontrol_update.cpp
+  program.cpp
+  run/allocation.cpp
+  run/attendance.cpp
+  run/salloc.cpp
+  run/srun.cpp
+  run/step_session.cpp
+  run/terminal.cpp
+  show/job_query.cpp
+  show/job_text.cpp
+  show/node_text.cpp
+  show/sacct.cpp
+  show/sacct_fields.cpp
+  show/scontrol_show.cpp
+  show/sinfo.cpp
+  show/squeue.cpp
+  show/squeue_fields.cpp
+  show/table.cpp
+  submit/job_flags.cpp
+  submit/job_options.cpp
+  submit/sbatch.cpp
+  submit/script.cpp
+  up/private_cluster.cpp
+  up/private_config.cpp
+  up/up.cpp)
+target_link_libraries(berth_commands PUBLIC berth_wire)
+
+# srun and salloc are in a program of their own, so that the others need not load their libraries.
+add_executable(berth main.cpp)
+add_executable(berth-run run/main.cpp)
+foreach(program berth berth-run)
+  target_link_libraries(${program} PRIVATE berth_commands)
+  start_quickly(${program})
+  install(TARGETS ${program} COMPONENT cluster)
+endforeach()
+
+# The links lie in a folder of their own in the build, where they would hide Slurm's from whoever has build/bin on PATH.
+set(links "${PROJECT_BINARY_DIR}/slurm-links")
+file(MAKE_DIRECTORY "${links}")
+foreach(command sacct sacctmgr salloc sbatch scancel scontrol sinfo squeue srun)
+  set(program berth)
+  if(command MATCHES "^(salloc|srun)$")
+    set(program berth-run)
+  endif()
+  file(CREATE_LINK ${program} "${links}/${command}" SYMBOLIC)
+  install(FILES "${links}/${command}" DESTINATION ${CMAKE_INSTALL_BINDIR} COMPONENT slurm-commands)
+endforeach()

@@ -1,0 +1,144 @@
+#include <algorithm>
+
+#include "common/build_info.hpp"
+#include "common/text.hpp"
+#include "daemons/commands/control/scontrol_update.hpp"
+#include "daemons/commands/program.hpp"
+#include "daemons/commands/show/scontrol_show.hpp"
+#include "daemons/model/host_list.hpp"
+
+namespace berth::commands {
+namespace {
+
+constexpr Usage kUsage{R"(scontrol [OPTION]... COMMAND
+
+  show job|node|partition [NAME]     show config     show hostnames|hostlist|hostlistsorted [HOSTS]
+  hold|uhold|release|requeue|requeuehold JOB...
+  update JobId=JOB Key=Value...      write batch_script JOB [FILE|-]
+  update NodeName=HOSTS State=DRAIN|DOWN|RESUME [Reason=TEXT]
+  update PartitionName=NAME State=UP|DOWN|DRAIN|INACTIVE
+  ping     reconfigure     shutdown [controller])",
+                       "scontrol show job 1234\nscontrol update NodeName=node7 State=DRAIN Reason='bad disk'"};
+
+// A word may be cut short, down to `least` letters.
+bool isWord(const std::string& given, std::string_view word, size_t least) {
+  return given.size() >= std::min(least, word.size()) && word.starts_with(toLower(given));
+}
+
+Error unknown(const std::string& word) {
+  return Error("invalid keyword: {}; --help lists those that Berth has", printable(word));
+}
+
+void show(const Words& words, bool isOneLine) {
+  const Words first = splitFields(words.empty() ? "" : words[0], '=');
+  const std::string& kind = first[0];
+  const std::string which = words.size() > 1 ? words[1] : first.size() > 1 ? first[1] : "";
+  Client client;
+  if (isWord(kind, "jobs", 1) || isWord(kind, "jobid", 4)) {
+    showJobs(client, which, isOneLine);
+  } else if (isWord(kind, "nodes", 1) || isWord(kind, "nodename", 5)) {
+    showNodes(client, which, isOneLine);
+  } else if (isWord(kind, "partitions", 1) || isWord(kind, "partitionname", 10)) {
+    showPartitions(client, which, isOneLine);
+  } else if (isWord(kind, "config", 1)) {
+    showConfig(client);
+  } else if (isWord(kind, "hostnames", 5)) {
+    const std::string list = which.empty() ? variable(userEnvironment(), "SLURM_JOB_NODELIST") : which;
+    if (list.empty()) {
+      throw Error("host list is empty");
+    }
+    fmt::print("{}\n", join(expandHosts(list), "\n"));
+  } else if (isWord(kind, "hostlistsorted", 5)) {
+    Words names = expandHosts(which.starts_with('/') ? readFile(which) : which);
+    if (kind.size() > 8) {
+      std::ranges::sort(names, isNaturallyBefore);
+    }
+    fmt::print("{}\n", compressHosts(names));
+  } else {
+    throw unknown(kind);
+  }
+}
+
+void writeScript(const Words& words) {
+  if (words.size() < 2 || !isWord(words[0], "batch_script", 5)) {
+    throw Error("write takes batch_script JOB [FILE]");
+  }
+  const std::string script = Client().ask<Done>(GetScript{Selector::parse(words[1])}).text;
+  const std::string file = words.size() > 2 ? words[2] : fmt::format("slurm-{}.sh", words[1]);
+  if (file == "-") {
+    fmt::print("{}", script);
+    return;
+  }
+  File::create(file, 0600).write(script);
+  fmt::print("batch script for job {} written to {}\n", words[1], file);
+}
+
+int ping() {
+  Client client;
+  client.setPatience(2);
+  try {
+    client.ask<ClusterView>(DescribeCluster());
+  } catch (const Unanswered&) {
+    fmt::print("Controller(primary) is DOWN\n");
+    return 1;
+  }
+  fmt::print("Controller(primary) is UP\n");
+  return 0;
+}
+
+Call::Body changeOf(const std::string& verb, const Words& rest) {
+  using Action = ChangeJobs::Action;
+  for (const auto& [word, action] : {std::pair("hold", Action::kHold),
+                                     {"uhold", Action::kUserHold},
+                                     {"release", Action::kRelease},
+                                     {"requeue", Action::kRequeue},
+                                     {"requeuehold", Action::kRequeueAndHold}}) {
+    if (toLower(verb) == word) {
+      const std::vector<Selector> jobs =
+          Selector::parseList(replaceAll(replaceAll(toLower(join(rest, ",")), "jobid=", ""), "job=", ""));
+      if (jobs.empty()) {
+        throw Error("too few arguments for keyword:{}", verb);
+      }
+      return ChangeJobs{jobs, action};
+    }
+  }
+  if (isWord(verb, "update", 1)) {
+    return parseUpdate(rest);
+  }
+  if (isWord(verb, "reconfigure", 3) && rest.empty()) {
+    return Administer{Administer::Action::kReconfigure};
+  }
+  if (isWord(verb, "shutdown", 8) && (rest.empty() || rest == Words{"controller"} || rest == Words{"slurmctld"})) {
+    return Administer{rest.empty() ? Administer::Action::kStopAll : Administer::Action::kStopController};
+  }
+  throw unknown(verb);
+}
+
+}  // namespace
+
+int scontrol(const Arguments& arguments) {
+  bool isOneLine = false;
+  const auto ignore = [](const std::string&) {};
+  const Flags flags = {{"oneliner", 'o', "", "One line for each record", setTo(isOneLine)},
+                       {"details", 'd', "", "", ignore},
+                       {"all", 'a', "", "", ignore},
+                       {"quiet", 'Q', "", "", ignore},
+                       {"verbose", 'v', "", "", ignore}};
+  const Words words = parseFlags(flags, kUsage, arguments);
+  if (words.empty()) {
+    throw Error("give a command; --help lists them");
+  }
+  const Words rest(words.begin() + 1, words.end());
+  if (isWord(words[0], "show", 3)) {
+    show(rest, isOneLine);
+  } else if (isWord(words[0], "write", 5)) {
+    writeScript(rest);
+  } else if (isWord(words[0], "version", 4)) {
+    fmt::print("berth {}\n", berthVersion());
+  } else {
+    return isWord(words[0], "ping", 3) ? ping() : report(Client().ask<Done>(changeOf(words[0], rest)));
+  }
+  return 0;
+}
+
+}  // namespace berth::commands

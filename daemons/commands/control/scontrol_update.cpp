@@ -1,0 +1,139 @@
+#include "daemons/commands/control/scontrol_update.hpp"
+
+#include <algorithm>
+
+#include "common/error.hpp"
+#include "common/text.hpp"
+#include "daemons/model/host_list.hpp"
+
+namespace berth::commands {
+namespace {
+
+// Each key is taken once. What is left at the end is a mistake.
+class Pairs {
+ public:
+  explicit Pairs(const Words& words) {
+    for (const std::string& word : words) {
+      const size_t equals = word.find('=');
+      if (equals == std::string::npos || equals == 0) {
+        throw Error("Invalid input: '{}' is not Key=Value", printable(word));
+      }
+      const bool isChange = word[equals - 1] == '+' || word[equals - 1] == '-';  // as in TimeLimit+=10
+      const size_t end = equals - (isChange ? 1 : 0);
+      values_[toLower(word.substr(0, end))] = word.substr(end, equals - end) + word.substr(equals + 1);
+    }
+  }
+
+  std::optional<std::string> take(std::initializer_list<const char*> keys) {
+    for (const char* key : keys) {
+      if (auto entry = values_.extract(key)) {
+        return std::move(entry.mapped());
+      }
+    }
+    return std::nullopt;
+  }
+
+  template <typename Target, typename Parse>
+  void take(std::initializer_list<const char*> keys, Target& target, Parse parse) {
+    if (const std::optional<std::string> value = take(keys)) {
+      target = parse(*value);
+    }
+  }
+
+  [[nodiscard]] size_t left() const { return values_.size(); }
+
+  void requireAllTaken(std::string_view known) const {
+    if (!values_.empty()) {
+      throw Error("Update of this parameter is not supported: {}; Berth can change {}", values_.begin()->first, known);
+    }
+  }
+
+ private:
+  std::map<std::string, std::string> values_;
+};
+
+Shape takeShape(Pairs& pairs) {
+  const auto text = [](const std::string& value) { return value; };
+  Shape shape;
+  pairs.take({"numnodes"}, shape.minNodes, [&](const std::string& value) {
+    const Words ends = splitFields(value, '-');
+    shape.maxNodes = parsePositive(ends.back());
+    return parsePositive(ends.front());
+  });
+  pairs.take({"numtasks"}, shape.tasks, parsePositive);
+  pairs.take({"cpuspertask"}, shape.cpusPerTask, parsePositive);
+  pairs.take({"mincpusnode"}, shape.minCpus, parsePositive);
+  pairs.take({"minmemorynode"}, shape.memoryPerNode, parseMemory);
+  pairs.take({"minmemorycpu"}, shape.memoryPerCpu, parseMemory);
+  pairs.take({"gres"}, shape.gres, parseGres);
+  pairs.take({"features"}, shape.constraint, text);
+  pairs.take({"reqnodelist"}, shape.requiredNodes, text);
+  pairs.take({"excnodelist"}, shape.excludedNodes, text);
+  return shape;
+}
+
+ChangeJobs jobUpdate(const std::string& jobs, Pairs& pairs) {
+  ChangeJobs call{Selector::parseList(jobs)};
+  JobUpdate& update = call.update;
+  update.name = pairs.take({"jobname", "name"});
+  update.comment = pairs.take({"comment"});
+  update.partitions = pairs.take({"partition"});
+  update.account = pairs.take({"account"});
+  pairs.take({"nice"}, update.nice, parseNice);
+  pairs.take({"requeue"}, update.mayRequeue, parseYesNo);
+  pairs.take({"dependency"}, update.dependency, Dependency::parse);
+  pairs.take({"arraytaskthrottle"}, update.throttle,
+             [](const std::string& value) { return static_cast<uint32_t>(parseCount(value)); });
+  pairs.take({"starttime", "eligibletime"}, update.delay, parseDelay);
+  if (const std::optional<std::string> limit = pairs.take({"timelimit"});
+      limit && (limit->starts_with('+') || limit->starts_with('-'))) {
+    update.timeLimitChange = static_cast<int64_t>(parseDuration(limit->substr(1))) * (limit->starts_with('-') ? -1 : 1);
+  } else if (limit) {
+    update.timeLimit = parseDuration(*limit);
+  }
+  const size_t before = pairs.left();
+  update.shape = takeShape(pairs);
+  if (pairs.left() == before) {
+    update.shape.reset();
+  }
+  pairs.requireAllTaken(
+      "JobName, Comment, TimeLimit, Requeue and ArrayTaskThrottle; and for a pending job Partition, Account, Nice, "
+      "StartTime, "
+      "Dependency, NumNodes, NumTasks, CPUsPerTask, MinCPUsNode, MinMemoryNode, MinMemoryCPU, Gres, Features, "
+      "ReqNodeList and ExcNodeList");
+  return call;
+}
+
+ChangeNodes nodeUpdate(const std::string& nodes, Pairs& pairs) {
+  using Action = ChangeNodes::Action;
+  const std::map<std::string, Action> actions = {{"", Action::kSetReason},     {"DRAIN", Action::kDrain},
+                                                 {"DOWN", Action::kDown},      {"RESUME", Action::kResume},
+                                                 {"UNDRAIN", Action::kResume}, {"IDLE", Action::kResume}};
+  const std::string state = toUpper(pairs.take({"state"}).value_or(""));
+  const std::string reason = pairs.take({"reason"}).value_or("");
+  pairs.requireAllTaken("a node's State and Reason; the rest is in berth.conf");
+  if (!actions.contains(state)) {
+    throw Error("Invalid node state specified: Berth has DRAIN, DOWN and RESUME");
+  }
+  return {expandHosts(nodes), actions.at(state), reason};
+}
+
+}  // namespace
+
+Call::Body parseUpdate(const Words& words) {
+  Pairs pairs(words);
+  if (const std::optional<std::string> jobs = pairs.take({"jobid", "job"})) {
+    return jobUpdate(*jobs, pairs);
+  }
+  if (const std::optional<std::string> nodes = pairs.take({"nodename", "node"})) {
+    return nodeUpdate(*nodes, pairs);
+  }
+  if (const std::optional<std::string> partition = pairs.take({"partitionname", "partition"})) {
+    const std::string state = pairs.take({"state"}).value_or("");
+    pairs.requireAllTaken("a partition's State; the rest is in berth.conf");
+    return ChangePartition{*partition, parsePartitionState(state)};
+  }
+  throw Error("No valid entity in update command; give JobId=, NodeName= or PartitionName=");
+}
+
+}  // namespace berth::commands

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "daemons/wire/calls.hpp"
+
+namespace berth::commands {
+
+// From the Key=Value words of `scontrol update`.
+Call::Body parseUpdate(const Words& words);
+
+}  // namespace berth::commands

@@ -1,0 +1,91 @@
+#include "daemons/commands/program.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "common/build_info.hpp"
+#include "common/text.hpp"
+
+namespace berth::commands {
+namespace {
+
+std::string_view commandName = "berth";
+
+int showCommands(std::span<const Entry> entries, const std::string& word) {
+  if (word == "--version" || word == "-V") {
+    fmt::print("berth {}\n", berthVersion());
+    return 0;
+  }
+  if (!word.empty() && word != "--help" && word != "-h" && word != "help") {
+    throw Error("there is no command '{}'; --help lists them", printable(word));
+  }
+  fmt::print("Usage: berth COMMAND [ARGUMENT]...\n\n");
+  for (const Entry& entry : entries) {
+    fmt::print("  {:9} {}\n", entry.name, entry.summary);
+  }
+  fmt::print("\nEach has its own --help. Examples:\n  berth up -- srun hostname\n  berth sbatch --time=10 job.sh\n");
+  return word.empty() ? 1 : 0;
+}
+
+}  // namespace
+
+void inform(std::string_view text) {
+  std::fflush(stdout);
+  std::fputs(fmt::format("{}: {}\n", commandName, text).c_str(), stderr);
+}
+
+void complain(std::string_view text) { inform(fmt::format("error: {}", text)); }
+
+File ownStream(int descriptor) {
+  const int copy = ::fcntl(descriptor, F_DUPFD_CLOEXEC, 3);
+  return copy < 0 ? File("/dev/null", O_RDWR) : File::adopt(copy, "a standard stream");
+}
+
+pid_t startInForeground(Command command) {
+  command.needsTerminal = true;
+  const File input = ownStream(STDIN_FILENO);
+  const File output = ownStream(STDOUT_FILENO);
+  const File errors = ownStream(STDERR_FILENO);
+  return Process(command, {&input, &output, &errors}).release();
+}
+
+void replaceWith(const Arguments& arguments) {
+  Arguments copies = arguments;
+  std::vector<char*> words(copies.size() + 1);
+  std::ranges::transform(copies, words.begin(), [](std::string& word) { return word.data(); });
+  ::execv(words[0], words.data());
+  throw systemError("run", arguments[0]);
+}
+
+int runProgram(std::span<const Entry> entries, int count, char** words) {
+  int usageStatus = 1;
+  try {
+    const std::string_view path = count > 0 ? words[0] : "";
+    auto entry = std::ranges::find(entries, path.substr(path.rfind('/') + 1), &Entry::name);
+    int skipped = 1;
+    if (entry == entries.end()) {
+      const std::string word = count > 1 ? words[skipped++] : "";
+      entry = std::ranges::find(entries, word, &Entry::name);
+      if (entry == entries.end()) {
+        return showCommands(entries, word);
+      }
+    }
+    commandName = entry->name.starts_with('s') ? entry->name : commandName;
+    usageStatus = entry->usageStatus;
+    const int status = entry->run({words + skipped, words + count});
+    if (std::fflush(stdout) != 0) {
+      throw systemError("write", "the output");
+    }
+    return status;
+  } catch (const UsageError& error) {
+    complain(error.what());
+    return usageStatus;
+  } catch (const std::exception& error) {
+    complain(error.what());
+    return 1;
+  }
+}
+
+}  // namespace berth::commands

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <span>
+
+#include "daemons/host/flags.hpp"
+
+namespace berth::commands {
+
+struct Entry {
+  std::string_view name;
+  int (*run)(const Arguments&);
+  std::string_view summary;
+  int usageStatus = 1;
+};
+
+// Runs the command that the program was called by, or that its first argument names.
+int runProgram(std::span<const Entry> entries, int count, char** words);
+
+// Each starts with the command's name, and goes to standard error.
+void inform(std::string_view text);
+void complain(std::string_view text);
+
+// A copy of standard input, output or error.
+File ownStream(int descriptor);
+// With this program's streams and terminal. The caller reaps it.
+pid_t startInForeground(Command command);
+
+// Turns into another program.
+[[noreturn]] void replaceWith(const Arguments& arguments);
+
+int sacct(const Arguments& arguments);
+int sacctmgr(const Arguments& arguments);
+int salloc(const Arguments& arguments);
+int sbatch(const Arguments& arguments);
+int scancel(const Arguments& arguments);
+int scontrol(const Arguments& arguments);
+int sinfo(const Arguments& arguments);
+int squeue(const Arguments& arguments);
+int srun(const Arguments& arguments);
+
+int up(const Arguments& arguments);
+int invite(const Arguments& arguments);
+int revoke(const Arguments& arguments);
+int rotate(const Arguments& arguments);
+
+}  // namespace berth::commands

@@ -1,0 +1,224 @@
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "common/text.hpp"
+#include "daemons/commands/program.hpp"
+#include "daemons/commands/run/allocation.hpp"
+#include "daemons/commands/run/attendance.hpp"
+#include "daemons/commands/run/step_session.hpp"
+#include "daemons/host/process_tree.hpp"
+#include "daemons/model/host_list.hpp"
+#include "daemons/wire/sockets.hpp"
+
+namespace berth::commands {
+namespace {
+
+constexpr Usage kUsage{
+    "srun [OPTION]... COMMAND [ARGUMENT]...\n\nWithin a job it starts a step there, and otherwise it makes a job for "
+    "one.",
+    "srun -N2 -l hostname\nsrun --pty bash\nsrun -n64 --mpi=pmix ./solver", true};
+
+uint64_t countIn(const char* name) { return parseNumber(variable(userEnvironment(), name)).value_or(0); }
+
+// What the flags leave open comes from the job, or from the step that this srun runs in.
+Shape shapeWithin(const JobOptions& options, const Awaited& job) {
+  Shape shape = options.job.request.shape;
+  const bool isOwn = countIn("SLURM_JOB_ID") == job.job.id;
+  const uint64_t nodes = shape.requiredNodes.empty() ? job.allocation.nodes : expandHosts(shape.requiredNodes).size();
+  if (isOwn && shape.tasks + shape.tasksPerNode == 0) {
+    const uint64_t perNode = countIn("SLURM_NTASKS_PER_NODE");
+    const bool isPart = shape.minNodes > 0 || !shape.requiredNodes.empty();
+    shape.tasksPerNode = perNode;
+    shape.tasks = perNode > 0 && isPart ? 0 : std::max(countIn("SLURM_NTASKS"), shape.minNodes);
+  }
+  if (shape.minNodes == 0) {
+    shape.maxNodes = shape.tasks > 0 ? std::min(nodes, shape.tasks) : nodes;
+    shape.minNodes = shape.excludedNodes.empty() && shape.constraint.empty() && shape.gpus == 0 ? shape.maxNodes : 1;
+    shape.maxNodes =
+        shape.tasks > 0 && !shape.requiredNodes.empty() ? std::min(job.allocation.nodes, shape.tasks) : shape.maxNodes;
+  }
+  shape.isExclusive = !options.isExact && !shape.isExclusive && shape.cpusPerTask == 0;
+  return shape;
+}
+
+Shape shapeOfWhole(const JobOptions& options, const Allocation& allocation) {
+  const Shape& job = options.job.request.shape;
+  return {.minNodes = allocation.nodes,
+          .maxNodes = allocation.nodes,
+          .tasks = allocation.tasks,
+          .tasksPerNode = job.tasksPerNode,
+          .cpusPerTask = job.cpusPerTask,
+          .gpuType = job.gpuType,
+          .gpusPerTask = job.gpusPerTask,
+          .isExclusive = true,
+          .overcommits = job.overcommits};
+}
+
+std::vector<uint32_t> dealTasks(const Step& step, bool isCyclic) {
+  std::vector<std::pair<uint64_t, uint32_t>> places;
+  for (uint32_t node = 0; node < step.shares.size(); ++node) {
+    for (uint64_t local = 0; local < step.shares[node].tasks; ++local) {
+      places.emplace_back(isCyclic ? local : 0, node);
+    }
+  }
+  std::ranges::sort(places);
+  std::vector<uint32_t> nodeOfTask(places.size());
+  std::ranges::transform(places, nodeOfTask.begin(), [](const auto& place) { return place.second; });
+  return nodeOfTask;
+}
+
+// A file that is the same for all tasks is opened here, and any other on the nodes.
+void routeStreams(StepPlan& plan, const Details& details, const NamePlace& place) {
+  const std::string input = toLower(details.input);
+  const bool isOwnInput = input.empty() || input == "all" || input == "none" || isNumber(input);
+  const std::array<std::string, 3> patterns = {isOwnInput ? "" : details.input, details.output,
+                                               details.errors.empty() ? details.output : details.errors};
+  plan.setup.inputTask = input == "none" ? TaskSetup::kNoTask : parseNumber(input).value_or(TaskSetup::kAllTasks);
+  plan.setup.files.resize(patterns.size());
+  for (size_t i = 0; i < patterns.size(); ++i) {
+    const std::string& pattern = patterns.at(i);
+    const bool isOnNodes = differsByTaskOrNode(pattern);
+    const int flags = i == 0 ? O_RDONLY : O_WRONLY | O_CREAT | O_APPEND | (details.appends ? 0 : O_TRUNC);
+    plan.setup.files[i] = isOnNodes ? pattern : "";
+    plan.streams.at(i) = isOnNodes || pattern.empty() || pattern == "all"
+                             ? ownStream(static_cast<int>(i))
+                             : File(expandFileName(pattern, place, details.workFolder), flags);
+  }
+}
+
+StepPlan planStep(const JobOptions& options, const Arguments& command, const Awaited& job, const Step& step) {
+  const Shape& shape = options.job.request.shape;
+  StepPlan plan{.labels = options.labels};
+  std::ranges::transform(step.shares, std::back_inserter(plan.nodes), &Share::node);
+  const uint64_t cpusPerTask = std::max<uint64_t>(shape.cpusPerTask, 1);
+  plan.setup = {.arguments = command,
+                .context = contextFor(options, kSrun),
+                .workFolder = options.job.details.workFolder,
+                .nodeList = nodeListOf(step.shares),
+                .nodeOfTask = dealTasks(step, options.isCyclic),
+                .cpusPerTask = options.bindsEachTask ? cpusPerTask : 0,
+                .namedCpusPerTask = shape.cpusPerTask,
+                .gpusPerTask = shape.gpusPerTask,
+                .hidesGpus = options.hidesGpus,
+                .appends = options.job.details.appends,
+                .isUnbuffered = options.isUnbuffered,
+                .terminal = options.wantsTerminal ? std::optional(windowSize()) : std::nullopt,
+                .mpi = options.mpi.empty() ? job.mpi : options.mpi};
+  if (options.within != 0) {
+    plan.setup.memoryLimit =
+        std::max({shape.memoryPerNode.value_or(0), shape.memoryPerCpu * step.shares[0].resources.cpus.size(),
+                  shape.memoryPerGpu * step.shares[0].resources.gpus().size()});
+  }
+  // The other tasks of an MPI program would wait for ever for one that has died.
+  plan.killsOnBadExit = options.killsOnBadExit.value_or(plan.setup.mpi != "none");
+  routeStreams(plan, options.job.details, {job.job, "", step.id});
+  return plan;
+}
+
+Step startStep(Client& client, const JobOptions& options, const StartStep& call) {
+  client.setPatience(options.immediate ? static_cast<double>(*options.immediate) : 1.0);
+  client.send(call);
+  try {
+    try {
+      return client.receive<Step>();
+    } catch (const Unanswered&) {
+      if (options.immediate) {
+        throw Refused("Requested nodes are busy");
+      }
+    }
+    if (!options.isQuiet) {
+      inform(
+          fmt::format("Job {} step creation temporarily disabled, retrying (Requested nodes are busy); --overlap "
+                      "shares CPUs with other steps",
+                      call.job));
+    }
+    client.setPatience(std::nullopt);
+    return client.receive<Step>();
+  } catch (const Refused& refusal) {
+    throw Error("Unable to create step for job {}: {}", call.job, refusal.what());
+  }
+}
+
+// Returns a status as from wait(2).
+int runStep(Client& client, const JobOptions& options, const Arguments& command, const Awaited& job) {
+  const JobId id = job.job.id;
+  const bool ownsJob = options.within == 0;
+  File listener = listenTcp(job.listenAddress, parsePortRange(job.ports));
+  const std::string key = Seal::newKey();
+  const Step step = startStep(client, options,
+                              {id,
+                               ownsJob ? shapeOfWhole(options, job.allocation) : shapeWithin(options, job),
+                               options.overlaps,
+                               {"", portOf(listener), key}});
+  client.setPatience(std::nullopt);
+  StepPlan plan = planStep(options, command, job, step);
+  plan.key = key;
+  // A connection for each node. The tasks' own limit has been noted.
+  if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    ::setrlimit(RLIMIT_NOFILE, &files);
+  }
+
+  StepSession session(std::move(listener), std::move(plan));
+  Attendance attendance(client, [&](const Job& now) {
+    if (now.state == JobState::kNodeFail) {
+      session.fail(describeEnd(now), 1, 1);
+    } else if (!session.hasMetAll()) {
+      session.fail(now.ended != 0 ? describeEnd(now)
+                                  : "a node could not start the step, or cannot reach this host; see SrunPortRange",
+                   1, 1);
+    } else if (now.ended == 0) {
+      attendance.await({id, true, ownsJob});
+    }
+  });
+  attendance.await({id, true, ownsJob, step.id});
+  loop::run();
+  if (ownsJob) {
+    client.ask<Done>(Relinquish{id, session.status()});
+  }
+  return session.status();
+}
+
+}  // namespace
+
+int srun(const Arguments& arguments) {
+  JobOptions options;
+  const Flags flags = flagsFor(options, kSrun);
+  applyVariables(flags, userEnvironment(), "SLURM_");
+  applyVariables(flags, userEnvironment(), "SRUN_");
+  options.job.request.shape.cpusPerTask = countIn("SRUN_CPUS_PER_TASK");
+  const Arguments command = parseFlags(flags, kUsage, arguments);
+  if (options.mpi == "list") {
+    fmt::print("MPI plugin types are...\n\tnone\n\tpmi2\n\tpmix\n");
+    return 0;
+  }
+  if (command.empty()) {
+    throw Error("No command given to execute.");
+  }
+  complete(options, command[0]);
+  options.job.details.command = command[0];
+
+  Client client;
+  if (options.within == 0) {
+    const std::optional<Awaited> job = allocate(client, options);
+    return job ? exitCodeOf(runStep(client, options, command, *job)) : 0;
+  }
+  const Submit& job = options.job;
+  if (job.isTrial || job.isHeld || job.delay > 0 || !job.dependency.conditions.empty() ||
+      job.details.warning.signal != 0) {
+    throw Error(
+        "--test-only, --hold, --begin, --dependency and --signal are for a new job, and this is a step of job {}",
+        options.within);
+  }
+  try {
+    return exitCodeOf(runStep(client, options, command, client.ask<Awaited>(Await{options.within})));
+  } catch (const Refused& refusal) {
+    throw Error("Unable to confirm allocation for job {}: {}; check SLURM_JOB_ID", options.within, refusal.what());
+  }
+}
+
+}  // namespace berth::commands

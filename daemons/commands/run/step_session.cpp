@@ -1,0 +1,217 @@
+#include "daemons/commands/run/step_session.hpp"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "common/error.hpp"
+#include "common/text.hpp"
+#include "daemons/commands/program.hpp"
+#include "daemons/host/process_tree.hpp"
+#include "daemons/wire/overloaded.hpp"
+
+namespace berth::commands {
+namespace {
+
+constexpr size_t kIntroductionLimit = 256;
+constexpr size_t kStrangerLimit = 256;
+constexpr double kTimeToDie = 30;
+
+}  // namespace
+
+StepSession::StepSession(File listener, StepPlan plan)
+    : plan_(std::move(plan)),
+      isMet_(plan_.nodes.size()),
+      hasExited_(plan_.setup.nodeOfTask.size()),
+      isMidLine_(2 * hasExited_.size()),
+      hasInputEnded_(plan_.setup.inputTask == TaskSetup::kNoTask),
+      input_(plan_.streams[0].descriptor(), loop::Ready::kToRead, [this] { readInput(); }),
+      listener_(std::move(listener), [this](File socket) { accept(std::move(socket)); }) {
+  input_.watch(false);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGWINCH}) {
+    // One that is ignored, as under nohup, stays so.
+    if (struct sigaction present{}; ::sigaction(signal, nullptr, &present) == 0 && present.sa_handler != SIG_IGN) {
+      signals_.emplace_back(signal, [this, signal] { onSignal(signal); });
+    }
+  }
+  if (plan_.setup.terminal) {
+    terminal_.emplace();
+  }
+}
+
+void StepSession::accept(File socket) {
+  if (peers_.size() >= plan_.nodes.size() + kStrangerLimit) {
+    std::ranges::find_if(peers_, [](const Peer& peer) { return !peer.seal; })->connection->close("it is a stranger");
+  }
+  const auto peer = peers_.emplace(peers_.end());
+  peer->connection = std::make_unique<Connection>(
+      std::move(socket), kIntroductionLimit,
+      Connection::Handlers{[this, peer](std::string_view bytes) {
+                             peer->seal ? onMessage(*peer, peer->seal->open(bytes)) : meet(*peer, bytes);
+                           },
+                           [this, peer](const std::string& reason) {
+                             if (peer->seal) {
+                               finish(*peer, reason);
+                             }
+                             peers_.erase(peer);
+                             resumeInput();
+                           }});
+}
+
+void StepSession::meet(Peer& peer, std::string_view introduction) {
+  const Seal seal = Seal::meet(plan_.key, introduction);
+  if (seal.nodeIndex() >= isMet_.size() || isMet_[seal.nodeIndex()] || isEnding_) {
+    throw Error("that node is not expected");
+  }
+  isMet_[seal.nodeIndex()] = true;
+  ++met_;
+  peer.seal = seal;
+  peer.connection->setLimit(kReplyLimit);
+  peer.connection->send(peer.seal->close(plan_.setup));
+  listener_.pause(hasMetAll());
+  resumeInput();
+}
+
+void StepSession::broadcast(const StreamMessage& message) {
+  for (Peer& peer : peers_) {
+    if (peer.seal && !peer.isDone) {
+      peer.connection->send(peer.seal->close(message));
+    }
+  }
+}
+
+void StepSession::onMessage(Peer& peer, const StreamMessage& message) {
+  std::visit(
+      Overloaded{[&](const Output& output) { write(output); }, [&](const TaskExit& exit) { onTaskExit(peer, exit); },
+                 [&](const NodeDone&) { finish(peer, ""); },
+                 [&](const Abort& abort) { fail(abort.message, abort.code, kTimeToDie); },
+                 [&](const Notice& notice) {
+                   if (!std::exchange(isSignalled_, true)) {
+                     write({0, true, notice.text + (terminal_ ? "\r\n" : "\n")});
+                   }
+                 },
+                 [&](const InputTaken& taken) {
+                   peer.owesInputAnswer = false;
+                   peer.wantsInput = taken.wantsMore;
+                   resumeInput();
+                 },
+                 [&](const Fence& fence) {
+                   fences_.push_back(fence.bytes);
+                   if (fences_.size() == plan_.nodes.size()) {
+                     broadcast(Fence{join(std::exchange(fences_, {}), "")});
+                   }
+                 },
+                 [](const auto&) {}},
+      message);
+}
+
+void StepSession::write(const Output& output) {
+  const File& stream = plan_.streams.at(output.isError ? 2 : 1);
+  std::string labelled;
+  for (std::string_view rest = output.bytes; plan_.labels && !rest.empty();) {
+    const std::string_view line = rest.substr(0, std::min(rest.find('\n'), rest.size() - 1) + 1);
+    auto isMidLine = isMidLine_.at((size_t{2} * output.task) + (output.isError ? 1 : 0));
+    labelled += isMidLine ? "" : fmt::format("{:{}}: ", output.task, std::to_string(hasExited_.size() - 1).size());
+    labelled += line;
+    labelled += line.ends_with('\n') || plan_.setup.isUnbuffered || line.size() > 65535 ? "" : "\n";
+    isMidLine = !labelled.ends_with('\n');
+    rest.remove_prefix(line.size());
+  }
+  try {
+    stream.write(plan_.labels ? labelled : output.bytes);
+  } catch (const Error& error) {
+    fail(error.what(), 1, kTimeToDie);
+  }
+}
+
+void StepSession::onTaskExit(Peer& peer, const TaskExit& exit) {
+  hasExited_.at(exit.task) = true;
+  if (exit.status == 0) {
+    return;
+  }
+  peer.failures[exit.status] = peer.failures[exit.status] | IndexSet::range(exit.task, 1);
+  status_ = !isEnding_ && exitCodeOf(exit.status) > exitCodeOf(status_) ? exit.status : status_;
+  if (plan_.killsOnBadExit && !isSignalled_) {
+    fail("", 0, kTimeToDie);
+  }
+}
+
+void StepSession::fail(const std::string& message, int code, double wait) {
+  if (std::exchange(isEnding_, true)) {
+    return;
+  }
+  if (!message.empty()) {
+    complain(trim(message));
+  }
+  status_ = status_ == 0 ? W_EXITCODE(code & 0xFF, 0) : status_;
+  broadcast(Signal{SIGKILL});
+  givingUp_.set(done_ == met_ ? 0 : wait);
+}
+
+void StepSession::finish(Peer& peer, const std::string& problem) {
+  if (std::exchange(peer.isDone, true) || !peer.seal) {
+    return;
+  }
+  peer.connection->close("it is done");
+  const uint32_t node = peer.seal->nodeIndex();
+  for (uint32_t task = 0; task < hasExited_.size(); ++task) {
+    if (plan_.setup.nodeOfTask[task] == node && !hasExited_[task]) {
+      onTaskExit(peer, {task, SIGKILL});
+    }
+  }
+  if (++done_ == met_ && (hasMetAll() || isEnding_)) {
+    terminal_.reset();
+    loop::stop();
+  }
+  for (const auto& [status, tasks] : peer.failures) {
+    complain(fmt::format("{}: task{} {}: {}{}", plan_.nodes[node], tasks.size() > 1 ? "s" : "", tasks.text(),
+                         WIFEXITED(status) ? "Exited with " : "", describeStatus(status)));
+  }
+  if (!problem.empty() && !isSignalled_) {
+    fail(fmt::format("lost {}: {}", plan_.nodes[node], problem), 1, kTimeToDie);
+  }
+}
+
+void StepSession::resumeInput() {
+  const auto isWaitedFor = [](const Peer& peer) { return peer.seal && !peer.isDone && peer.owesInputAnswer; };
+  const auto isWanting = [](const Peer& peer) { return peer.seal && !peer.isDone && peer.wantsInput; };
+  input_.watch(hasMetAll() && !hasInputEnded_ && std::ranges::none_of(peers_, isWaitedFor) &&
+               std::ranges::any_of(peers_, isWanting));
+}
+
+void StepSession::readInput() {
+  input_.watch(false);
+  if (isInputInBackground() && ::isatty(plan_.streams[0].descriptor()) == 1) {
+    inputPause_.set(0.5);
+    return;
+  }
+  static std::array<char, size_t{1} << 16> buffer;
+  const ssize_t count = ::read(plan_.streams[0].descriptor(), buffer.data(), buffer.size());
+  if (count < 0 && errno == EAGAIN) {
+    resumeInput();
+    return;
+  }
+  hasInputEnded_ = count <= 0;
+  for (Peer& peer : peers_) {
+    if (peer.seal && !peer.isDone && peer.wantsInput) {
+      peer.connection->send(peer.seal->close(Input{{buffer.data(), static_cast<size_t>(std::max<ssize_t>(count, 0))}}));
+      peer.owesInputAnswer = true;
+    }
+  }
+}
+
+// The first signal that means "stop" is passed on, and the next one kills.
+void StepSession::onSignal(int signal) {
+  const bool meansStop = signal != SIGUSR1 && signal != SIGUSR2;
+  if (signal == SIGWINCH) {
+    broadcast(windowSize());
+  } else if (meansStop && (++stopSignals_ > 1 || !hasMetAll())) {
+    fail("forcing job termination", 128 + signal, 1);
+  } else {
+    broadcast(Signal{signal});
+  }
+}
+
+}  // namespace berth::commands

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <list>
+
+#include "daemons/commands/run/terminal.hpp"
+#include "daemons/wire/connection.hpp"
+#include "daemons/wire/seal.hpp"
+
+namespace berth::commands {
+
+struct StepPlan {
+  std::string key;
+  Words nodes;
+  TaskSetup setup;
+  std::array<File, 3> streams;  // on this host
+  bool labels = false;
+  bool killsOnBadExit = false;
+};
+
+// srun's end of a step: it meets the nodes, carries the tasks' streams and signals, and stops the loop at the end.
+class StepSession {
+ public:
+  StepSession(File listener, StepPlan plan);
+
+  [[nodiscard]] bool hasMetAll() const { return met_ == plan_.nodes.size(); }
+  // Kills the tasks, and gives their nodes a while to say so.
+  void fail(const std::string& message, int code, double wait);
+  // As from wait(2): the first failure if that ended the others, or else the worst.
+  [[nodiscard]] int status() const { return status_; }
+
+ private:
+  struct Peer {
+    std::unique_ptr<Connection> connection;
+    std::optional<Seal> seal;
+    bool isDone = false;
+    bool wantsInput = true;
+    bool owesInputAnswer = false;
+    std::map<int, IndexSet> failures;  // tasks by status
+  };
+
+  void accept(File socket);
+  void meet(Peer& peer, std::string_view introduction);
+  void onMessage(Peer& peer, const StreamMessage& message);
+  void onTaskExit(Peer& peer, const TaskExit& exit);
+  void finish(Peer& peer, const std::string& problem);
+  void broadcast(const StreamMessage& message);
+  void write(const Output& output);
+  void readInput();
+  void resumeInput();
+  void onSignal(int signal);
+
+  StepPlan plan_;
+  std::list<Peer> peers_;
+  std::vector<bool> isMet_;
+  size_t met_ = 0;
+  size_t done_ = 0;
+  std::vector<bool> hasExited_;
+  std::vector<bool> isMidLine_;  // for each task's two streams
+  std::vector<std::string> fences_;
+  int status_ = 0;
+  int stopSignals_ = 0;
+  bool isEnding_ = false;
+  bool isSignalled_ = false;
+  bool hasInputEnded_ = false;
+  std::optional<RawTerminal> terminal_;
+  loop::Ready input_;
+  loop::Timer inputPause_{[this] { resumeInput(); }};
+  loop::Timer givingUp_{loop::stop};
+  std::list<loop::OnSignal> signals_;
+  Listener listener_;
+};
+
+}  // namespace berth::commands

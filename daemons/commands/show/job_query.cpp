@@ -1,0 +1,104 @@
+#include "daemons/commands/show/job_query.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <set>
+
+#include "common/text.hpp"
+#include "daemons/host/users.hpp"
+#include "daemons/model/host_list.hpp"
+
+namespace berth::commands {
+namespace {
+
+// The controller makes the next page while this one is read.
+void fetchPages(Client& client, ListJobs call, JobList& list) {
+  client.send(call);
+  for (bool isLast = false; !isLast;) {
+    const auto page = client.receive<JobPage>();
+    isLast = !page.next;
+    if (page.next) {
+      call.after = *page.next;
+      client.send(call);
+    }
+    list.now = page.now;
+    for (const Packed<Job>& job : page.jobs) {
+      list.jobs.push_back(job.open());
+    }
+  }
+}
+
+}  // namespace
+
+// In this order, a job that ends meanwhile is seen twice, and never not at all.
+JobList JobList::fetch(Client& client, const JobFilter& filter, bool withDetails, ListJobs::Source source) {
+  if (!filter.isSound()) {
+    throw Error("that is too many jobs, users or names to look for at once");
+  }
+  JobList list;
+  fetchPages(client, {filter, ListJobs::Source::kQueue, withDetails}, list);
+  if (source != ListJobs::Source::kQueue) {
+    JobList ended;
+    fetchPages(client, {filter, source, withDetails}, ended);
+    std::set<Attempt> seen;
+    for (const Job& job : ended.jobs) {
+      seen.insert(job.attempt());
+    }
+    std::erase_if(list.jobs, [&](const Job& job) { return seen.contains(job.attempt()); });
+    std::ranges::move(ended.jobs, std::back_inserter(list.jobs));
+  }
+  return list;
+}
+
+void JobList::dropEarlierAttempts() {
+  std::erase_if(jobs, [](const Job& job) { return job.run && job.run->willRequeue && !job.holdsNodes(); });
+}
+
+void JobList::narrowArrays(const std::vector<Selector>& selectors, bool splits) {
+  for (size_t i = 0, count = jobs.size(); i < count && (splits || !selectors.empty()); ++i) {
+    Job& job = jobs[i];
+    if (!job.array || job.array->isOneTask()) {
+      continue;
+    }
+    IndexSet named = selectors.empty() ? job.array->places : IndexSet();
+    for (const Selector& selector : selectors) {
+      if (job.isNamedBy(selector)) {
+        named = named | (selector.tasks.empty() ? job.array->places : job.array->placesOf(selector.tasks));
+      }
+    }
+    job.array->places = splits ? named.lowest(1) : named;
+    for (const uint32_t place : (named - job.array->places).list()) {
+      jobs.emplace_back(job).array->places = IndexSet::range(place, 1);
+    }
+  }
+}
+
+Words parseWords(std::string_view list) { return split(list, ','); }
+
+Words parseSortedHosts(std::string_view list) {
+  Words names = expandHosts(list);
+  std::ranges::sort(names);
+  return names;
+}
+
+std::vector<JobState> parseStates(std::string_view list) {
+  std::vector<JobState> states;
+  for (const std::string& name : split(toLower(list) == "all" ? "" : list, ',')) {
+    states.push_back(parseJobState(name).value_or(JobState{UINT8_MAX}));  // which no job has
+  }
+  return states;
+}
+
+Flags filterFlags(JobFilter& filter, std::string_view letters) {
+  const auto letter = [&](size_t i) { return letters[i] == ' ' ? '\0' : letters[i]; };
+  return {{"user", letter(0), "NAME,...", "Only these users' jobs", store(filter.users, parseUsers)},
+          {"me", 0, "", "Only your own", [&](const std::string&) { filter.users = {::geteuid()}; }},
+          {"name", letter(1), "NAME,...", "Only jobs with these names", store(filter.names, parseWords)},
+          {"partition", letter(2), "NAME,...", "Only those in these partitions", store(filter.partitions, parseWords),
+           "PARTITION"},
+          {"accounts", letter(3), "NAME,...", "Only those of these accounts", store(filter.accounts, parseWords)},
+          {"nodelist", letter(4), "HOSTS", "Only those on these nodes", store(filter.nodes, parseSortedHosts)}};
+}
+
+}  // namespace berth::commands

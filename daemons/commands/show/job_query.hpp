@@ -1,0 +1,31 @@
+#pragma once
+
+#include <deque>
+
+#include "daemons/commands/client.hpp"
+#include "daemons/host/flags.hpp"
+
+namespace berth::commands {
+
+struct JobList {
+  std::deque<Job> jobs;
+  Time now = 0;  // on the controller
+
+  // Adds the queue's jobs. With another source it then adds that one's, and keeps each attempt once.
+  static JobList fetch(Client& client, const JobFilter& filter, bool withDetails, ListJobs::Source source);
+
+  void dropEarlierAttempts();
+  // Leaves in each group of waiting tasks only those that the selectors name, and can give each a job of its own.
+  void narrowArrays(const std::vector<Selector>& selectors, bool splits);
+};
+
+// Lists that are separated by commas.
+Words parseWords(std::string_view list);
+Words parseSortedHosts(std::string_view list);
+// Empty for ALL.
+std::vector<JobState> parseStates(std::string_view list);
+
+// The flags that squeue, sacct and scancel all have, under the same long names.
+Flags filterFlags(JobFilter& filter, std::string_view letters);
+
+}  // namespace berth::commands

@@ -1,0 +1,79 @@
+#include "daemons/commands/show/node_text.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "common/error.hpp"
+#include "common/text.hpp"
+
+namespace berth::commands {
+namespace {
+
+constexpr auto kNames = std::to_array<std::pair<std::string_view, std::string_view>>({{"drng", "draining"},
+                                                                                      {"drain", "drained"},
+                                                                                      {"comp", "completing"},
+                                                                                      {"down", "down"},
+                                                                                      {"mix", "mixed"},
+                                                                                      {"alloc", "allocated"},
+                                                                                      {"idle", "idle"},
+                                                                                      {"unk", "unknown"}});
+
+bool isDrained(const NodeView& node) {
+  return node.record.closedBy != NodeRecord::Closer::kNobody && !node.record.isDown;
+}
+
+NodeState baseStateOf(const NodeView& node) {
+  if (node.isLost || node.record.isDown) {
+    return NodeState::kDown;
+  }
+  if (node.used.cpus.empty()) {
+    return node.record.incarnation.empty() ? NodeState::kUnknown : NodeState::kIdle;
+  }
+  return node.used.cpus.size() < node.hardware.cpus ? NodeState::kMixed : NodeState::kAllocated;
+}
+
+}  // namespace
+
+NodeState stateOf(const NodeView& node) {
+  if (isDrained(node)) {
+    return node.used.cpus.empty() ? NodeState::kDrained : NodeState::kDraining;
+  }
+  const NodeState base = baseStateOf(node);
+  return node.isCompleting && base != NodeState::kDown ? NodeState::kCompleting : base;
+}
+
+bool isOutOfService(const NodeView& node) {
+  return isDrained(node) || node.record.isDown || node.isLost || node.record.incarnation.empty();
+}
+
+std::string stateText(const NodeView& node, bool isLong) {
+  const auto& [brief, full] = kNames.at(static_cast<size_t>(stateOf(node)));
+  return std::string(isLong ? full : brief) + (node.isConnected ? "" : "*");
+}
+
+std::string stateWithFlags(const NodeView& node) {
+  return toUpper(kNames.at(static_cast<size_t>(baseStateOf(node))).second) + (node.isCompleting ? "+COMPLETING" : "") +
+         (isDrained(node) ? "+DRAIN" : "") + (node.isConnected ? "" : "+NOT_RESPONDING");
+}
+
+bool hasState(const NodeView& node, const std::string& name) {
+  const std::string word = toLower(name);
+  if (word == "drain" || word == "no_respond" || word == "all") {
+    return word == "all" || (word == "drain" ? isDrained(node) : !node.isConnected);
+  }
+  const auto* found =
+      std::ranges::find_if(kNames, [&](const auto& names) { return word == names.first || word == names.second; });
+  if (found == kNames.end()) {
+    throw Error(
+        "'{}' is not a state of Berth's nodes: idle, mix, alloc, comp, drain, drng, drained, down, unk or no_respond",
+        printable(name));
+  }
+  const auto wanted = static_cast<NodeState>(found - kNames.begin());
+  return wanted == stateOf(node) || wanted == baseStateOf(node);
+}
+
+std::string reasonOf(const NodeView& node) {
+  return node.record.reason.empty() && node.isLost ? "Not responding" : node.record.reason;
+}
+
+}  // namespace berth::commands

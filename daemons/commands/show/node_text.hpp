@@ -1,0 +1,19 @@
+#pragma once
+
+#include "daemons/wire/calls.hpp"
+
+namespace berth::commands {
+
+// In the order in which sinfo lists them.
+enum class NodeState : uint8_t { kDraining, kDrained, kCompleting, kDown, kMixed, kAllocated, kIdle, kUnknown };
+
+NodeState stateOf(const NodeView& node);
+bool isOutOfService(const NodeView& node);
+// With a * if it is not answering.
+std::string stateText(const NodeView& node, bool isLong);
+// As scontrol has it, as in MIXED+DRAIN.
+std::string stateWithFlags(const NodeView& node);
+bool hasState(const NodeView& node, const std::string& name);
+std::string reasonOf(const NodeView& node);
+
+}  // namespace berth::commands

@@ -1,0 +1,192 @@
+#include "daemons/commands/show/scontrol_show.hpp"
+
+#include <algorithm>
+
+#include "common/text.hpp"
+#include "daemons/commands/show/job_query.hpp"
+#include "daemons/commands/show/job_text.hpp"
+#include "daemons/commands/show/node_text.hpp"
+#include "daemons/host/users.hpp"
+#include "daemons/model/host_list.hpp"
+
+namespace berth::commands {
+namespace {
+
+using fmt::format;
+
+void printRecord(Words lines, bool isOneLine) {
+  std::erase(lines, "");
+  std::ranges::transform(lines, lines.begin(), printable);
+  fmt::print("{}\n{}", join(lines, isOneLine ? " " : "\n   "), isOneLine ? "" : "\n");
+}
+
+std::string lineIf(const char* key, const std::string& value) {
+  return value.empty() ? "" : format("{}={}", key, value);
+}
+std::string countOrUnlimited(uint64_t count) { return count == 0 ? "UNLIMITED" : std::to_string(count); }
+
+std::string arrayWords(const Job& job) {
+  if (!job.array) {
+    return "";
+  }
+  return format("ArrayJobId={} ArrayTaskId={} {}", job.array->id, job.array->text(),
+                job.array->throttle == 0 ? "" : format("ArrayTaskThrottle={} ", job.array->throttle));
+}
+
+Words describe(const JobRow& row) {
+  const Request& request = row.request();
+  const Shape& shape = row.shape();
+  const Details details = row.details();
+  const uint64_t cpusPerTask = std::max<uint64_t>(shape.cpusPerTask, 1);
+  return {format("JobId={} {}JobName={}", row->id, arrayWords(*row.job), row->name),
+          format("UserId={}({}) GroupId={}({})", request.user.name, request.user.uid, groupName(request.user.gid),
+                 request.user.gid),
+          format("Priority={} Nice={} Account={} QOS=normal", row.priority(), request.nice, orNull(request.account)),
+          format("JobState={} Reason={} Dependency={}", nameOf(row->shownState()),
+                 replaceAll(nameOf(row->reason), " ", "_"), orNull(row->dependency ? row->dependency->text() : "")),
+          format("Requeue={:d} Restarts={} BatchFlag={:d} ExitCode={}", request.mayRequeue, row->restarts,
+                 request.isBatch, row.exitCode()),
+          format("RunTime={} TimeLimit={}", formatDuration(row->elapsed(row.now)),
+                 limitText(request.timeLimit, formatDuration)),
+          format("SubmitTime={} EligibleTime={}", formatTime(row->submitted), formatTime(row.eligible())),
+          format("StartTime={} EndTime={}", timeOr(row.start(), "Unknown"), timeOr(row.expectedEnd(), "Unknown")),
+          format("Partition={} AllocNode:Sid={}:0", row.partition(), details.submitHost),
+          format("ReqNodeList={} ExcNodeList={}", orNull(shape.requiredNodes), orNull(shape.excludedNodes)),
+          "NodeList=" + row.nodeList(),
+          lineIf("BatchHost", row->run ? row->run->shares.at(0).node : ""),
+          format("NumNodes={} NumCPUs={} NumTasks={} CPUs/Task={}", row.nodes(), row.cpus(), shape.taskCount(),
+                 cpusPerTask),
+          "TRES=" + (row->run ? row.heldTres() : row.wantedTres()),
+          format("MinCPUsNode={} MinMemory{}={}",
+                 std::max(shape.minCpus, cpusPerTask * std::max<uint64_t>(shape.tasksPerNode, 1)),
+                 shape.memoryPerCpu > 0 ? "CPU" : "Node",
+                 formatMemory(std::max(shape.memoryPerNode.value_or(0), shape.memoryPerCpu))),
+          "Features=" + orNull(shape.constraint),
+          format("OverSubscribe={}", shape.isExclusive ? "NO" : "OK"),
+          "Command=" + orNull(details.command),
+          "WorkDir=" + details.workFolder,
+          lineIf("SystemComment", row->note ? *row->note : ""),
+          lineIf("Comment", details.comment),
+          lineIf("WCKey", details.wckey),
+          lineIf("StdErr", row.file(2)),
+          lineIf("StdIn", row.file(0)),
+          lineIf("StdOut", row.file(1)),
+          lineIf("TresPerNode", shape.gres.empty() ? "" : row.gresPerNode()),
+          lineIf("MailUser", details.mailUser)};
+}
+
+std::string tresOf(uint64_t cpus, Megabytes memory, const std::vector<Gres>& gres) {
+  std::string text = cpus == 0 ? "" : format("cpu={}", cpus);
+  text += memory == 0 ? "" : ",mem=" + formatMemory(memory);
+  for (const Gres& each : gres) {
+    text += format(",gres/{}{}{}={}", each.name, each.type.empty() ? "" : ":", each.type, each.count);
+  }
+  return text;
+}
+
+Words describe(const NodeView& node, const Words& partitions) {
+  const Hardware& hardware = node.hardware;
+  const NodeRecord& record = node.record;
+  const std::string features = orNull(join(node.features, ","));
+  return {format("NodeName={} CoresPerSocket={}", record.name, hardware.coresPerSocket),
+          format("CPUAlloc={0} CPUEfctv={1} CPUTot={1} CPULoad={2}.{3:02}", node.used.cpus.size(), hardware.cpus,
+                 node.vitals.loadPercent / 100, node.vitals.loadPercent % 100),
+          "AvailableFeatures=" + features,
+          "ActiveFeatures=" + features,
+          "Gres=" + orNull(formatGres(hardware.gres)),
+          format("NodeAddr={0} NodeHostName={0} Version={1}", record.name, orNull(node.vitals.version)),
+          format("RealMemory={} AllocMem={} FreeMem={} Sockets={}", hardware.memory, node.used.memory,
+                 node.vitals.freeMemory, hardware.sockets),
+          format("State={} ThreadsPerCore={} Weight={}", stateWithFlags(node), hardware.threadsPerCore, node.weight),
+          lineIf("Partitions", join(partitions, ",")),
+          "CfgTRES=" + tresOf(hardware.cpus, hardware.memory, hardware.gres),
+          "AllocTRES=" + tresOf(node.used.cpus.size(), node.used.memory, node.used.gresCounts()),
+          lineIf("Reason", reasonOf(node) + (record.reasonTime == 0 ? ""
+                                                                    : format(" [{}@{}]", record.reasonUser,
+                                                                             formatTime(record.reasonTime))))};
+}
+
+const NodeView& findNode(const ClusterView& cluster, const std::string& name) {
+  const auto found = std::ranges::lower_bound(cluster.nodes, name, isNaturallyBefore,
+                                              [](const NodeView& node) { return std::string_view(node.record.name); });
+  if (found == cluster.nodes.end() || found->record.name != name) {
+    throw Error("Node {} not found", printable(name));
+  }
+  return *found;
+}
+
+}  // namespace
+
+void showJobs(Client& client, const std::string& which, bool isOneLine) {
+  const JobFilter filter{Selector::parseList(which)};
+  JobList list = JobList::fetch(client, filter, true, ListJobs::Source::kRecentlyEnded);
+  list.dropEarlierAttempts();
+  if (list.jobs.empty() && !which.empty()) {
+    throw Error("Invalid job id specified");
+  }
+  if (list.jobs.empty()) {
+    fmt::print("No jobs in the system\n");
+  }
+  std::ranges::sort(list.jobs, {}, &Job::id);
+  for (const Job& job : list.jobs) {
+    printRecord(describe({&job, list.now}), isOneLine);
+  }
+}
+
+void showNodes(Client& client, const std::string& which, bool isOneLine) {
+  const auto cluster = client.ask<ClusterView>(DescribeCluster{true});
+  std::map<std::string, Words> partitions;
+  for (const PartitionConfig& partition : cluster.partitions) {
+    for (const std::string& name : expandHosts(partition.nodes)) {
+      partitions[name].push_back(partition.name);
+    }
+  }
+  for (const std::string& name : expandHosts(which)) {
+    printRecord(describe(findNode(cluster, name), partitions[name]), isOneLine);
+  }
+  for (size_t i = 0; which.empty() && i < cluster.nodes.size(); ++i) {
+    printRecord(describe(cluster.nodes[i], partitions[cluster.nodes[i].record.name]), isOneLine);
+  }
+}
+
+void showPartitions(Client& client, const std::string& which, bool isOneLine) {
+  const auto cluster = client.ask<ClusterView>(DescribeCluster{true});
+  if (!which.empty() && std::ranges::count(cluster.partitions, which, &PartitionConfig::name) == 0) {
+    throw Error("Partition {} not found", printable(which));
+  }
+  for (const PartitionConfig& partition : cluster.partitions) {
+    if (!which.empty() && partition.name != which) {
+      continue;
+    }
+    const Words nodes = expandHosts(partition.nodes);
+    uint64_t cpus = 0;
+    for (const std::string& name : nodes) {
+      cpus += findNode(cluster, name).hardware.cpus;
+    }
+    const bool isPerCpu = partition.defaultMemoryPerCpu > 0;
+    printRecord(
+        {"PartitionName=" + partition.name,
+         "AllowGroups=" + (partition.allowedGroups.empty() ? "ALL" : join(partition.allowedGroups, ",")),
+         format("Default={}", partition.isDefault ? "YES" : "NO"),
+         "DefaultTime=" + (partition.defaultTime == kUnlimited ? "NONE" : formatDuration(partition.defaultTime)),
+         format("MaxNodes={} MaxTime={} MinNodes={}", countOrUnlimited(partition.maxNodes),
+                limitText(partition.maxTime, formatDuration), partition.minNodes),
+         "Nodes=" + orNull(partition.nodes),
+         format("State={} TotalCPUs={} TotalNodes={}", nameOf(partition.state), cpus, nodes.size()),
+         format("DefMemPer{}={} MaxMemPerNode={}", isPerCpu ? "CPU" : "Node",
+                countOrUnlimited(isPerCpu ? partition.defaultMemoryPerCpu : partition.defaultMemoryPerNode),
+                countOrUnlimited(partition.maxMemoryPerNode))},
+        isOneLine);
+  }
+}
+
+void showConfig(Client& client) {
+  const auto cluster = client.ask<ClusterView>(DescribeCluster());
+  fmt::print("Configuration data as of {}\n", formatTime(currentTime()));
+  for (const std::string& setting : cluster.settings) {
+    const size_t equals = setting.find('=');
+    fmt::print("{:23} = {}\n", setting.substr(0, equals), orNull(setting.substr(equals + 1)));
+  }
+}
+
+}  // namespace berth::commands

@@ -1,0 +1,108 @@
+#include <unistd.h>
+
+#include "daemons/commands/program.hpp"
+#include "daemons/commands/show/fields.hpp"
+#include "daemons/commands/show/job_query.hpp"
+
+namespace berth::commands {
+namespace {
+
+constexpr Usage kUsage{"squeue [OPTION]...", "squeue --me\nsqueue -t pending -o '%.10i %j %r'"};
+
+struct Options {
+  JobFilter filter;
+  bool showsAllStates = false;
+  std::optional<Layout> layout;
+  std::string sort = "P,t,-p";
+  bool hasHeadings = true;
+  bool isLong = false;
+  bool showsStart = false;
+  bool listsTasks = false;
+  Seconds interval = 0;
+};
+
+Options parse(const Arguments& arguments) {
+  Options options;
+  using Text = const std::string&;
+  Flags flags = filterFlags(options.filter, "unpAw");
+  flags.insert(flags.end(),
+               {{"jobs", 'j', "[JOB,...]", "Only these jobs", store(options.filter.jobs, Selector::parseList)},
+                {"states", 't', "STATE,...|all", "Only jobs in these states",
+                 [&](Text value) {
+                   options.filter.states = parseStates(value);
+                   options.showsAllStates = options.filter.states.empty();
+                 },
+                 "STATES"},
+                {"format", 'o', "FORMAT", "Fields by letter, as in '%.10i %j'",
+                 store(options.layout, Layout::parseShort), "FORMAT"},
+                {"Format", 'O', "FORMAT", "Fields by name, as in jobid:10,name",
+                 store(options.layout, Layout::parseLong), "FORMAT2"},
+                helpFormatFlag(queueFields()),
+                {"sort", 'S', "KEYS", "Sort by these letters; - reverses one", store(options.sort), "SORT"},
+                {"noheader", 'h', "", "Leave out the headings", setTo(options.hasHeadings, false)},
+                {"long", 'l', "", "Show more", setTo(options.isLong)},
+                {"start", 0, "", "Show pending jobs, with the start times that are known", setTo(options.showsStart)},
+                {"array", 'r', "", "One line for each task of an array", setTo(options.listsTasks), "ARRAY"},
+                {"iterate", 'i', "SECONDS", "Again and again", store(options.interval, parsePositive)},
+                {"users", 0, "X", "", flags[0].apply},
+                {"all", 'a', "", "", [](Text) {}}});
+  applyVariables(flags, userEnvironment(), "SQUEUE_");
+  for (const std::string& operand : parseFlags(flags, kUsage, arguments)) {
+    std::ranges::copy(Selector::parseList(operand), std::back_inserter(options.filter.jobs));
+  }
+  if (options.showsStart && options.filter.states.empty() && !options.showsAllStates) {
+    options.filter.states = {JobState::kPending};
+    options.sort = "S,i";
+  }
+  return options;
+}
+
+Layout layoutOf(const Options& options) {
+  std::string_view format = "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R";
+  format = options.isLong ? "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R" : format;
+  format = options.showsStart ? "%.18i %.9P %.8j %.8u %.2t %.19S %.6D %20Y %R" : format;
+  Layout layout = options.layout.value_or(Layout::parseShort(format));
+  resolve(layout, queueFields());
+  return layout;
+}
+
+void show(Client& client, const Options& options, const Layout& layout) {
+  const JobFilter& filter = options.filter;
+  const bool wantsEnded = options.showsAllStates || std::ranges::any_of(filter.states, [](JobState state) {
+                            return state > JobState::kCompleting;
+                          });
+  const bool withDetails =
+      options.sort.find_first_of("okwZ") != std::string::npos ||
+      std::ranges::any_of(layout.columns, [](const Column& column) { return queueFields()[column.field].isSpecial; });
+  JobList list = JobList::fetch(client, filter, withDetails,
+                                wantsEnded ? ListJobs::Source::kRecentlyEnded : ListJobs::Source::kQueue);
+  list.dropEarlierAttempts();
+  if (list.jobs.empty() && filter.jobs.size() == 1 &&
+      JobList::fetch(client, {{{filter.jobs[0].id}}}, false, ListJobs::Source::kRecentlyEnded).jobs.empty()) {
+    throw Error("Invalid job id specified");
+  }
+  list.narrowArrays(filter.jobs, options.listsTasks);
+  std::vector<JobRow> rows(list.jobs.size());
+  std::ranges::transform(list.jobs, rows.begin(), [&](const Job& job) { return JobRow{&job, list.now}; });
+  sortRows(rows, queueFields(), options.sort);
+  if ((options.isLong || options.interval > 0) && options.hasHeadings) {
+    fmt::print("{}\n", formatTime(list.now, "%a %b %d %H:%M:%S %Y"));
+  }
+  printTable(layout, queueFields(), rows, options.hasHeadings);
+}
+
+}  // namespace
+
+int squeue(const Arguments& arguments) {
+  const Options options = parse(arguments);
+  const Layout layout = layoutOf(options);
+  Client client;
+  for (show(client, options, layout); options.interval > 0; show(client, options, layout)) {
+    fmt::print("\n");
+    std::fflush(stdout);
+    ::sleep(static_cast<unsigned>(options.interval));  // NOLINT(concurrency-mt-unsafe): there is one thread
+  }
+  return 0;
+}
+
+}  // namespace berth::commands

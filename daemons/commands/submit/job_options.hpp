@@ -1,0 +1,52 @@
+#pragma once
+
+#include "daemons/host/flags.hpp"
+#include "daemons/wire/calls.hpp"
+
+namespace berth::commands {
+
+enum Submitter : uint8_t { kSbatch = 1, kSalloc = 2, kSrun = 4 };
+
+// All that sbatch, salloc and srun can be told.
+struct JobOptions {
+  Submit job;
+  std::string array;  // these two are parsed last, since Slurm fails otherwise for them than for a flag
+  std::string dependency;
+  std::string exported = "ALL";
+  std::optional<IndexSet> limits;
+  bool isQuiet = false;
+  bool usesFewestNodes = false;
+  // sbatch.
+  std::optional<std::string> wrapped;
+  bool isParsable = false;
+  bool waits = false;
+  bool ignoresPbs = false;
+  // salloc and srun.
+  std::optional<Seconds> immediate;
+  bool hasNoShell = false;
+  // srun.
+  JobId within = 0;
+  std::string mpi;
+  std::optional<bool> killsOnBadExit;
+  bool labels = false;
+  bool isUnbuffered = false;
+  bool wantsTerminal = false;
+  bool overlaps = false;
+  bool isExact = false;
+  bool isCyclic = false;
+  bool bindsEachTask = false;
+  bool hidesGpus = false;
+};
+
+Flags flagsFor(JobOptions& options, Submitter submitter);
+
+// The environment, mask and limits that the job's processes get from this one.
+Context contextFor(const JobOptions& options, Submitter submitter);
+
+// Fills in what does not come from flags, and checks that those agree.
+void complete(JobOptions& options, const std::string& command);
+
+// The answer to --test-only.
+std::string describeTrial(const Submitted& answer);
+
+}  // namespace berth::commands

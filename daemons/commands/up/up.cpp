@@ -1,0 +1,77 @@
+#include <sys/wait.h>
+
+#include <csignal>
+
+#include "daemons/commands/program.hpp"
+#include "daemons/commands/up/private_cluster.hpp"
+#include "daemons/host/process_tree.hpp"
+#include "daemons/model/host_list.hpp"
+
+namespace berth::commands {
+namespace {
+
+constexpr Usage kUsage{
+    "berth up [OPTION]... [-- COMMAND...]\n\n"
+    "Runs a cluster on this host, for you alone, until COMMAND ends or it is interrupted.\n"
+    "COMMAND has sbatch, srun and the rest on its PATH, and its exit status is berth's.",
+    "berth up -- bash\nberth up --nodes 2 -- srun -N2 -l hostname\n"
+    "berth up --dir ~/cluster --set 'NodeName=node1 Gres=gpu:2' --set DefMemPerCPU=2G",
+    true};
+
+// Returns the command's exit code, or 0 if there is none.
+int supervise(PrivateCluster& cluster, pid_t command, const sigset_t& signals) {
+  while (command != 0 || cluster.isRunning()) {
+    siginfo_t signal{};
+    if (::sigwaitinfo(&signals, &signal) > 0 && signal.si_signo != SIGCHLD) {
+      if (command == 0) {
+        break;
+      }
+      if (signal.si_code != SI_KERNEL) {  // the terminal has told the command itself
+        ::kill(command, signal.si_signo);
+      }
+    }
+    int status = 0;
+    for (pid_t child = 0; (child = ::waitpid(-1, &status, WNOHANG)) > 0;) {
+      if (child == command) {
+        return exitCodeOf(status);
+      }
+      cluster.onChild(child, status);
+    }
+  }
+  return 0;
+}
+
+}  // namespace
+
+int up(const Arguments& arguments) {
+  std::string folder;
+  PrivateOptions options;
+  const Flags flags = {
+      {"dir", 0, "DIR", "Keep the jobs and logs here, for the next run too", store(folder)},
+      {"cpus", 0, "N", "CPUs that each node claims (default: the host's)", store(options.cpus, parsePositive)},
+      {"nodes", 0, "N", "Nodes, named node1 and so on (default: 1)", store(options.nodes, parsePositive)},
+      {"set", 0, "Key=Value", "A line of berth.conf", [&](const std::string& line) { options.lines.push_back(line); }}};
+  const Arguments command = parseFlags(flags, kUsage, arguments);
+
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP}) {
+    sigaddset(&signals, signal);
+  }
+  std::signal(SIGCHLD, SIG_DFL);
+  ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  PrivateCluster cluster(folder, options);
+  cluster.start();
+  if (!command.empty()) {
+    return supervise(cluster, startInForeground({command, "", cluster.environment()}), signals);
+  }
+  const std::string place = displayCommand({cluster.folder()});
+  fmt::print(
+      "The cluster is up, with {}. Ctrl-C stops it. In another shell, run:\n  export BERTH_DIR={} "
+      "PATH={}/commands:$PATH\n",
+      compressHosts(cluster.nodes()), place, place);
+  std::fflush(stdout);
+  return supervise(cluster, 0, signals);
+}
+
+}  // namespace berth::commands

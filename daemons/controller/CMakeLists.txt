@@ -1,0 +1,23 @@
+# It links no library that does I/O.
+add_library(berth_controller_core STATIC
+  core/admission.cpp
+  core/cluster.cpp
+  core/core.cpp
+  core/dependencies.cpp
+  core/eligibility.cpp
+  core/job_control.cpp
+  core/job_update.cpp
+  core/lifecycle.cpp
+  core/listing.cpp
+  core/nodes.cpp
+  core/queue.cpp
+  core/reconcile.cpp
+  core/restore.cpp
+  core/steps.cpp
+  core/waiters.cpp)
+target_link_libraries(berth_controller_core PUBLIC berth_messages berth_scheduler)
+
+add_executable(berth-controller administration.cpp credentials.cpp links.cpp mailer.cpp main.cpp server.cpp)
+target_link_libraries(berth-controller PRIVATE berth_controller_core berth_store berth_wire)
+set_target_properties(berth-controller PROPERTIES ENABLE_EXPORTS ON)  # for names in a backtrace
+install(TARGETS berth-controller DESTINATION ${CMAKE_INSTALL_SBINDIR} COMPONENT cluster)

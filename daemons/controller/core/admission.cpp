@@ -1,0 +1,240 @@
+#include "daemons/controller/core/admission.hpp"
+
+#include <algorithm>
+
+#include "common/error.hpp"
+#include "common/text.hpp"
+#include "daemons/controller/core/dependencies.hpp"
+#include "daemons/controller/core/eligibility.hpp"
+#include "daemons/controller/core/queue.hpp"
+#include "daemons/controller/core/waiters.hpp"
+#include "daemons/model/host_list.hpp"
+
+namespace berth::controller {
+namespace {
+
+constexpr size_t kTextLimit = 1024;
+constexpr size_t kDetailsLimit = 32768;
+constexpr size_t kCorrespondingLimit = 100'000;
+
+std::string tokenOf(const Caller& caller, const Submit& call) {
+  return fmt::format("{}/{}", call.token, caller.user.uid);
+}
+
+bool hasCondition(const Dependency& dependency, Condition::Kind kind) {
+  return std::ranges::count(dependency.conditions, kind, &Condition::kind) > 0;
+}
+
+void requireKnownNodes(const Cluster& cluster, const std::string& list) {
+  for (const std::string& name : expandHosts(list)) {
+    if (!std::ranges::binary_search(cluster.config->nodes, name, isNaturallyBefore, &NodeConfig::name)) {
+      throw Error("Invalid node name specified: {}", printable(name));
+    }
+  }
+}
+
+// Finds the part of the request that is at fault, by leaving the others out.
+std::string whyItCannotRun(const Cluster& cluster, const Request& request, const PartitionConfig& partition) {
+  const Shape& shape = request.shape;
+  const auto fails = [&](const Shape& part) {
+    return !cluster.scheduler->couldRun({.shape = part}, partition, Scheduler::Hosts::kAll);
+  };
+  const std::string nowhere = fmt::format("no node of partition {}", partition.name);
+  if (fails({.minNodes = shape.minNodes})) {
+    return fmt::format("Node count specification invalid: partition {} cannot give {} nodes", partition.name,
+                       shape.fewestNodes());
+  }
+  if (fails({.constraint = shape.constraint})) {
+    return fmt::format("Invalid feature specification: {} has {}", nowhere, printable(shape.constraint));
+  }
+  if (fails({.gres = shape.gres, .gpuType = shape.gpuType, .gpus = shape.gpus, .gpusPerTask = shape.gpusPerTask})) {
+    return fmt::format(
+        "Invalid generic resource (gres) specification: partition {} has too few; see `sinfo -o '%N %G'`",
+        partition.name);
+  }
+  if (fails({.memoryPerNode = shape.memoryPerNode, .memoryPerCpu = shape.memoryPerCpu})) {
+    return fmt::format("Requested node configuration is not available: {} has that much memory; see `sinfo -o '%N %m'`",
+                       nowhere);
+  }
+  return fmt::format(
+      "Requested node configuration is not available: partition {} cannot give {} CPUs in that shape; see `sinfo -Nl`",
+      partition.name, shape.cpuCount());
+}
+
+// Empty if it is welcome.
+std::string objection(const Cluster& cluster, const Caller& caller, const Request& request,
+                      const PartitionConfig& partition) {
+  const auto isAllowed = [&](const std::string& group) {
+    return std::ranges::count(partition.allowedGroups, group) > 0;
+  };
+  const Megabytes memoryLimit =
+      partition.maxMemoryPerNode > 0 ? partition.maxMemoryPerNode : cluster.settings().maxMemoryPerNode;
+  const Shape& shape = request.shape;
+  if (!partition.takesJobs()) {
+    return fmt::format("Required partition not available (inactive or drain): {}", partition.name);
+  }
+  if (!partition.allowedGroups.empty() && std::ranges::none_of(caller.groups, isAllowed) &&
+      roleOf(cluster, caller) == Role::kUser) {
+    return fmt::format("User's group not permitted to use this partition: {} is for {}", partition.name,
+                       join(partition.allowedGroups, ", "));
+  }
+  if (partition.maxTime != kUnlimited &&
+      (request.timeLimit == kUnlimited || request.timeLimit > roundedLimit(cluster, partition.maxTime))) {
+    return fmt::format("Requested time limit is invalid (missing or exceeds some limit): partition {} allows {}",
+                       partition.name, formatDuration(partition.maxTime));
+  }
+  if (memoryLimit > 0 &&
+      (shape.memoryPerNode.value_or(0) > memoryLimit || shape.memoryPerNode == 0U ||
+       shape.memoryPerCpu > memoryLimit / std::max<uint64_t>(shape.cpuCount() / shape.fewestNodes(), 1))) {
+    return fmt::format("Memory required by task is not available: partition {} allows {} a node", partition.name,
+                       formatMemory(memoryLimit));
+  }
+  return cluster.scheduler->couldRun(request, partition, Scheduler::Hosts::kAll)
+             ? ""
+             : whyItCannotRun(cluster, request, partition);
+}
+
+const PartitionConfig& partitionNamed(const Cluster& cluster, const std::string& name) {
+  const PartitionConfig* partition = cluster.findPartition(name);
+  if (partition == nullptr) {
+    throw Error("Invalid partition name specified: '{:.80}'; sinfo lists the partitions", printable(name));
+  }
+  return *partition;
+}
+
+// The defaults are those of the first partition.
+Request completeRequest(const Cluster& cluster, const Caller& caller, const Submit& call) {
+  const Settings& settings = cluster.settings();
+  Request request = call.request;
+  request.user = caller.user;
+  request.mayRequeue = request.isBatch && call.mayRequeue.value_or(settings.jobRequeue);
+  const auto byDefault = std::ranges::find(cluster.config->partitions, true, &PartitionConfig::isDefault);
+  if (request.partitions.empty() && byDefault != cluster.config->partitions.end()) {
+    request.partitions = byDefault->name;
+  }
+  const PartitionConfig& first = partitionNamed(cluster, splitFields(request.partitions, ',')[0]);
+  request.timeLimit = roundedLimit(
+      cluster, call.timeLimit.value_or(first.defaultTime != kUnlimited ? first.defaultTime : first.maxTime));
+  if (!request.shape.asksForMemory()) {
+    const bool hasOwn = first.defaultMemoryPerCpu + first.defaultMemoryPerNode > 0;
+    const Megabytes perNode = hasOwn ? first.defaultMemoryPerNode : settings.defaultMemoryPerNode;
+    request.shape.memoryPerCpu = hasOwn ? first.defaultMemoryPerCpu : settings.defaultMemoryPerCpu;
+    request.shape.memoryPerNode =
+        perNode > 0 && request.shape.memoryPerCpu == 0 ? std::optional(perNode) : std::nullopt;
+  }
+  fitToPartitions(cluster, caller, request);
+  return request;
+}
+
+void requireWithinLimits(const Cluster& cluster, const Submit& call, const Job& job) {
+  const Settings& settings = cluster.settings();
+  requireShort("name", call.name);
+  requireShort("token", call.token);
+  if (job.details.bytes.size() > kDetailsLimit || call.payload.script.size() > kScriptLimit) {
+    throw Error("a job is over the limit of {} MiB for its script, or {} KiB for its paths and comment",
+                kScriptLimit >> 20, kDetailsLimit >> 10);
+  }
+  if (call.delay > kDurationLimit || call.details.mailUser.starts_with('-')) {
+    throw Error("the job's --begin or --mail-user is not valid");
+  }
+  if (cluster.jobs.size() >= settings.maxJobCount) {
+    throw Error("Resource temporarily unavailable: the queue has its MaxJobCount of {} jobs; try again later",
+                settings.maxJobCount);
+  }
+  if (call.array && (call.array->last >= settings.maxArraySize || !call.request.isBatch)) {
+    throw Error("Invalid job array specification: task ids have to be below MaxArraySize, {}", settings.maxArraySize);
+  }
+  if (call.array && hasCondition(call.dependency, Condition::Kind::kAfterCorresponding) &&
+      call.array->places.size() * call.dependency.conditions.size() > kCorrespondingLimit) {
+    throw Error("Job dependency problem: aftercorr is for arrays of up to {} tasks", kCorrespondingLimit);
+  }
+}
+
+}  // namespace
+
+void requireShort(std::string_view what, std::string_view text) {
+  if (text.size() > kTextLimit || printable(text) != text) {
+    throw Error("a job's {} is over the limit of {} bytes, or has control characters", what, kTextLimit);
+  }
+}
+
+Seconds roundedLimit(const Cluster& cluster, Seconds limit) {
+  const Seconds unit = cluster.settings().timeLimitUnit;
+  return (std::min(limit, kDurationLimit) + unit - 1) / unit * unit;
+}
+
+void fitToPartitions(const Cluster& cluster, const Caller& caller, Request& request) {
+  requireShort("account", request.account);
+  requireShort("list of partitions", request.partitions);
+  requireKnownNodes(cluster, request.shape.requiredNodes);
+  requireKnownNodes(cluster, request.shape.excludedNodes);
+  satisfies({}, request.shape.constraint);
+  Words kept;
+  std::string firstObjection = "Invalid partition name specified";
+  for (const std::string& name : split(request.partitions, ',')) {
+    const std::string problem = objection(cluster, caller, request, partitionNamed(cluster, name));
+    if (!problem.empty()) {
+      firstObjection = problem;
+    } else if (std::ranges::count(kept, name) == 0) {
+      kept.push_back(name);
+    }
+  }
+  if (kept.empty()) {
+    throw Error("{}", firstObjection);
+  }
+  request.partitions = join(kept, ",");
+}
+
+void splitIfCorresponding(Cluster& cluster, Job& job) {
+  while (job.array && !job.array->isOneTask() && job.dependency &&
+         hasCondition(*job.dependency, Condition::Kind::kAfterCorresponding)) {
+    splitOff(cluster, job, job.array->places.lowest(1));
+  }
+}
+
+std::optional<JobId> findSubmission(Cluster& cluster, const Caller& caller, const Submit& call) {
+  return cluster.records.findToken(tokenOf(caller, call));
+}
+
+Submitted submit(Cluster& cluster, ClientId client, const Caller& caller, const Submit& call) {
+  if (const std::optional<JobId> earlier = findSubmission(cluster, caller, call)) {
+    return {*earlier};
+  }
+  Job job{.id = cluster.lastJobId + 1,
+          .name = call.name,
+          .request = Interned(completeRequest(cluster, caller, call)),
+          .details = pack(call.details),
+          .submitted = cluster.now.wall,
+          .hold = call.isHeld ? Reason::kHeldByUser : Reason::kNone};
+  requireWithinLimits(cluster, call, job);
+  requirePossible(cluster, call.dependency, job.id);
+  if (job.request->nice < 0) {
+    authorize(cluster, caller, Role::kOperator, "submit a job with a negative --nice");
+  }
+  if (call.isTrial) {
+    return {.isWaiting = !cluster.scheduler->couldRun(
+                *job.request, partitionNamed(cluster, splitFields(job.request->partitions, ',')[0]),
+                Scheduler::Hosts::kFreeNow)};
+  }
+  job.begin = call.delay == 0 ? 0 : cluster.now.wall + static_cast<Time>(call.delay);
+  job.dependency = call.dependency.conditions.empty() ? Box<Dependency>() : call.dependency;
+  if (call.array) {
+    job.array = *call.array;
+    job.array->id = job.id;
+    // Its tasks have one name too.
+    job.array->throttle = hasCondition(call.dependency, Condition::Kind::kSingleton) ? 1 : job.array->throttle;
+  }
+  cluster.lastJobId = job.id;
+  cluster.records.saveToken(tokenOf(caller, call), job.id, cluster.now.wall);
+  if (job.request->isBatch) {
+    cluster.records.savePayload(job.id, call.payload);
+  } else {
+    setOwner(cluster, job.id, client);
+  }
+  Job& added = addJob(cluster, std::move(job));
+  unsettle(cluster, added);
+  splitIfCorresponding(cluster, added);
+  return {added.id};
+}
+
+}  // namespace berth::controller

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <deque>
+#include <unordered_map>
+
+#include "daemons/scheduler/scheduler.hpp"
+#include "daemons/store/records.hpp"
+#include "daemons/wire/orders.hpp"
+
+// The state of the controller's core. core.hpp has the events that change it.
+namespace berth::controller {
+
+struct Now {
+  Time wall = 0;
+  double steady = 0;  // seconds on a clock that is never set
+};
+
+// One command's connection.
+using ClientId = uint64_t;
+
+struct Mail {
+  std::string address;
+  std::string subject;
+};
+
+// What the core wants done. None of it may happen before the records are committed.
+struct Actions {
+  std::vector<std::pair<ClientId, Reply>> replies;
+  std::vector<std::pair<std::string, Order>> orders;  // by node
+  std::vector<Mail> mails;
+  Words events;  // for the log
+  Words warnings;
+};
+
+struct Node {
+  NodeRecord record;
+  Hardware hardware;  // what the configuration makes of the detected one
+  Vitals vitals;
+  bool isConnected = false;
+  bool isLost = false;
+  double lostAt = 0;
+  std::map<JobId, size_t> shares;  // each job's index for this node
+  std::set<Attempt> strays;        // nothing starts here until they are gone
+};
+
+// The jobs of an array that are in the queue.
+struct Family {
+  std::map<uint32_t, JobId> singles;  // by task
+  std::set<JobId> groups;
+  std::set<JobId> throttled;
+  size_t running = 0;
+};
+
+// A call that is answered when its job gets further.
+struct Waiter {
+  ClientId client = 0;
+  std::string address;
+  std::variant<Await, StartStep> call;
+};
+
+// The srun or salloc that a job lasts as long as.
+struct Owner {
+  ClientId client = 0;  // zero while it is out of touch
+  double deadline = 0;
+};
+
+struct Cluster {
+  // A job or a whole array, or with a task number that one task.
+  using Target = std::pair<JobId, int64_t>;
+  static constexpr int64_t kWhole = -1;
+
+  Records& records;
+  uint32_t ownUid = 0;
+  Now now;
+  std::unique_ptr<Config> config;
+  std::unique_ptr<Scheduler> scheduler;
+  std::vector<Node> nodes;  // as in the configuration
+  std::map<std::string, PartitionState> configuredStates;
+
+  JobId lastJobId = 0;
+  std::map<JobId, Job> jobs;  // until they have ended and given back their nodes
+  std::map<JobId, Family> families;
+  std::map<Target, std::set<JobId>> dependents;
+  std::optional<std::set<std::tuple<uint32_t, size_t, JobId, JobId>>> byName;  // made when first needed
+  std::deque<JobId> toConsider;
+  std::set<JobId> unsaved;
+
+  std::multimap<JobId, Waiter> waiters;
+  std::map<JobId, Owner> owners;
+  std::set<std::pair<ClientId, JobId>> interests;  // in both of those
+
+  // An entry that no longer applies does nothing when its time comes.
+  std::set<std::pair<Time, JobId>> jobAlarms;
+  std::set<std::pair<double, JobId>> ownerAlarms;
+  std::set<std::pair<double, std::string>> nodeAlarms;
+  bool hasMoreToStart = false;
+
+  Actions actions;
+
+  [[nodiscard]] const Settings& settings() const { return config->settings; }
+  Job* findJob(JobId id);
+  Node* findNode(std::string_view name);
+  [[nodiscard]] size_t indexOf(const Node& node) const { return static_cast<size_t>(&node - nodes.data()); }
+  [[nodiscard]] PartitionConfig* findPartition(std::string_view name) const;
+
+  // The records, with every change so far in them.
+  Records& savedRecords();
+  // Lost if the node is not connected. It is told what it missed when it registers.
+  void order(const std::string& node, const Job& job, Order::Body body);
+};
+
+enum class Role : uint8_t { kUser, kOperator, kAdmin };
+
+Role roleOf(const Cluster& cluster, const Caller& caller);
+// Throws unless the caller has the role, and otherwise logs what they do.
+void authorize(Cluster& cluster, const Caller& caller, Role needed, const std::string& deed);
+// The same, but a job's owner needs no role.
+void authorize(Cluster& cluster, const Caller& caller, const Job& job, std::string_view deed);
+
+}  // namespace berth::controller

@@ -1,0 +1,147 @@
+#include "daemons/controller/core/dependencies.hpp"
+
+#include <algorithm>
+
+#include "common/error.hpp"
+#include "daemons/controller/core/queue.hpp"
+
+namespace berth::controller {
+namespace {
+
+using Kind = Condition::Kind;
+enum class Verdict : uint8_t { kOpen, kMet, kFailed };
+
+Selector selectorOf(const Condition& condition) {
+  return {condition.job, condition.task ? IndexSet::range(*condition.task, 1) : IndexSet()};
+}
+
+bool isInQueue(const Cluster& cluster, const Condition& condition) {
+  return condition.task ? !select(cluster, selectorOf(condition)).empty()
+                        : cluster.families.contains(condition.job) || cluster.jobs.contains(condition.job);
+}
+
+std::optional<Job> outcomeOf(Cluster& cluster, const Condition& condition) {
+  return condition.task ? cluster.records.outcomeOfTask(condition.job, *condition.task)
+                        : cluster.records.outcomeOf(condition.job);
+}
+
+Verdict afterDelay(Cluster& cluster, const Job& job, const Condition& condition, Time start) {
+  const Time due = start + static_cast<Time>(condition.delay);
+  if (condition.delay == 0 || due <= cluster.now.wall) {
+    return Verdict::kMet;
+  }
+  cluster.jobAlarms.emplace(due, job.id);
+  return Verdict::kOpen;
+}
+
+Verdict judgeStart(Cluster& cluster, const Job& job, const Condition& condition) {
+  Time latest = 0;
+  for (const JobId id : select(cluster, selectorOf(condition))) {
+    const Job& other = cluster.jobs.at(id);
+    if (!other.run && other.restarts == 0) {
+      return Verdict::kOpen;
+    }
+    latest = std::max(latest, other.run ? other.run->start : other.submitted);
+  }
+  return afterDelay(cluster, job, condition, latest);
+}
+
+Verdict judge(Cluster& cluster, const Job& job, Condition condition) {
+  if (condition.kind == Kind::kSingleton) {
+    const std::optional<JobId> earlier = namesakeBefore(cluster, job);
+    if (earlier) {
+      cluster.dependents[{*earlier, Cluster::kWhole}].insert(job.id);
+    }
+    return earlier ? Verdict::kOpen : Verdict::kMet;
+  }
+  // With no such task, the whole of the other job counts.
+  if (condition.kind == Kind::kAfterCorresponding && job.array) {
+    condition.task = job.array->lowestTask();
+    condition.task = isInQueue(cluster, condition) || outcomeOf(cluster, condition) ? condition.task : std::nullopt;
+  }
+  if (isInQueue(cluster, condition)) {
+    cluster.dependents[{condition.job, condition.task ? int64_t{*condition.task} : Cluster::kWhole}].insert(job.id);
+    return condition.kind == Kind::kAfterStart ? judgeStart(cluster, job, condition) : Verdict::kOpen;
+  }
+  const std::optional<Job> outcome = outcomeOf(cluster, condition);
+  if (!outcome || condition.kind == Kind::kAfterAny) {
+    return outcome ? Verdict::kMet : Verdict::kFailed;
+  }
+  if (condition.kind == Kind::kAfterStart) {
+    return afterDelay(cluster, job, condition, outcome->run ? outcome->run->start : outcome->ended);
+  }
+  return (outcome->state == JobState::kCompleted) != (condition.kind == Kind::kAfterNotOk) ? Verdict::kMet
+                                                                                           : Verdict::kFailed;
+}
+
+}  // namespace
+
+void requirePossible(Cluster& cluster, const Dependency& dependency, JobId own) {
+  std::vector<Condition> toFollow;
+  for (const Condition& condition : dependency.conditions) {
+    if (condition.kind != Kind::kSingleton && !isInQueue(cluster, condition) && !outcomeOf(cluster, condition)) {
+      throw Error("Job dependency problem: there is no job {}", selectorOf(condition).text());
+    }
+    toFollow.push_back(condition);
+  }
+  // Nothing can be waiting for a new job yet.
+  std::set<JobId> seen;
+  while (own <= cluster.lastJobId && !toFollow.empty()) {
+    const Selector next = selectorOf(toFollow.back());
+    toFollow.pop_back();
+    for (const JobId id : select(cluster, next)) {
+      const Job& other = cluster.jobs.at(id);
+      if (other.family() == own) {
+        throw Error("Circular job dependency");
+      }
+      if (seen.insert(id).second && other.dependency) {
+        std::ranges::copy(other.dependency->conditions, std::back_inserter(toFollow));
+      }
+    }
+  }
+}
+
+// What is dropped here need not be saved, since the history would drop it again.
+Reason checkDependency(Cluster& cluster, Job& job) {
+  std::vector<Condition>& conditions = job.dependency->conditions;
+  std::vector<Condition> left;
+  for (Condition condition : conditions) {
+    const Verdict verdict = condition.hasFailed ? Verdict::kFailed : judge(cluster, job, condition);
+    condition.hasFailed = verdict == Verdict::kFailed;
+    if (verdict != Verdict::kMet) {
+      left.push_back(condition);
+    }
+  }
+  if (left.empty() || (job.dependency->needsOnlyOne && left.size() < conditions.size())) {
+    job.dependency.reset();
+    cluster.unsaved.insert(job.id);
+    return Reason::kNone;
+  }
+  conditions = std::move(left);
+  const auto failures = static_cast<size_t>(std::ranges::count(conditions, true, &Condition::hasFailed));
+  return failures >= (job.dependency->needsOnlyOne ? conditions.size() : 1) ? Reason::kDependencyNeverSatisfied
+                                                                            : Reason::kDependency;
+}
+
+void wakeDependents(Cluster& cluster, const Job& job) {
+  const auto wake = [&](JobId id, int64_t first, int64_t last) {
+    const auto begin = cluster.dependents.lower_bound({id, first});
+    const auto end = cluster.dependents.upper_bound({id, last});
+    std::for_each(begin, end,
+                  [&](const auto& entry) { std::ranges::copy(entry.second, std::back_inserter(cluster.toConsider)); });
+    cluster.dependents.erase(begin, end);
+  };
+  if (!job.array || job.id != job.family()) {
+    wake(job.id, Cluster::kWhole, Cluster::kWhole);
+  }
+  if (job.array) {
+    wake(job.family(), job.array->lowestTask(), job.array->isOneTask() ? job.array->lowestTask() : job.array->last);
+    // Until hardly a task is waiting, nothing about the whole array is settled.
+    const Family& family = cluster.families.at(job.family());
+    if (family.groups.size() + family.singles.size() <= family.running + 1) {
+      wake(job.family(), Cluster::kWhole, Cluster::kWhole);
+    }
+  }
+}
+
+}  // namespace berth::controller

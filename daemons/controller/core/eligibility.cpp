@@ -1,0 +1,73 @@
+#include "daemons/controller/core/eligibility.hpp"
+
+#include <algorithm>
+
+#include "common/text.hpp"
+#include "daemons/controller/core/dependencies.hpp"
+#include "daemons/controller/core/lifecycle.hpp"
+
+namespace berth::controller {
+namespace {
+
+bool hasPartition(const Cluster& cluster, const Job& job) {
+  const std::string& names = job.request->partitions;
+  return cluster.findPartition(names) != nullptr ||
+         std::ranges::any_of(split(names, ','),
+                             [&](const std::string& name) { return cluster.findPartition(name) != nullptr; });
+}
+
+Reason obstacle(Cluster& cluster, Job& job) {
+  if (job.hold != Reason::kNone) {
+    return job.hold;
+  }
+  if (!hasPartition(cluster, job)) {
+    return Reason::kPartitionRemoved;
+  }
+  if (const Reason reason = job.dependency ? checkDependency(cluster, job) : Reason::kNone; reason != Reason::kNone) {
+    return reason;
+  }
+  if (job.begin > cluster.now.wall) {
+    cluster.jobAlarms.emplace(job.begin, job.id);
+    return Reason::kBeginTime;
+  }
+  return isThrottled(cluster, job) ? Reason::kArrayThrottle : Reason::kNone;
+}
+
+}  // namespace
+
+bool isThrottled(Cluster& cluster, const Job& job) {
+  return job.array && job.array->throttle > 0 && cluster.families.at(job.family()).running >= job.array->throttle;
+}
+
+void consider(Cluster& cluster, Job& job) {
+  if (job.state != JobState::kPending) {
+    return;
+  }
+  job.reason = obstacle(cluster, job);
+  if (job.array) {
+    std::set<JobId>& throttled = cluster.families.at(job.family()).throttled;
+    throttled.erase(job.id);
+    if (job.reason == Reason::kArrayThrottle) {
+      throttled.insert(job.id);
+    } else if (!throttled.empty() && !isThrottled(cluster, job)) {
+      cluster.toConsider.push_back(*throttled.begin());
+    }
+  }
+  if (job.reason == Reason::kNone) {
+    cluster.scheduler->enqueue(job);
+    return;
+  }
+  cluster.scheduler->dequeue(job);
+  if (job.reason == Reason::kDependencyNeverSatisfied &&
+      (!job.request->isBatch || job.details.open().diesWithDependency)) {
+    conclude(cluster, job, JobState::kCancelled, job.reason);
+  }
+}
+
+void unsettle(Cluster& cluster, Job& job) {
+  cluster.scheduler->dequeue(job);
+  cluster.unsaved.insert(job.id);
+  cluster.toConsider.push_back(job.id);
+}
+
+}  // namespace berth::controller

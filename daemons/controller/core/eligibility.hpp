@@ -1,0 +1,15 @@
+#pragma once
+
+#include "daemons/controller/core/cluster.hpp"
+
+namespace berth::controller {
+
+// Puts a pending job in the scheduler's queue, or keeps it out and sets its reason. It may also cancel the job.
+void consider(Cluster& cluster, Job& job);
+
+bool isThrottled(Cluster& cluster, const Job& job);
+
+// Call before changing a job. It is saved and considered again afterwards.
+void unsettle(Cluster& cluster, Job& job);
+
+}  // namespace berth::controller

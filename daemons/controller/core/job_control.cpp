@@ -1,0 +1,182 @@
+#include "daemons/controller/core/job_control.hpp"
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+
+#include "common/error.hpp"
+#include "daemons/controller/core/eligibility.hpp"
+#include "daemons/controller/core/job_update.hpp"
+#include "daemons/controller/core/lifecycle.hpp"
+#include "daemons/controller/core/listing.hpp"
+#include "daemons/controller/core/queue.hpp"
+
+namespace berth::controller {
+namespace {
+
+using Action = ChangeJobs::Action;
+
+constexpr size_t kProblemLimit = 1000;
+
+std::string whyNotInQueue(Cluster& cluster, const Selector& selector) {
+  return cluster.families.contains(selector.id) || cluster.records.outcomeOf(selector.id) ? "Job has already finished"
+                                                                                          : "Invalid job id specified";
+}
+
+template <typename Deed>
+void tryOn(const std::string& label, Done& done, Deed deed) {
+  try {
+    deed();
+  } catch (const Error& error) {
+    if (done.problems.size() < kProblemLimit) {
+      done.problems.push_back(fmt::format("{} for job {}", error.what(), label));
+    }
+  }
+}
+
+void sendSignal(Cluster& cluster, const Job& job, const Signal& signal) {
+  if (job.state != JobState::kRunning) {
+    throw Error("{}", job.run ? "Job/step already completing or completed" : "Job is pending execution");
+  }
+  if (signal.target == Signal::Target::kOneStep && std::ranges::count(job.run->steps, signal.step, &Step::id) == 0) {
+    throw Error("Invalid job id specified: no step {} is running", signal.step);
+  }
+  for (const Share& share : job.run->shares) {
+    if (!cluster.findNode(share.node)->isConnected) {
+      throw Error("{} is not answering, so the signal was not sent", share.node);
+    }
+  }
+  for (const Share& share : job.run->shares) {
+    cluster.order(share.node, job, signal);
+  }
+}
+
+void cancelOne(Cluster& cluster, const Caller& caller, Job& whole, const Selector& selector,
+               std::optional<Signal> signal) {
+  authorize(cluster, caller, whole, signal ? "signal" : "cancel");
+  if (selector.step) {
+    signal = Signal{signal ? signal->number : SIGKILL, Signal::Target::kOneStep, *selector.step};
+  }
+  if (signal) {
+    // Of an array, the tasks that run are meant.
+    if (!whole.array || whole.run) {
+      sendSignal(cluster, whole, *signal);
+    }
+    return;
+  }
+  Job& job = isolate(cluster, whole, selector);
+  if (job.run && job.run->willRequeue) {
+    job.state = JobState::kRunning;
+  }
+  job.cancelledBy =
+      job.state == JobState::kPending || job.state == JobState::kRunning ? caller.user.uid : job.cancelledBy;
+  conclude(cluster, job, JobState::kCancelled);
+}
+
+void setHold(Cluster& cluster, const Caller& caller, Job& job, Action action) {
+  const bool isOperator = roleOf(cluster, caller) >= Role::kOperator;
+  if (job.hold == Reason::kDamaged) {
+    throw Error("Its record is damaged, so it can only be cancelled");
+  }
+  if (job.hold == Reason::kHeldByAdmin && !isOperator) {
+    throw Error("Access/permission denied: an admin holds it");
+  }
+  unsettle(cluster, job);
+  job.launchFailures = 0;
+  if (action == Action::kRelease) {
+    job.hold = Reason::kNone;
+  } else {
+    job.hold = isOperator && action != Action::kUserHold ? Reason::kHeldByAdmin : Reason::kHeldByUser;
+  }
+}
+
+void changeOne(Cluster& cluster, const Caller& caller, Job& job, const ChangeJobs& call) {
+  const bool requeues = call.action == Action::kRequeue || call.action == Action::kRequeueAndHold;
+  if (job.ended != 0 && !job.run->willRequeue) {
+    throw Error("Job has already finished");
+  }
+  if (requeues && !job.request->mayRequeue) {
+    throw Error("{}", job.request->isBatch ? "Requested operation is presently disabled by --no-requeue"
+                                           : "Only batch jobs are accepted or processed");
+  }
+  if (call.action == Action::kRequeue && !job.run && !job.array) {
+    throw Error("Job is pending execution");
+  }
+  if (call.action == Action::kUpdate) {
+    updateJob(cluster, caller, job, call.update);
+  } else if (call.action != Action::kRequeue) {
+    setHold(cluster, caller, job, call.action);
+  }
+  if (requeues && job.run) {
+    conclude(cluster, job, JobState::kRequeued, Reason::kNone, true);
+  }
+}
+
+}  // namespace
+
+Done cancel(Cluster& cluster, const Caller& caller, const Cancel& call) {
+  Done done;
+  const auto cancelIfPassing = [&](JobId id, const Selector& selector) {
+    Job* job = cluster.findJob(id);
+    if (job != nullptr && passes(*job, call.filter) &&
+        (!call.signal || selector.id != 0 || job->state == JobState::kRunning)) {
+      tryOn(job->label(), done, [&] { cancelOne(cluster, caller, *job, selector, call.signal); });
+    }
+  };
+  for (const Selector& selector : call.filter.jobs) {
+    const std::vector<JobId> ids = select(cluster, selector);
+    if (ids.empty()) {
+      done.remarks.push_back(fmt::format("{} for job {}", whyNotInQueue(cluster, selector), selector.text()));
+    }
+    std::ranges::for_each(ids, [&](JobId id) { cancelIfPassing(id, selector); });
+  }
+  // A filter that names no user finds only the jobs that the caller may cancel.
+  const bool takesAll = !call.filter.users.empty() || roleOf(cluster, caller) >= Role::kOperator;
+  for (auto next = cluster.jobs.begin(); call.filter.jobs.empty() && next != cluster.jobs.end();) {
+    if (const Job& job = next++->second; takesAll || job.request->user.uid == caller.user.uid) {
+      cancelIfPassing(job.id, {});
+    }
+  }
+  return done;
+}
+
+Done changeJobs(Cluster& cluster, const Caller& caller, const ChangeJobs& call) {
+  constexpr std::array kDeeds = {"update", "hold", "hold", "release", "requeue", "requeue and hold"};
+  if (call.action > Action::kRequeueAndHold) {
+    throw Error("the controller does not know this action; upgrade it");
+  }
+  Done done;
+  for (const Selector& selector : call.jobs) {
+    const std::vector<JobId> ids = select(cluster, selector);
+    if (ids.empty()) {
+      done.problems.push_back(fmt::format("{} for job {}", whyNotInQueue(cluster, selector), selector.text()));
+    }
+    for (const JobId id : ids) {
+      Job& job = cluster.jobs.at(id);
+      tryOn(job.label(), done, [&] {
+        authorize(cluster, caller, job, kDeeds.at(static_cast<size_t>(call.action)));
+        changeOne(cluster, caller, isolate(cluster, job, selector), call);
+      });
+    }
+  }
+  return done;
+}
+
+Done getScript(Cluster& cluster, const Caller& caller, const GetScript& call) {
+  const std::vector<JobId> ids = select(cluster, call.job);
+  if (ids.empty()) {
+    throw Error("{}: a script is kept only while its job can run", whyNotInQueue(cluster, call.job));
+  }
+  const Job& job = cluster.jobs.at(ids[0]);
+  if (job.request->user.uid != caller.user.uid) {
+    authorize(cluster, caller, Role::kAdmin,
+              fmt::format("read the script of job {} of {}", job.label(), job.request->user.name));
+  }
+  const std::optional<Payload> payload = cluster.records.loadPayload(job.family());
+  if (!payload) {
+    throw Error("job {} has no script", job.label());
+  }
+  return {payload->script};
+}
+
+}  // namespace berth::controller

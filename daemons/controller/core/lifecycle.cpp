@@ -1,0 +1,218 @@
+#include "daemons/controller/core/lifecycle.hpp"
+
+#include <algorithm>
+
+#include "common/error.hpp"
+#include "common/text.hpp"
+#include "daemons/controller/core/dependencies.hpp"
+#include "daemons/controller/core/eligibility.hpp"
+#include "daemons/controller/core/queue.hpp"
+#include "daemons/controller/core/waiters.hpp"
+
+namespace berth::controller {
+namespace {
+
+constexpr uint8_t kLaunchTries = 3;
+
+uint32_t mailEventsOf(const Job& job) {
+  if (job.state == JobState::kRunning) {
+    return kMailBegin;
+  }
+  if (job.run && job.run->willRequeue) {
+    return kMailRequeue;
+  }
+  return kMailEnd | (job.state == JobState::kCompleted ? 0 : kMailFail) |
+         (job.state == JobState::kTimeout ? kMailTimeLimit : 0);
+}
+
+// Unless it asks for more, an array gets mail when its first task begins and when its last one ends.
+void mailAbout(Cluster& cluster, const Job& job) {
+  const Details details = job.details.open();
+  if (details.mailEvents == 0) {
+    return;
+  }
+  std::optional<Job> worst;
+  if (job.array && (details.mailEvents & kMailEachTask) == 0) {
+    const Family& family = cluster.families.at(job.family());
+    const bool isStart = job.state == JobState::kRunning;
+    if (isStart ? job.array->lowestTask() != job.array->first : family.singles.size() + family.groups.size() > 1) {
+      return;
+    }
+    worst = isStart ? std::nullopt : cluster.records.outcomeOf(job.family());
+  }
+  const Job& subject = worst ? *worst : job;
+  if ((details.mailEvents & mailEventsOf(subject)) != 0) {
+    cluster.actions.mails.push_back(
+        {details.mailUser.empty() ? job.request->user.name : details.mailUser,
+         printable(fmt::format("Berth Job_id={} Name={} {}, Run time {}", subject.label(), job.name,
+                               nameOf(subject.state), formatDuration(subject.elapsed(cluster.now.wall))))});
+  }
+}
+
+bool hasSomewhereToRun(const Cluster& cluster, const Job& job) {
+  return std::ranges::any_of(split(job.request->partitions, ','), [&](const std::string& name) {
+    const PartitionConfig* partition = cluster.findPartition(name);
+    return partition != nullptr && cluster.scheduler->couldRun(*job.request, *partition, Scheduler::Hosts::kOpen);
+  });
+}
+
+void requeue(Cluster& cluster, Job& job) {
+  if (job.reason == Reason::kLaunchFailure &&
+      (++job.launchFailures >= kLaunchTries || !hasSomewhereToRun(cluster, job))) {
+    job.hold = Reason::kLaunchKeptFailing;
+  }
+  ++job.restarts;
+  job.state = JobState::kPending;
+  job.ended = 0;
+  job.run.reset();
+  unsettle(cluster, job);
+}
+
+// The attempt has no nodes left.
+void finish(Cluster& cluster, Job& job) {
+  const bool requeues = job.run && job.run->willRequeue;
+  if (job.run) {
+    job.run->steps.clear();
+  }
+  if (job.run && job.array) {
+    Family& family = cluster.families.at(job.family());
+    --family.running;
+    if (!family.throttled.empty()) {
+      cluster.toConsider.push_back(*family.throttled.begin());
+    }
+  }
+  cluster.records.archive(job, !requeues);
+  cluster.actions.events.push_back(fmt::format("job {} of {} is {}{}{}", job.label(), job.request->user.name,
+                                               nameOf(job.state), job.run ? " on " + nodeListOf(job.run->shares) : "",
+                                               job.note && job.state != JobState::kCompleted ? ": " + *job.note : ""));
+  mailAbout(cluster, job);
+  if (requeues) {
+    requeue(cluster, job);
+    return;
+  }
+  const JobId id = job.id;
+  const JobId family = job.family();
+  const bool isBatch = job.request->isBatch;
+  wakeDependents(cluster, job);
+  removeJob(cluster, job);
+  if (isBatch && !cluster.families.contains(family)) {
+    cluster.records.dropPayload(family);
+  }
+  cluster.owners.erase(id);
+  answerWaiters(cluster, id);
+  if (family != id) {
+    answerWaiters(cluster, family);
+  }
+}
+
+void launch(Cluster& cluster, Job& job, size_t share, const Allocation& allocation, std::optional<Payload> payload) {
+  Box<Run> run = std::move(job.run);
+  Launch order{job, allocation, run->shares[share], std::move(payload)};
+  job.run = std::move(run);
+  cluster.order(job.run->shares[share].node, job, std::move(order));
+}
+
+}  // namespace
+
+void start(Cluster& cluster, Scheduler::Start chosen) {
+  Job* job = &cluster.jobs.at(chosen.job);
+  std::optional<Payload> payload = job->request->isBatch ? cluster.records.loadPayload(job->family()) : std::nullopt;
+  if (job->request->isBatch && !payload) {
+    unsettle(cluster, *job);
+    job->hold = Reason::kDamaged;
+    job->note = std::string("its script in the job database is damaged; cancel it and submit it again");
+    return;
+  }
+  cluster.toConsider.push_back(job->id);
+  if (isThrottled(cluster, *job)) {
+    return;
+  }
+  if (job->array) {
+    job = &splitOff(cluster, *job, job->array->places.lowest(1));
+    ++cluster.families.at(job->family()).running;
+  }
+  unsettle(cluster, *job);
+  job->state = JobState::kRunning;
+  job->note.reset();
+  const size_t count = chosen.shares.size();
+  job->run = Run{std::move(chosen.partition), cluster.now.wall, std::move(chosen.shares), count};
+  const Allocation allocation = Allocation::of(*job, cluster.settings().clusterName);
+  for (size_t i = 0; i < count; ++i) {
+    Node& node = *cluster.findNode(job->run->shares[i].node);
+    node.shares[job->id] = i;
+    cluster.scheduler->take(cluster.indexOf(node), job->run->shares[i].resources);
+    launch(cluster, *job, i, allocation, std::exchange(payload, std::nullopt));
+  }
+  mailAbout(cluster, *job);
+  wakeDependents(cluster, *job);
+  answerWaiters(cluster, job->id);
+}
+
+void brief(Cluster& cluster, Job& job, size_t share, bool withLaunch) {
+  const std::string& node = job.run->shares[share].node;
+  if (job.state != JobState::kRunning) {
+    cluster.order(node, job, Terminate{job.state});
+    return;
+  }
+  if (withLaunch) {
+    // An empty script fails at its launch, as a damaged one should.
+    const bool hasScript = share == 0 && job.request->isBatch;
+    launch(cluster, job, share, Allocation::of(job, cluster.settings().clusterName),
+           hasScript ? std::optional(cluster.records.loadPayload(job.family()).value_or(Payload())) : std::nullopt);
+  } else {
+    cluster.order(node, job, SetTimeLimit{job.request->timeLimit});
+  }
+  for (const Step& step : job.run->steps) {
+    const auto part = std::ranges::find(step.shares, node, &Share::node);
+    if (part != step.shares.end() && !part->isReleased) {
+      cluster.order(
+          node, job,
+          LaunchStep{step.id, static_cast<uint32_t>(part - step.shares.begin()), part->resources, step.rendezvous});
+    }
+  }
+}
+
+void conclude(Cluster& cluster, Job& job, JobState state, Reason reason, bool requeues) {
+  if (job.state != JobState::kPending && job.state != JobState::kRunning) {
+    return;
+  }
+  cluster.scheduler->dequeue(job);
+  cluster.unsaved.insert(job.id);
+  job.state = state;
+  job.reason = reason;
+  job.ended = job.ended == 0 ? cluster.now.wall : job.ended;
+  if (!job.run) {
+    finish(cluster, job);
+    return;
+  }
+  job.run->willRequeue = requeues;
+  for (const Share& share : job.run->shares) {
+    if (!share.isReleased) {
+      cluster.order(share.node, job, Terminate{state});
+    }
+  }
+  answerWaiters(cluster, job.id);
+}
+
+void release(Cluster& cluster, Job& job, size_t share) {
+  Share& released = job.run->shares[share];
+  if (Node* node = cluster.findNode(released.node)) {
+    node->shares.erase(job.id);
+    cluster.scheduler->giveBack(cluster.indexOf(*node), released.resources);
+  }
+  released.isReleased = true;
+  cluster.unsaved.insert(job.id);
+  if (--job.run->sharesHeld == 0) {
+    finish(cluster, job);
+  }
+}
+
+void loseShare(Cluster& cluster, Job& job, size_t share, const std::string& why) {
+  if (job.state == JobState::kRunning) {
+    job.note = fmt::format("{}: {}", job.run->shares[share].node, why);
+  }
+  conclude(cluster, job, JobState::kNodeFail, Reason::kNodeDown, job.request->mayRequeue);
+  release(cluster, job, share);
+}
+
+}  // namespace berth::controller

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "daemons/controller/core/cluster.hpp"
+
+namespace berth::controller {
+
+// The job as anyone may see it.
+Job shown(const Cluster& cluster, const Job& job, bool withDetails);
+
+// All of the filter but its list of jobs.
+bool passes(const Job& job, const JobFilter& filter);
+
+JobPage listJobs(Cluster& cluster, const ListJobs& call);
+ClusterView describeCluster(const Cluster& cluster, const DescribeCluster& call);
+
+}  // namespace berth::controller

@@ -1,0 +1,168 @@
+#include "daemons/controller/core/nodes.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "common/error.hpp"
+#include "common/text.hpp"
+#include "daemons/controller/core/core.hpp"
+#include "daemons/controller/core/lifecycle.hpp"
+#include "daemons/model/host_list.hpp"
+
+namespace berth::controller {
+namespace {
+
+using Closer = NodeRecord::Closer;
+
+constexpr size_t kReasonLimit = 1000;
+
+uint64_t gpusIn(const Hardware& hardware) {
+  return Resources::numbered(0, 0, hardware.gres).count({std::string(kGpu)});
+}
+
+Hardware combine(Hardware claimed, const Hardware& found) {
+  if (claimed.cpus == 0 || (claimed.cpus == found.cpus && claimed.sockets + claimed.coresPerSocket == 0)) {
+    claimed = {found.cpus, found.sockets, found.coresPerSocket, found.threadsPerCore, claimed.memory, claimed.gres};
+  }
+  claimed.memory = claimed.memory == 0 ? found.memory : claimed.memory;
+  claimed.threadsPerCore = std::max<uint64_t>(claimed.threadsPerCore, 1);
+  claimed.coresPerSocket = std::max<uint64_t>(claimed.coresPerSocket, 1);
+  claimed.sockets =
+      claimed.sockets == 0 ? claimed.cpus / claimed.coresPerSocket / claimed.threadsPerCore : claimed.sockets;
+  if (gpusIn(claimed) == 0) {
+    std::ranges::copy(found.gres, std::back_inserter(claimed.gres));
+  }
+  return claimed;
+}
+
+std::string shortfall(const Hardware& claimed, const Hardware& found) {
+  for (const auto& [what, wanted, present] : {std::tuple("CPUs", claimed.cpus, found.cpus),
+                                              {"RealMemory", claimed.memory, found.memory},
+                                              {"gres/gpu", gpusIn(claimed), gpusIn(found)}}) {
+    if (found.cpus > 0 && present < wanted) {
+      return fmt::format("Low {}: it has {}, and berth.conf says {}", what, present, wanted);
+    }
+  }
+  return "";
+}
+
+void setClosure(Cluster& cluster, Node& node, Closer closer, const std::string& reason, const std::string& user) {
+  NodeRecord& record = node.record;
+  record.closedBy = closer;
+  record.isDown = record.isDown && closer != Closer::kNobody;
+  record.reason = reason.substr(0, kReasonLimit);
+  record.reasonUser = user;
+  record.reasonTime = closer == Closer::kNobody ? 0 : cluster.now.wall;
+  saveNode(cluster, node);
+}
+
+// For a cause that comes and goes by itself.
+void follow(Cluster& cluster, Node& node, Closer closer, const std::string& problem) {
+  const Closer present = node.record.closedBy;
+  if (problem.empty() && present == closer) {
+    cluster.actions.events.push_back(fmt::format("{} is back in service", node.record.name));
+    setClosure(cluster, node, Closer::kNobody, "", "");
+  } else if (!problem.empty() &&
+             (present == Closer::kNobody || present > closer || (present == closer && problem != node.record.reason))) {
+    cluster.actions.warnings.push_back(fmt::format("{} is drained: {}", node.record.name, problem));
+    setClosure(cluster, node, closer, problem, "berth");
+  }
+}
+
+}  // namespace
+
+void saveNode(Cluster& cluster, const Node& node) {
+  cluster.records.saveFact(kNodeFacts, node.record.name, encode(node.record));
+}
+
+void refresh(Cluster& cluster, Node& node) {
+  const size_t index = cluster.indexOf(node);
+  const Hardware& found = node.record.detected;
+  node.hardware = combine(cluster.config->nodes[index].hardware, found);
+  follow(cluster, node, Closer::kHardware, cluster.settings().trustsNodeLines ? "" : shortfall(node.hardware, found));
+  const Hardware& hardware = node.hardware;
+  cluster.scheduler->setHost(
+      index, node.isConnected && node.strays.empty() && node.record.closedBy == Closer::kNobody,
+      Resources::numbered(hardware.memory == 0 ? 0 : hardware.cpus, hardware.memory, hardware.gres));
+}
+
+void closeNode(Cluster& cluster, Node& node, Closer closer, const std::string& reason) {
+  follow(cluster, node, closer, reason);
+  refresh(cluster, node);
+}
+
+void loseJobsOn(Cluster& cluster, Node& node, const std::string& why) {
+  while (!node.shares.empty()) {
+    const auto [id, share] = *node.shares.begin();
+    if (node.isConnected) {
+      node.strays.insert(cluster.jobs.at(id).attempt());
+    }
+    loseShare(cluster, cluster.jobs.at(id), share, why);
+  }
+}
+
+void onDisconnected(Cluster& cluster, Node& node, double lastHeard) {
+  node.isConnected = false;
+  node.lostAt = lastHeard + static_cast<double>(cluster.settings().nodeTimeout);
+  cluster.nodeAlarms.emplace(node.lostAt, node.record.name);
+  // They were meant for the link that is gone.
+  std::erase_if(cluster.actions.orders, [&](const auto& order) { return order.first == node.record.name; });
+  refresh(cluster, node);
+}
+
+void checkSilence(Cluster& cluster, const std::string& name) {
+  Node* node = cluster.findNode(name);
+  if (node != nullptr && !node->isConnected && !node->isLost && node->lostAt <= cluster.now.steady) {
+    node->isLost = true;
+    cluster.actions.warnings.push_back(
+        fmt::format("{} is down: it has not answered for {} s", name, cluster.settings().nodeTimeout));
+    loseJobsOn(cluster, *node, "the node stopped answering");
+  }
+}
+
+Done changeNodes(Cluster& cluster, const Caller& caller, const ChangeNodes& change) {
+  using Action = ChangeNodes::Action;
+  constexpr std::array kDeeds = {"give a reason to", "drain", "take down", "resume"};
+  if (change.action > Action::kResume || (change.action != Action::kResume && trim(change.reason).empty())) {
+    throw Error("You must specify a reason when DOWNING or DRAINING a node. Request denied");
+  }
+  for (const std::string& name : change.nodes) {
+    if (cluster.findNode(name) == nullptr) {
+      throw Error("Invalid node name specified: {:.80}", printable(name));
+    }
+  }
+  authorize(cluster, caller, Role::kOperator,
+            fmt::format("{} {} ({:.200})", kDeeds.at(static_cast<size_t>(change.action)), compressHosts(change.nodes),
+                        change.reason));
+  for (const std::string& name : change.nodes) {
+    Node& node = *cluster.findNode(name);
+    node.record.isDown = node.record.isDown || change.action == Action::kDown;
+    if (change.action == Action::kResume) {
+      setClosure(cluster, node, Closer::kNobody, "", "");
+    } else if (change.action != Action::kSetReason || node.record.closedBy != Closer::kNobody) {
+      setClosure(cluster, node, Closer::kAdmin, change.reason, caller.user.name);
+    }
+    if (change.action == Action::kDown) {
+      loseJobsOn(cluster, node, "the node was set down");
+    }
+    refresh(cluster, node);
+  }
+  return {};
+}
+
+// It outlasts restarts, until the state is again that of the configuration.
+Done changePartition(Cluster& cluster, const Caller& caller, const ChangePartition& change) {
+  PartitionConfig* partition = cluster.findPartition(change.name);
+  if (partition == nullptr || change.state > PartitionState::kInactive) {
+    throw Error("Invalid partition name specified: {:.80}", printable(change.name));
+  }
+  authorize(cluster, caller, Role::kOperator, fmt::format("set partition {} {}", change.name, nameOf(change.state)));
+  partition->state = change.state;
+  cluster.records.saveFact(
+      kPartitionFacts, change.name,
+      change.state == cluster.configuredStates.at(change.name) ? "" : std::to_string(static_cast<int>(change.state)));
+  cluster.scheduler->reconsider();
+  return {};
+}
+
+}  // namespace berth::controller

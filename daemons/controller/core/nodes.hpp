@@ -1,0 +1,23 @@
+#pragma once
+
+#include "daemons/controller/core/cluster.hpp"
+
+// Whether nodes and partitions are in service.
+namespace berth::controller {
+
+constexpr std::string_view kNodeFacts = "node";
+constexpr std::string_view kPartitionFacts = "partition";
+
+// Tells the scheduler what has changed about a node.
+void refresh(Cluster& cluster, Node& node);
+void saveNode(Cluster& cluster, const Node& node);
+
+// Drains the node, unless it is closed for a stronger cause.
+void closeNode(Cluster& cluster, Node& node, NodeRecord::Closer closer, const std::string& reason);
+void loseJobsOn(Cluster& cluster, Node& node, const std::string& why);
+void checkSilence(Cluster& cluster, const std::string& name);
+
+Done changeNodes(Cluster& cluster, const Caller& caller, const ChangeNodes& change);
+Done changePartition(Cluster& cluster, const Caller& caller, const ChangePartition& change);
+
+}  // namespace berth::controller

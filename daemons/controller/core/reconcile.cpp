@@ -1,0 +1,154 @@
+// Makes what the nodes hold and what the controller has recorded agree.
+#include <algorithm>
+
+#include "common/error.hpp"
+#include "daemons/controller/core/core.hpp"
+#include "daemons/controller/core/lifecycle.hpp"
+#include "daemons/controller/core/nodes.hpp"
+#include "daemons/controller/core/steps.hpp"
+#include "daemons/wire/overloaded.hpp"
+
+namespace berth::controller {
+namespace {
+
+using Cause = Holding::Cause;
+using Phase = Holding::Phase;
+
+// The job, if this is its present attempt and it has a share on the node.
+Job* holderOf(Cluster& cluster, const Node& node, const Attempt& attempt) {
+  Job* job = node.shares.contains(attempt.job) ? cluster.findJob(attempt.job) : nullptr;
+  return job != nullptr && job->attempt() == attempt ? job : nullptr;
+}
+
+void onStray(Cluster& cluster, Node& node, const Holding& holding) {
+  if (holding.phase != Phase::kHeld) {
+    node.strays.erase(holding.attempt);
+  } else if (node.strays.insert(holding.attempt).second) {
+    cluster.actions.orders.emplace_back(node.record.name, Order{holding.attempt, Terminate{JobState::kNodeFail}});
+  }
+  if (holding.phase != Phase::kNeverArrived) {
+    cluster.actions.events.push_back(
+        fmt::format("{} reports job {}, restart {}, which is not known to run there; skipping it", node.record.name,
+                    holding.attempt.job, holding.attempt.restarts));
+  }
+  refresh(cluster, node);
+}
+
+void applyCause(Cluster& cluster, const Node& node, Job& job, const Holding& holding) {
+  const auto end = [&](JobState state, Reason reason, bool requeues = false) {
+    // An srun may give its job back before the node has said why the tasks died.
+    const bool overrules =
+        job.reason == Reason::kNonZeroExit && (state == JobState::kTimeout || state == JobState::kOutOfMemory);
+    if (job.state == JobState::kRunning || overrules) {
+      job.note =
+          holding.problem.empty() ? Box<std::string>() : fmt::format("{}: {:.1000}", node.record.name, holding.problem);
+      // The node may have had to wait for the controller.
+      job.ended =
+          std::min(cluster.now.wall, job.run->start + static_cast<Time>(std::min(holding.ranFor, kDurationLimit)) + 1);
+      job.state = JobState::kRunning;
+      conclude(cluster, job, state, reason, requeues);
+    }
+  };
+  switch (holding.cause) {
+    case Cause::kNone:
+      break;
+    case Cause::kScriptEnded:
+      end(holding.status == 0 ? JobState::kCompleted : JobState::kFailed,
+          holding.status == 0 ? Reason::kNone : Reason::kNonZeroExit);
+      break;
+    case Cause::kTimeLimit:
+      end(JobState::kTimeout, Reason::kTimeLimit);
+      break;
+    case Cause::kOutOfMemory:
+      end(JobState::kOutOfMemory, Reason::kOutOfMemory);
+      break;
+    case Cause::kBadJob:
+      end(JobState::kFailed, Reason::kLaunchFailure);
+      break;
+    case Cause::kLaunchFailed:
+      // The script may have begun on the first node.
+      end(JobState::kNodeFail, Reason::kLaunchFailure,
+          job.request->mayRequeue || (job.request->isBatch && node.shares.at(job.id) == 0));
+      break;
+    default:
+      end(JobState::kNodeFail, Reason::kNodeDown, job.request->mayRequeue);
+  }
+}
+
+void onHolding(Cluster& cluster, Node& node, const Holding& holding) {
+  if (!holding.nodeFault.empty()) {
+    closeNode(cluster, node, NodeRecord::Closer::kFault, holding.nodeFault);
+  }
+  if (holding.phase == Phase::kOver) {
+    cluster.actions.orders.emplace_back(node.record.name, Order{holding.attempt, Forget()});
+  }
+  Job* job = holderOf(cluster, node, holding.attempt);
+  if (job == nullptr) {
+    onStray(cluster, node, holding);
+    return;
+  }
+  const size_t share = node.shares.at(job->id);
+  if (holding.phase == Phase::kNeverArrived && job->state == JobState::kRunning) {
+    brief(cluster, *job, share, true);
+    return;
+  }
+  if (holding.phase == Phase::kHeld) {
+    applyCause(cluster, node, *job, holding);
+    noteSteps(cluster, *job, node.record.name, holding);
+    return;
+  }
+  job->run->shares[share].isReleased = true;  // so that it is not told to terminate
+  job->run->status = share == 0 && job->request->isBatch ? holding.status : job->run->status;
+  applyCause(cluster, node, *job, holding);
+  loseShare(cluster, *job, share, "the node gave it up");  // only releases, unless the node gave no cause
+}
+
+void onRegistration(Cluster& cluster, Node& node, const Registration& registration) {
+  NodeRecord& record = node.record;
+  node.isConnected = false;
+  node.strays.clear();
+  if (record.incarnation != registration.incarnation || record.detected != registration.hardware) {
+    if (record.incarnation != registration.incarnation) {
+      loseJobsOn(cluster, node, "the node was restarted");
+    }
+    record.incarnation = registration.incarnation;
+    record.detected = registration.hardware;
+    saveNode(cluster, node);
+  }
+  node.isConnected = true;
+  node.isLost = false;
+  node.lostAt = 0;
+
+  std::set<Attempt> listed;
+  for (const Holding& holding : registration.holdings) {
+    listed.insert(holding.attempt);
+    onHolding(cluster, node, holding);
+  }
+  for (const auto& [id, share] : std::map(node.shares)) {
+    Job& job = cluster.jobs.at(id);
+    if (listed.contains(job.attempt())) {
+      brief(cluster, job, share, false);
+    } else {
+      onHolding(cluster, node, {job.attempt(), Phase::kNeverArrived});
+    }
+  }
+  refresh(cluster, node);
+}
+
+}  // namespace
+
+void onNodeMessage(Cluster& cluster, Node& node, const Upward& message) {
+  std::visit(Overloaded{[&](const Registration& registration) { onRegistration(cluster, node, registration); },
+                        [&](const Holding& holding) {
+                          if (node.isConnected) {
+                            onHolding(cluster, node, holding);
+                          }
+                        },
+                        [&](const Health& health) {
+                          closeNode(cluster, node, NodeRecord::Closer::kHealthCheck, health.problem);
+                        },
+                        [&](const Vitals& vitals) { node.vitals = vitals; }, [](const auto&) {}},
+             message);
+}
+
+}  // namespace berth::controller

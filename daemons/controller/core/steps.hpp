@@ -1,0 +1,13 @@
+#pragma once
+
+#include "daemons/controller/core/cluster.hpp"
+
+namespace berth::controller {
+
+// Nothing while other steps are in the way. Throws if the job could never run it. The same key gives the same step.
+std::optional<Step> startStep(Cluster& cluster, Job& job, const StartStep& call, const std::string& address);
+
+// Frees what the node's ended steps had.
+void noteSteps(Cluster& cluster, Job& job, const std::string& node, const Holding& holding);
+
+}  // namespace berth::controller

@@ -1,0 +1,12 @@
+add_library(berth_host STATIC
+  crash.cpp
+  daemon.cpp
+  flags.cpp
+  log.cpp
+  places.cpp
+  process_tree.cpp
+  users.cpp)
+target_link_libraries(berth_host PUBLIC berth_model PRIVATE spdlog::spdlog)
+
+add_library(berth_format_inline OBJECT format_inline.cpp)
+target_link_libraries(berth_format_inline PRIVATE fmt::fmt)

@@ -1,0 +1,11 @@
+#pragma once
+
+namespace berth {
+
+// From now on a fatal signal writes the program's version and a backtrace to standard error, before it takes effect.
+void reportCrashes(const char* program);
+
+// And to this descriptor too.
+void reportCrashesTo(int descriptor);
+
+}  // namespace berth

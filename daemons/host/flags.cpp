@@ -1,0 +1,107 @@
+#include "daemons/host/flags.hpp"
+
+#include <getopt.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "common/build_info.hpp"
+#include "common/text.hpp"
+
+// NOLINTBEGIN(concurrency-mt-unsafe): arguments are read before any thread starts
+namespace berth {
+namespace {
+
+constexpr int kFirstCode = 256;
+
+[[noreturn]] void printHelp(const Flags& flags, const Usage& usage) {
+  fmt::print("Usage: {}\n\n", usage.synopsis);
+  for (const Flag& flag : flags) {
+    const std::string value = flag.value.starts_with('[')
+                                  ? fmt::format("[={}", flag.value.substr(1))
+                                  : fmt::format("{}{}", flag.value.empty() ? "" : "=", flag.value);
+    if (!flag.help.empty()) {
+      fmt::print("  {:3} --{:28} {}\n", flag.letter == 0 ? "" : fmt::format("-{},", flag.letter), flag.name + value,
+                 flag.help);
+    }
+  }
+  fmt::print("\nExamples:\n{}", indentedList(split(usage.examples, '\n')));
+  std::exit(0);
+}
+
+void apply(const Flag& flag, const std::string& value, const std::string& origin) {
+  try {
+    flag.apply(value);
+  } catch (const Error& error) {
+    throw UsageError("Invalid {} specification: {}", origin, error.what());
+  }
+}
+
+// getopt_long's tables.
+struct Tables {
+  std::string letters;
+  std::vector<option> names;
+
+  Tables(const Flags& flags, bool endsAtOperand) : letters(endsAtOperand ? "+:" : ":") {
+    for (const Flag& flag : flags) {
+      const int colons = (flag.value.empty() ? 0 : 1) + (flag.value.starts_with('[') ? 1 : 0);
+      names.push_back({flag.name, colons, nullptr, kFirstCode + static_cast<int>(names.size())});
+      letters += flag.letter == 0 ? "" : flag.letter + std::string(static_cast<size_t>(colons), ':');
+    }
+    names.emplace_back();
+  }
+};
+
+}  // namespace
+
+Arguments parseFlags(const Flags& flags, const Usage& usage, const Arguments& arguments) {
+  Flags all = flags;
+  const bool takesH = std::ranges::count(flags, 'h', &Flag::letter) > 0;
+  all.push_back({"help", takesH ? '\0' : 'h', "", "", [&](const std::string&) { printHelp(flags, usage); }});
+  all.push_back({"version", 'V', "", "", [](const std::string&) {
+                   fmt::print("berth {}\n", berthVersion());
+                   std::exit(0);
+                 }});
+  const Tables tables(all, usage.endsAtOperand);
+  Arguments copies = Arguments{""} + arguments;
+  std::vector<char*> words(copies.size());
+  std::ranges::transform(copies, words.begin(), [](std::string& word) { return word.data(); });
+
+  optind = 0;
+  for (int code = 0; (code = ::getopt_long(static_cast<int>(words.size()), words.data(), tables.letters.c_str(),
+                                           tables.names.data(), nullptr)) != -1;) {
+    if (code == '?' || code == ':') {
+      const std::string word =
+          optopt > 0 && optopt < kFirstCode ? fmt::format("-{:c}", optopt) : words.at(static_cast<size_t>(optind - 1));
+      throw UsageError("{} '{}'; --help lists the options that Berth has",
+                       code == ':' ? "no value for option" : "unrecognized option", printable(word));
+    }
+    const Flag& flag = code >= kFirstCode ? all.at(static_cast<size_t>(code - kFirstCode))
+                                          : *std::ranges::find(all, code, &Flag::letter);
+    apply(flag, orEmpty(optarg), std::string("--") + flag.name);
+  }
+  return {words.begin() + optind, words.end()};
+}
+
+std::string readInput() {
+  std::string text;
+  File::adopt(::dup(STDIN_FILENO), "standard input").readBlocks([&](std::string_view block) {
+    requireTextFileSize(text.size() + block.size(), "standard input");
+    text += block;
+  });
+  return text;
+}
+
+void applyVariables(const Flags& flags, const Environment& environment, std::string_view prefix) {
+  for (const Flag& flag : flags) {
+    const auto found =
+        flag.variable == nullptr ? environment.end() : environment.find(std::string(prefix) + flag.variable);
+    if (found != environment.end() &&
+        (!flag.value.empty() || (found->second != "0" && toLower(found->second) != "no"))) {
+      apply(flag, found->second, found->first);
+    }
+  }
+}
+
+}  // namespace berth
+// NOLINTEND(concurrency-mt-unsafe)

@@ -1,0 +1,37 @@
+#include "daemons/host/places.hpp"
+
+#include "common/error.hpp"
+
+namespace berth {
+namespace {
+
+fs::path ownFolder() { return fs::read_symlink("/proc/self/exe").parent_path(); }
+
+}  // namespace
+
+// An install under any prefix but /usr has its own etc.
+fs::path defaultConfigFile() {
+  const fs::path own = ownFolder().parent_path() / "etc/berth/berth.conf";
+  return fs::exists(own) ? own : "/etc/berth/berth.conf";
+}
+
+fs::path siblingProgram(const std::string& name) {
+  const fs::path here = ownFolder();
+  for (const char* folder : {".", "../libexec/berth", "../sbin", "../bin", "../../bin"}) {
+    if (const fs::path program = (here / folder / name).lexically_normal(); fs::exists(program)) {
+      return program;
+    }
+  }
+  throw Error("{} is not installed beside {}; install the package that has it", name, here.native());
+}
+
+std::vector<fs::path> socketsToCall(const Environment& environment) {
+  if (const fs::path socket = variable(environment, "BERTH_SOCKET"); !socket.empty()) {
+    return {socket};
+  }
+  const fs::path folder = variable(environment, "BERTH_DIR");
+  return {(folder.empty() ? kControllerRunFolder : folder) / kControllerSocket,
+          (folder.empty() ? kAgentRunFolder : folder) / kAgentSocket};
+}
+
+}  // namespace berth

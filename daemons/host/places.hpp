@@ -1,0 +1,21 @@
+#pragma once
+
+#include "common/process.hpp"
+
+// Where Berth's programs find their files and each other.
+namespace berth {
+
+constexpr const char* kControllerSocket = "controller.sock";
+constexpr const char* kAgentSocket = "agent.sock";
+constexpr const char* kControllerRunFolder = "/run/berth-controller";
+constexpr const char* kAgentRunFolder = "/run/berth-agent";
+
+fs::path defaultConfigFile();
+
+// Another of Berth's programs, from the same install or build as this one.
+fs::path siblingProgram(const std::string& name);
+
+// The sockets that a command may call, best first: BERTH_SOCKET, those in BERTH_DIR, or else the system's.
+std::vector<fs::path> socketsToCall(const Environment& environment);
+
+}  // namespace berth

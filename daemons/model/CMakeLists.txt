@@ -1,0 +1,14 @@
+add_library(berth_model STATIC
+  codec.cpp
+  config.cpp
+  config_options.cpp
+  dependency.cpp
+  host_list.cpp
+  index_set.cpp
+  job.cpp
+  job_environment.cpp
+  job_id.cpp
+  resources.cpp
+  units.cpp)
+target_include_directories(berth_model SYSTEM PUBLIC ${PROTOZERO_INCLUDE})
+target_link_libraries(berth_model PUBLIC berth_common)

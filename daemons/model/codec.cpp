@@ -1,0 +1,16 @@
+#include "daemons/model/codec.hpp"
+
+#include "daemons/model/job.hpp"
+#include "daemons/model/node.hpp"
+
+namespace berth {
+
+BERTH_CODEC(Context);
+BERTH_CODEC(Details);
+BERTH_CODEC(Job);
+BERTH_CODEC(NodeRecord);
+BERTH_CODEC(Payload);
+BERTH_CODEC(Request);
+template class Interned<Request>;
+
+}  // namespace berth

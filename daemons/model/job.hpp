@@ -1,0 +1,203 @@
+#pragma once
+
+#include "daemons/model/dependency.hpp"
+#include "daemons/model/resources.hpp"
+
+namespace berth {
+
+struct User {
+  uint32_t uid = 0;
+  uint32_t gid = 0;
+  std::string name;
+  BERTH_FIELDS(uid, gid, name)
+};
+
+// What the scheduler needs. Many jobs have the same.
+struct Request {
+  User user;
+  std::string partitions;
+  std::string account;
+  Shape shape;
+  Seconds timeLimit = kUnlimited;
+  int32_t nice = 0;
+  bool isBatch = false;
+  bool mayRequeue = false;
+  bool outlivesOwner = false;  // for salloc --no-shell
+  BERTH_FIELDS(user, partitions, account, shape, timeLimit, nice, isBatch, mayRequeue, outlivesOwner)
+};
+
+// A signal that comes so long before the time limit.
+struct Warning {
+  int32_t signal = 0;
+  Seconds lead = 0;
+  bool isForScript = false;
+  BERTH_FIELDS(signal, lead, isForScript)
+};
+
+enum MailEvent : uint8_t {
+  kMailBegin = 1,
+  kMailEnd = 2,
+  kMailFail = 4,
+  kMailRequeue = 8,
+  kMailTimeLimit = 16,
+  kMailEachTask = 32
+};
+
+// What only the launch and some listings need.
+struct Details {
+  std::string workFolder;
+  std::string submitFolder;  // empty if it is the same
+  std::string submitHost;
+  std::string command;
+  // Name patterns, each empty for the default.
+  std::string input;
+  std::string output;
+  std::string errors;
+  bool appends = false;
+  bool truncates = false;  // even after a requeue
+  Warning warning;
+  std::string comment;
+  std::string wckey;
+  uint32_t mailEvents = 0;
+  std::string mailUser;
+  bool diesWithDependency = false;
+  BERTH_FIELDS(workFolder, submitFolder, submitHost, command, input, output, errors, appends, truncates, warning,
+               comment, wckey, mailEvents, mailUser, diesWithDependency)
+};
+
+// A soft resource limit.
+struct Limit {
+  uint32_t resource = 0;
+  uint64_t value = 0;
+  BERTH_FIELDS(resource, value)
+};
+
+// What a job's processes inherit from the command that made it.
+struct Context {
+  std::string environment;  // each NAME=VALUE ends in a zero byte
+  uint32_t umask = 0;
+  std::vector<Limit> limits;
+  bool namesLimits = false;  // --propagate chose them, so the cluster's choice does not apply
+  bool needsBasics = false;  // the node adds HOME, PATH and the like
+  BERTH_FIELDS(environment, umask, limits, namesLimits, needsBasics)
+};
+
+// The private part of a batch job. It is deleted once the job cannot run again.
+struct Payload {
+  std::string script;
+  std::vector<std::string> arguments;
+  Packed<Context> context;
+  BERTH_FIELDS(script, arguments, context)
+};
+
+// Where a step's nodes reach its srun.
+struct Rendezvous {
+  std::string address;  // empty for the controller's host
+  uint16_t port = 0;
+  std::string key;
+  BERTH_FIELDS(address, port, key)
+};
+
+struct Step {
+  uint32_t id = 0;
+  std::vector<Share> shares;
+  bool overlaps = false;
+  Rendezvous rendezvous;
+  BERTH_FIELDS(id, shares, overlaps, rendezvous)
+};
+
+// An attempt that has started.
+struct Run {
+  std::string partition;
+  Time start = 0;
+  std::vector<Share> shares;  // the script runs on the first
+  uint64_t sharesHeld = 0;
+  int32_t status = 0;  // as from wait(2)
+  uint32_t stepsStarted = 0;
+  std::vector<Step> steps;  // those that are running; never shown to users, since they hold keys
+  bool willRequeue = false;
+  BERTH_FIELDS(partition, start, shares, sharesHeld, status, stepsStarted, steps, willRequeue)
+};
+
+// A job's record never says kCompleting; see Job::shownState().
+enum class JobState : uint8_t {
+  kPending,
+  kRunning,
+  kCompleting,
+  kCompleted,
+  kCancelled,
+  kFailed,
+  kTimeout,
+  kNodeFail,
+  kOutOfMemory,
+  kRequeued
+};
+
+enum class Reason : uint8_t {
+  kNone,
+  // Holds.
+  kHeldByUser,
+  kHeldByAdmin,
+  kLaunchKeptFailing,
+  kPartitionRemoved,
+  kDamaged,
+  // Other reasons to wait.
+  kDependency,
+  kDependencyNeverSatisfied,
+  kBeginTime,
+  kArrayThrottle,
+  kPriority,
+  kResources,
+  kNodesUnavailable,
+  kPartitionDown,
+  kPartitionConfig,
+  // Reasons to end.
+  kNonZeroExit,
+  kTimeLimit,
+  kNodeDown,
+  kOutOfMemory,
+  kLaunchFailure,
+};
+
+struct Job {
+  JobId id = 0;
+  std::string name;
+  Interned<Request> request;
+  Packed<Details> details;
+  Time submitted = 0;
+  Time begin = 0;
+  Time ended = 0;
+  JobState state = JobState::kPending;
+  Reason hold = Reason::kNone;
+  Reason reason = Reason::kNone;
+  uint8_t launchFailures = 0;
+  uint32_t restarts = 0;
+  std::optional<uint32_t> cancelledBy;
+  Box<std::string> note;  // what went wrong, in words
+  Box<ArrayPart> array;
+  Box<Dependency> dependency;
+  Box<Run> run;
+  BERTH_FIELDS(id, name, request, details, submitted, begin, ended, state, hold, reason, launchFailures, restarts,
+               cancelledBy, note, array, dependency, run)
+
+  [[nodiscard]] bool isSound() const;
+  [[nodiscard]] Attempt attempt() const { return {id, restarts}; }
+  // The id that its submission was answered with.
+  [[nodiscard]] JobId family() const { return array ? array->id : id; }
+  [[nodiscard]] bool holdsNodes() const { return run && run->sharesHeld > 0; }
+  [[nodiscard]] JobState shownState() const {
+    return state != JobState::kRunning && holdsNodes() ? JobState::kCompleting : state;
+  }
+  [[nodiscard]] Seconds elapsed(Time now) const;
+  [[nodiscard]] bool isNamedBy(const Selector& selector) const;
+  // As in 12, 12_3 and 12_[4-9%2]
+  [[nodiscard]] std::string label() const;
+};
+
+std::string_view nameOf(JobState state);
+std::string_view abbreviationOf(JobState state);
+// Nothing for a state that Slurm has and no job here reaches.
+std::optional<JobState> parseJobState(std::string_view text);
+std::string_view nameOf(Reason reason);
+
+}  // namespace berth

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "daemons/model/resources.hpp"
+
+namespace berth {
+
+struct Hardware {
+  uint64_t cpus = 0;  // hardware threads
+  uint64_t sockets = 0;
+  uint64_t coresPerSocket = 0;
+  uint64_t threadsPerCore = 0;
+  Megabytes memory = 0;
+  std::vector<Gres> gres;
+  BERTH_FIELDS(cpus, sockets, coresPerSocket, threadsPerCore, memory, gres)
+  bool operator==(const Hardware&) const = default;
+
+  [[nodiscard]] bool isSound() const { return cpus <= kCountLimit && memory <= kMemoryLimit; }
+};
+
+// What the controller remembers of a node.
+struct NodeRecord {
+  // Who took it out of service decides what brings it back.
+  enum class Closer : uint8_t { kNobody, kAdmin, kFault, kHealthCheck, kHardware };
+
+  std::string name;
+  Hardware detected;
+  std::string incarnation;  // see Registration
+  Closer closedBy = Closer::kNobody;
+  bool isDown = false;  // closed, and its jobs were ended
+  std::string reason;
+  std::string reasonUser;
+  Time reasonTime = 0;
+  BERTH_FIELDS(name, detected, incarnation, closedBy, isDown, reason, reasonUser, reasonTime)
+};
+
+}  // namespace berth

@@ -1,0 +1,111 @@
+#include "daemons/wire/event_loop.hpp"
+
+#include <ctime>
+#include <deque>
+#include <exception>
+#include <utility>
+
+#include "common/error.hpp"
+
+namespace berth::loop {
+namespace {
+
+struct Loop {
+  struct ev_loop* events = ev_default_loop(EVFLAG_SIGNALFD | EVFLAG_NOENV);
+  std::deque<Action> postponed;
+  std::exception_ptr failure;
+  bool isStopping = false;
+};
+
+Loop& instance() {
+  static Loop loop;
+  if (loop.events == nullptr) {
+    throw Error("cannot start an event loop; the process may have no descriptors left");
+  }
+  return loop;
+}
+
+// An exception cannot pass through libev.
+template <typename Watcher>
+void callBack(struct ev_loop*, Watcher* watcher, int) {
+  try {
+    if (!instance().failure) {
+      (*static_cast<Action*>(watcher->data))();
+    }
+  } catch (...) {
+    instance().failure = std::current_exception();
+  }
+}
+
+}  // namespace
+
+void run() {
+  Loop& loop = instance();
+  while (true) {
+    while (!loop.postponed.empty()) {
+      const Action action = std::move(loop.postponed.front());
+      loop.postponed.pop_front();
+      action();
+    }
+    if (std::exchange(loop.isStopping, false)) {
+      return;
+    }
+    ev_run(loop.events, EVRUN_ONCE);
+    if (loop.failure) {
+      std::rethrow_exception(std::exchange(loop.failure, nullptr));
+    }
+  }
+}
+
+void stop() { instance().isStopping = true; }
+
+void later(Action action) { instance().postponed.push_back(std::move(action)); }
+
+double now() {
+  timespec time{};
+  ::clock_gettime(CLOCK_BOOTTIME, &time);
+  return static_cast<double>(time.tv_sec) + (static_cast<double>(time.tv_nsec) / 1e9);
+}
+
+// NOLINTBEGIN(bugprone-sizeof-expression,bugprone-casting-through-void): in libev's macros
+Ready::Ready(int descriptor, Kind kind, Action action) : action_(std::move(action)) {
+  ev_io_init(&watcher_, callBack<ev_io>, descriptor, kind);
+  watcher_.data = &action_;
+  watch(kind == kToRead);
+}
+
+void Ready::watch(bool isOn) { (isOn ? ev_io_start : ev_io_stop)(instance().events, &watcher_); }
+
+Timer::Timer(Action action) : action_(std::move(action)) {
+  ev_init(&watcher_, callBack<ev_timer>);
+  watcher_.data = &action_;
+}
+
+void Timer::set(double seconds) {
+  cancel();
+  ev_now_update(instance().events);
+  ev_timer_set(&watcher_, seconds, 0);
+  ev_timer_start(instance().events, &watcher_);
+}
+
+void Timer::cancel() { ev_timer_stop(instance().events, &watcher_); }
+
+OnSignal::OnSignal(int signal, Action action) : action_(std::move(action)) {
+  ev_signal_init(&watcher_, callBack<ev_signal>, signal);
+  watcher_.data = &action_;
+  ev_signal_start(instance().events, &watcher_);
+}
+
+OnSignal::~OnSignal() { ev_signal_stop(instance().events, &watcher_); }
+
+OnChild::OnChild(std::function<void(pid_t, int)> action)
+    : action_([this, action = std::move(action)] { action(watcher_.rpid, watcher_.rstatus); }) {
+  ev_child_init(&watcher_, callBack<ev_child>, 0, 0);
+  watcher_.data = &action_;
+  ev_child_start(instance().events, &watcher_);
+}
+// NOLINTEND(bugprone-sizeof-expression,bugprone-casting-through-void)
+
+OnChild::~OnChild() { ev_child_stop(instance().events, &watcher_); }
+
+}  // namespace berth::loop

@@ -1,0 +1,158 @@
+#pragma once
+
+#include "daemons/wire/calls.hpp"
+
+// What passes between the controller, a node's agent, and the berth-step process that keeps an attempt there. Any order
+// may come twice and any report may be lost: when a link is made, both sides say again where things stand.
+namespace berth {
+
+struct Launch {
+  Job job;  // without its run
+  Allocation allocation;
+  Share share;
+  std::optional<Payload> payload;  // on the node that runs the script
+  BERTH_FIELDS(job, allocation, share, payload)
+};
+
+struct Terminate {
+  JobState why = JobState::kPending;
+  BERTH_FIELDS(why)
+};
+
+struct SetTimeLimit {
+  Seconds limit = kUnlimited;
+  BERTH_FIELDS(limit)
+};
+
+struct LaunchStep {
+  uint32_t id = 0;
+  uint32_t nodeIndex = 0;
+  Resources resources;
+  Rendezvous rendezvous;
+  BERTH_FIELDS(id, nodeIndex, resources, rendezvous)
+};
+
+// The result is stored.
+struct Forget {
+  BERTH_FIELDS()
+};
+
+struct Order {
+  using Body = std::variant<Unknown, Launch, Terminate, Signal, SetTimeLimit, LaunchStep, Forget>;
+
+  Attempt attempt;
+  Body body;
+  BERTH_FIELDS(attempt, body)
+};
+
+// Where an attempt stands on one node.
+struct Holding {
+  enum class Phase : uint8_t { kHeld, kOver, kNeverArrived };
+  enum class Cause : uint8_t {
+    kNone,
+    kScriptEnded,
+    kTerminated,
+    kTimeLimit,
+    kOutOfMemory,
+    kBadJob,        // it could not start, and would not on another node
+    kLaunchFailed,  // it could not start here
+    kLost,
+  };
+
+  Attempt attempt;
+  Phase phase = Phase::kHeld;
+  Cause cause = Cause::kNone;
+  int32_t status = 0;
+  std::string problem;
+  std::string nodeFault;  // a reason to drain the node
+  Seconds ranFor = 0;
+  uint32_t stepsSeen = 0;  // every step below this has started here, or never will
+  std::vector<uint32_t> steps;
+  BERTH_FIELDS(attempt, phase, cause, status, problem, nodeFault, ranFor, stepsSeen, steps)
+};
+
+// The first message of a link. TLS has shown which key the agent has.
+struct Hello {
+  uint32_t protocol = 0;
+  std::string version;
+  std::string node;
+  std::string invitation;  // only to enrol
+  BERTH_FIELDS(protocol, version, node, invitation)
+};
+
+struct Registration {
+  // Changes when the host boots or its spool is lost. While it stays the same, an attempt that is not listed, and that
+  // the controller has not had forgotten, never started.
+  std::string incarnation;
+  Hardware hardware;
+  std::vector<Holding> holdings;
+  BERTH_FIELDS(incarnation, hardware, holdings)
+};
+
+struct Health {
+  std::string problem;
+  BERTH_FIELDS(problem)
+};
+
+// A command's call or its reply, on the way through an agent.
+struct Relayed {
+  uint64_t client = 0;
+  Caller caller;
+  std::string bytes;
+  BERTH_FIELDS(client, caller, bytes)
+};
+
+struct ClientLeft {
+  uint64_t client = 0;
+  BERTH_FIELDS(client)
+};
+
+// Down with no key, it asks for a new one. Up, it offers one; down again, it accepts that.
+struct NextKey {
+  std::string fingerprint;
+  BERTH_FIELDS(fingerprint)
+};
+
+// Sent again when the configuration changes.
+struct Welcome {
+  Words settings;
+  uint64_t firstCpu = 0;  // keeps nodes that share a host apart
+  BERTH_FIELDS(settings, firstCpu)
+};
+
+struct Heartbeat {
+  BERTH_FIELDS()
+};
+
+struct Stop {
+  BERTH_FIELDS()
+};
+
+using Upward = std::variant<Unknown, Hello, Registration, Holding, Health, Vitals, Relayed, ClientLeft, NextKey>;
+using Downward = std::variant<Unknown, Refusal, Welcome, Order, Heartbeat, Relayed, NextKey, Stop>;
+
+// All that a keeper has to know about its node.
+struct KeeperSetup {
+  std::string node;
+  std::string socket;
+  std::string scriptFolder;
+  std::string cgroupRoot;
+  std::string controllerAddress;
+  // The system's number for each of the node's CPUs, over and over if it claims more. Empty if jobs are not bound.
+  std::vector<uint32_t> cpus;
+  Words gpuDevices;
+  std::string prolog;
+  std::string epilog;
+  Seconds prologTimeout = 0;
+  Seconds killWait = 0;
+  Seconds unkillableTimeout = 0;
+  IndexSet propagatedLimits;
+  uint64_t firstUserId = 0;
+  BERTH_FIELDS(node, socket, scriptFolder, cgroupRoot, controllerAddress, cpus, gpuDevices, prolog, epilog,
+               prologTimeout, killWait, unkillableTimeout, propagatedLimits, firstUserId)
+};
+
+// A keeper answers with a Holding: at once when an agent connects (of job 0 if it is idle), and then at each change.
+using ToKeeper = std::variant<Unknown, KeeperSetup, Order>;
+
+}  // namespace berth

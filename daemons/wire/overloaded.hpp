@@ -1,0 +1,13 @@
+#pragma once
+
+namespace berth {
+
+// One visitor for std::visit, out of several lambdas.
+template <typename... Handlers>
+struct Overloaded : Handlers... {
+  using Handlers::operator()...;
+};
+template <typename... Handlers>
+Overloaded(Handlers...) -> Overloaded<Handlers...>;
+
+}  // namespace berth

@@ -1,0 +1,59 @@
+#include "daemons/store/store.hpp"
+
+#include "daemons/model/node.hpp"
+#include "tests/support/scratch.hpp"
+
+namespace berth::test {
+namespace {
+
+using Stores = Scratch;
+
+TEST_F(Stores, KeepOnlyWhatWasCommitted) {
+  {
+    Store store(at("db"));
+    store.saveJob({.id = 1});
+    store.archive({.id = 9, .state = JobState::kFailed, .array = ArrayPart{2, 0, 1, IndexSet::range(0, 1), 1, 0}},
+                  true);
+    store.commit();
+    store.saveJob({.id = 10});
+  }
+  Store store(at("db"));
+  EXPECT_EQ(store.highestJobId(), 9);
+  EXPECT_EQ(store.familyOf(9), 2);
+  EXPECT_EQ(store.outcomeOf(2)->id, 9);
+  EXPECT_TRUE(store.outcomeOfTask(2, 0) && !store.outcomeOfTask(2, 1) && !store.outcomeOf(1));
+}
+
+TEST_F(Stores, KeepASharedContextUntilItsLastJobGoes) {
+  Store store(":memory:");
+  store.savePayload(1, {"one", {}, {"same"}});
+  store.savePayload(2, {"two", {"argument"}, {"same"}});
+  store.dropPayload(1);
+  EXPECT_FALSE(store.loadPayload(1));
+  EXPECT_EQ(store.loadPayload(2)->context.bytes, "same");
+}
+
+// The fixture is the dump of a database that a cluster left, with a job of each kind in it.
+TEST_F(Stores, Format1StillOpens) {
+  Sqlite(at("db")).runScript(readFile(sourceFolder() / "tests/daemons/fixtures/format1.sql").c_str());
+  Store store(at("db"));
+  std::vector<Job> jobs;
+  store.loadQueue([&](Job job) { jobs.push_back(std::move(job)); });
+  ASSERT_EQ(jobs.size(), 2);
+  const Share& share = jobs[0].run->shares.at(1);
+  EXPECT_EQ(fmt::format("{} {} {} {}", share.node, share.resources.cpus.text(), share.resources.memory,
+                        share.resources.gpus().text()),
+            "node2 0-1 100 0");
+  EXPECT_EQ(jobs[1].label() + " " + jobs[1].dependency->text() + " " + jobs[1].name,
+            "3_[1-9:2%2] afterok:2(unfulfilled) waiting");
+  EXPECT_EQ(jobs[1].request->timeLimit, 600);
+  EXPECT_EQ(jobs[1].request->account, "physics");
+  EXPECT_EQ(jobs[1].details.open().output, "%A.out");
+  EXPECT_EQ(store.loadPayload(3)->script, "#!/bin/sh\ntrue\n");
+  EXPECT_THAT(store.loadPayload(3)->context.open().environment, HasSubstr("COLOUR=red"));
+  EXPECT_EQ(store.outcomeOf(1)->run->status, 3 << 8);
+  EXPECT_EQ(decode<NodeRecord>(store.loadFacts("node").at("node2")).reason, "broken");
+}
+
+}  // namespace
+}  // namespace berth::test
