@@ -5,6 +5,7 @@ add_library(berth_step STATIC
   step/cgroup.cpp
   step/child.cpp
   step/keeper.cpp
+  step/keeper_record.cpp
   step/kept_job.cpp
   step/node_environment.cpp
   step/pmi.cpp

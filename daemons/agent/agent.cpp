@@ -75,6 +75,8 @@ Agent::Agent(DaemonOptions options, AgentPlaces places)
             cgroupRoot_.empty() ? "affinity and sampling" : "cgroups in " + cgroupRoot_);
 }
 
+void Agent::abandonJobs() const { removeTree(places_.spool / kKeepers); }
+
 void Agent::onDownward(const Downward& message) {
   std::visit(Overloaded{[&](const Welcome& welcome) { onWelcome(welcome); },
                         [&](const Order& order) { roster_.onOrder(order); },
@@ -124,7 +126,8 @@ void Agent::onKeeperGone(KeeperId keeper, bool wasIdle) {
   if (const std::optional<Attempt> orphan = roster_.onKeeperGone(keeper, wasIdle)) {
     log::warning("the berth-step process of job {} has died; killing what is left of the job", orphan->job);
     const std::string name = step::attemptName(uplink_.node(), *orphan);
-    killMarked(fmt::format("{}={}", step::kAttemptVariable, (places_.spool / kScripts / name).native()));
+    killMarked(fmt::format("{}={}", step::kAttemptVariable, (places_.spool / kScripts / name).native()),
+               pool_.sessionOf(keeper));
     step::removeCgroup(cgroupRoot_, name);
     ::unlink((places_.spool / kScripts / name).c_str());
   }

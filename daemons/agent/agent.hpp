@@ -23,6 +23,9 @@ class Agent {
  public:
   Agent(DaemonOptions options, AgentPlaces places);
 
+  // Its keepers then end their jobs, since no agent can find them.
+  void abandonJobs() const;
+
  private:
   void onDownward(const Downward& message);
   void onWelcome(const Welcome& welcome);

@@ -57,7 +57,7 @@ void HealthCheck::setUp(const Settings& settings, const std::string& node) {
   command_ = {{settings.healthProgram}, "/"};
   command_.environment["SLURMD_NODENAME"] = node;
   interval_ = static_cast<double>(settings.healthInterval);
-  if (running_ == 0) {
+  if (running_ == 0 || !timer_.isSet()) {  // one that is overdue may never end
     start();
   }
 }

@@ -14,13 +14,6 @@ namespace {
 
 constexpr double kTrimInterval = 10;
 
-Attempt parseRecord(const std::string& text) {
-  const Words words = split(text, ' ');
-  return words.size() < 2
-             ? Attempt()
-             : Attempt{parseNumber(words[0]).value_or(0), static_cast<uint32_t>(parseNumber(words[1]).value_or(0))};
-}
-
 }  // namespace
 
 KeeperPool::KeeperPool(fs::path folder, Handlers handlers)
@@ -49,7 +42,7 @@ std::map<KeeperId, Attempt> KeeperPool::recover() {
       keepers_.erase(id);  // it was idle, and has just left
       continue;
     }
-    const Attempt attempt = parseRecord(capturedText(keepers_[id].record));
+    const Attempt attempt = step::readRecord(keepers_[id].record).attempt;
     attach(id, connectLocally(fileOf(id, "sock")));
     if (attempt.job == 0) {
       dismiss(id, false);
@@ -149,13 +142,11 @@ KeeperId KeeperPool::assign(const Attempt& attempt) {
   return id;
 }
 
-// It need not be synced: after a power cut, the node's incarnation is another.
 void KeeperPool::record(KeeperId keeper, const Attempt& attempt) {
-  const std::string text = fmt::format("{:<20} {:<10} \n", attempt.job, attempt.restarts);
-  if (::pwrite(keepers_.at(keeper).record.descriptor(), text.data(), text.size(), 0) != std::ssize(text)) {
-    throw systemError("write", fileOf(keeper, "record").native());
-  }
+  step::writeRecord(keepers_.at(keeper).record, attempt);
 }
+
+Session KeeperPool::sessionOf(KeeperId keeper) const { return step::readRecord(keepers_.at(keeper).record).session; }
 
 void KeeperPool::send(KeeperId keeper, const Order& order) {
   if (const auto& connection = keepers_.at(keeper).connection) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "daemons/agent/roster.hpp"
+#include "daemons/agent/step/keeper_record.hpp"
 #include "daemons/wire/connection.hpp"
 
 namespace berth::agent {
@@ -19,6 +20,7 @@ class KeeperPool : public Keepers {
   // Connects to the keepers that an earlier agent left, and returns what their records say.
   std::map<KeeperId, Attempt> recover();
   void setUp(const KeeperSetup& setup);
+  [[nodiscard]] Session sessionOf(KeeperId keeper) const;
 
   KeeperId assign(const Attempt& attempt) override;
   void record(KeeperId keeper, const Attempt& attempt) override;

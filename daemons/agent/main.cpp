@@ -8,6 +8,7 @@
 #include "daemons/host/log.hpp"
 #include "daemons/host/places.hpp"
 #include "daemons/wire/sockets.hpp"
+#include "daemons/wire/stop_signals.hpp"
 
 namespace berth::agent {
 namespace {
@@ -17,7 +18,7 @@ constexpr Usage kUsage{
     "With no INVITATION, enrol reads one from standard input.",
     "berth invite node1 | ssh root@node1 berth enrol\nberth-agent"};
 
-void serve(const DaemonOptions& options, const Settings& settings, const fs::path& spool) {
+int serve(const DaemonOptions& options, const Settings& settings, const fs::path& spool) {
   const fs::path run = options.folder.empty() ? kAgentRunFolder : spool;
   const fs::path logs = options.folder.empty() ? "/var/log/berth-agent" : spool;
   const AgentPlaces places{spool, run / kAgentSocket, options.logFile.empty() ? logs / "agent.log" : options.logFile};
@@ -27,13 +28,16 @@ void serve(const DaemonOptions& options, const Settings& settings, const fs::pat
   log::open(places.log, settings.logSize << 20);
   publishFile(run / "agent.pid", fmt::format("{}\n", ::getpid()), 0644);
   const Agent agent(options, places);
-  const loop::OnSignal term(SIGTERM, loop::stop);
-  const loop::OnSignal interrupt(SIGINT, loop::stop);
+  const StopSignals signals(options, loop::stop);
   loop::run();
-  log::info("stopped; jobs go on");
+  if (signals.hasParentDied()) {
+    agent.abandonJobs();
+  }
+  log::info("stopped");
+  return signals.exitStatus();
 }
 
-void run(const Arguments& arguments) {
+int run(const Arguments& arguments) {
   DaemonOptions options;
   std::string name = splitFields(hostName(), '.')[0];
   Flags flags = flagsFor(options);
@@ -52,17 +56,17 @@ void run(const Arguments& arguments) {
       options.folder.empty() ? fs::path(settings.spoolFolder) : fs::absolute(options.folder).lexically_normal();
   makeOwnFolder(spool, 0711);
   if (operands.empty()) {
-    serve(options, settings, spool);
-  } else {
-    const bool isOnInput = operands.size() == 1 || operands[1] == "-";
-    enrol(spool, name, Invitation::parse(isOnInput ? readInput() : operands[1]));
-    fmt::print("{} is enrolled; start berth-agent, unless it is running\n", name);
+    return serve(options, settings, spool);
   }
+  const bool isOnInput = operands.size() == 1 || operands[1] == "-";
+  enrol(spool, name, Invitation::parse(isOnInput ? readInput() : operands[1]));
+  fmt::print("{} is enrolled; start berth-agent, unless it is running\n", name);
+  return 0;
 }
 
 }  // namespace
 }  // namespace berth::agent
 
 int main(int count, char** words) {
-  return berth::runLogged("berth-agent", [&] { berth::agent::run({words + 1, words + count}); });
+  return berth::runLogged("berth-agent", [&] { return berth::agent::run({words + 1, words + count}); });
 }

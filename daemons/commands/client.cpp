@@ -70,23 +70,27 @@ void Client::transmit() {
   }
 }
 
+void Client::listen(int milliseconds) {
+  static std::array<char, size_t{1} << 17> buffer;
+  pollfd wanted{socket_ ? socket_->descriptor() : -1,
+                static_cast<short>(POLLIN | (sent_ < frame_.size() ? POLLOUT : 0))};
+  if (::poll(&wanted, 1, milliseconds) > 0 && (wanted.revents & ~POLLOUT) != 0) {
+    const ssize_t count = ::recv(wanted.fd, buffer.data(), buffer.size(), 0);
+    reader_.add({buffer.data(), static_cast<size_t>(std::max<ssize_t>(count, 0))});
+    if (count <= 0) {
+      socket_.reset();
+      ::poll(nullptr, 0, 2);
+    }
+  }
+}
+
 Reply Client::awaitReply() {
   const double start = steadySeconds();
   const bool isLimited = patience_ || !waitsForJob_;
   bool hasSaidSo = patience_.has_value();
-  static std::array<char, size_t{1} << 17> buffer;
   while (true) {
-    pollfd wanted{socket_ ? socket_->descriptor() : -1,
-                  static_cast<short>(POLLIN | (sent_ < frame_.size() ? POLLOUT : 0))};
     const int pause = socket_ ? 100 : static_cast<int>(std::min((steadySeconds() - start) * 50, 250.0)) + 2;
-    if (::poll(&wanted, 1, socket_ && !isLimited ? -1 : pause) > 0 && (wanted.revents & ~POLLOUT) != 0) {
-      const ssize_t count = ::recv(wanted.fd, buffer.data(), buffer.size(), 0);
-      reader_.add({buffer.data(), static_cast<size_t>(std::max<ssize_t>(count, 0))});
-      if (count <= 0) {
-        socket_.reset();
-        ::poll(nullptr, 0, 2);
-      }
-    }
+    listen(socket_ && !isLimited ? -1 : pause);
     if (const std::optional<std::string_view> bytes = reader_.next()) {
       auto reply = decode<Reply>(*bytes);
       if (const auto* refusal = std::get_if<Refusal>(&reply)) {

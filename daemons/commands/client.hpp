@@ -47,6 +47,7 @@ class Client {
 
  private:
   void transmit();
+  void listen(int milliseconds);
   Reply awaitReply();
 
   std::vector<fs::path> sockets_;

@@ -7,6 +7,7 @@
 #include "daemons/host/daemon_flags.hpp"
 #include "daemons/host/log.hpp"
 #include "daemons/host/places.hpp"
+#include "daemons/wire/stop_signals.hpp"
 
 namespace berth::controller {
 namespace {
@@ -22,7 +23,7 @@ Identity loadIdentity(const fs::path& file) {
   }
 }
 
-void serve(const DaemonOptions& options) {
+int serve(const DaemonOptions& options) {
   Config config = loadConfig(options.configFile);
   const bool isSystemWide = options.folder.empty();
   const fs::path state = isSystemWide ? fs::path(config.settings.stateFolder) : options.folder / "state";
@@ -45,19 +46,19 @@ void serve(const DaemonOptions& options) {
   try {
     // The jobs are left to the end of the process, since freeing a million of them takes a while.
     static Server& server = *new Server(options, places, std::move(config), identity);
-    const loop::OnSignal term(SIGTERM, [] { server.stop(); });
-    const loop::OnSignal interrupt(SIGINT, [] { server.stop(); });
+    const StopSignals signals(options, [] { server.stop(); });
     const loop::OnSignal hangUp(SIGHUP, [] { server.rereadConfig(); });
     loop::run();
     server.wipe();
+    log::info("stopped");
+    return signals.exitStatus();
   } catch (const StorageFailure& failure) {
     throw Error("cannot use {}: {}; make room on its disk or, if it is damaged, restore it or try sqlite3's .recover",
                 places.database.native(), failure.what());
   }
-  log::info("stopped");
 }
 
-void run(DaemonOptions& options, const Arguments& arguments) {
+int run(DaemonOptions& options, const Arguments& arguments) {
   bool listsOptions = false;
   bool onlyChecks = false;
   Flags flags = flagsFor(options);
@@ -76,8 +77,9 @@ void run(DaemonOptions& options, const Arguments& arguments) {
     fmt::print("{} nodes in {} partitions\n", config.nodes.size(), config.partitions.size());
   } else {
     becomeDaemon(options);
-    serve(options);
+    return serve(options);
   }
+  return 0;
 }
 
 }  // namespace
@@ -86,6 +88,6 @@ void run(DaemonOptions& options, const Arguments& arguments) {
 int main(int count, char** words) {
   return berth::runLogged("berth-controller", [&] {
     berth::DaemonOptions options;
-    berth::controller::run(options, {words + 1, words + count});
+    return berth::controller::run(options, {words + 1, words + count});
   });
 }

@@ -23,7 +23,7 @@ void becomeDaemon(const DaemonOptions& options) {
   ::umask(077);
   ::close_range(3, ~0U, CLOSE_RANGE_CLOEXEC);
   if (options.isPrivate) {
-    ::prctl(PR_SET_PDEATHSIG, SIGTERM);
+    ::prctl(PR_SET_PDEATHSIG, kParentDied);
   }
   if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;
@@ -31,11 +31,10 @@ void becomeDaemon(const DaemonOptions& options) {
   }
 }
 
-int runLogged(const char* program, const std::function<void()>& work) {
+int runLogged(const char* program, const std::function<int()>& work) {
   reportCrashes(program);
   try {
-    work();
-    return 0;
+    return work();
   } catch (const std::runtime_error& error) {
     log::warning("{}: {}", program, error.what());
     return 1;

@@ -1,10 +1,14 @@
 #pragma once
 
+#include <csignal>
+
 #include "common/file.hpp"
 #include "daemons/model/config.hpp"
 
 // What the controller and the agent both do to start.
 namespace berth {
+
+constexpr int kParentDied = SIGPWR;
 
 struct DaemonOptions {
   fs::path configFile;
@@ -14,7 +18,7 @@ struct DaemonOptions {
 };
 
 // Runs a daemon's main function, and logs its failure or its crash.
-int runLogged(const char* program, const std::function<void()>& work);
+int runLogged(const char* program, const std::function<int()>& work);
 // From now on its files are private, and it has all the descriptors that it may have.
 void becomeDaemon(const DaemonOptions& options);
 

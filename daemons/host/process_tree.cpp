@@ -87,13 +87,20 @@ void killChildren(const std::function<bool(pid_t)>& isSpared) {
   }
 }
 
-void killMarked(const std::string& mark) {
+void killMarked(const std::string& mark, Session session) {
+  // The start is the 22nd field, and the 20th after the name.
+  const std::string stat = readProc(procOf(session.leader) / "stat");
+  const std::vector<std::string> fields = split(std::string_view(stat).substr(stat.rfind(')') + 1), ' ');
+  const auto ticks = static_cast<uint64_t>(::sysconf(_SC_CLK_TCK));
+  session.leader =
+      fields.size() > 19 && parseNumber(fields[19]).value_or(0) / ticks > session.since ? 0 : session.leader;
   const std::string entry = '\0' + mark + '\0';
   bool isAnyLeft = true;
   for (int round = 0; round < 10 && std::exchange(isAnyLeft, false); ++round) {
     for (const fs::directory_entry& folder : fs::directory_iterator("/proc")) {
       const std::string name = folder.path().filename();
-      if (isNumber(name) && ('\0' + readProc(folder.path() / "environ")).find(entry) != std::string::npos) {
+      if (isNumber(name) && ((session.leader > 1 && ::getsid(std::stoi(name)) == session.leader) ||
+                             ('\0' + readProc(folder.path() / "environ")).find(entry) != std::string::npos)) {
         std::vector<pid_t> family = descendantsOf(std::stoi(name));
         family.push_back(std::stoi(name));
         signalAll(family, SIGKILL);

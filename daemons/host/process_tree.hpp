@@ -22,8 +22,14 @@ void signalAll(const std::vector<pid_t>& processes, int signal);
 // then become its children, so call it until none is left.
 void killChildren(const std::function<bool(pid_t)>& isSpared = {});
 
-// Kills every process that started with this NAME=VALUE in its environment.
-void killMarked(const std::string& mark);
+struct Session {
+  pid_t leader = 0;
+  uint64_t since = 0;  // in seconds after the boot; a leader that started later is another process
+};
+
+// Kills every process that started with this NAME=VALUE in its environment, or is in that session, with its
+// descendants.
+void killMarked(const std::string& mark, Session session = {});
 
 // Whether their memory is over the limit, with each shared page counted once.
 bool useMoreThan(const std::vector<pid_t>& processes, Megabytes limit);

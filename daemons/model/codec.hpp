@@ -48,7 +48,7 @@ struct Writer {
     } else {
       value.fields([&](const auto&... members) {
         static_assert(!hasMembers<Message>(std::make_index_sequence<sizeof...(members) + 1>()));
-        [[maybe_unused]] uint32_t number = 0;
+        [[maybe_unused]] uint32_t number = 0;  // NOLINT(misc-const-correctness): unless there are no members
         (field(++number, members, false), ...);
       });
     }
@@ -101,7 +101,7 @@ struct Reader {
         choose(value, std::make_index_sequence<std::variant_size_v<Message>>());
       } else {
         value.fields([&](auto&... members) {
-          [[maybe_unused]] uint32_t number = 0;
+          [[maybe_unused]] uint32_t number = 0;  // NOLINT(misc-const-correctness): unless there are no members
           if (!((++number == in.tag() && (field(members), true)) || ...)) {
             in.skip();
           }

@@ -233,7 +233,7 @@ class Parser {
       throw Error("DefaultTime is above MaxTime");
     }
     std::ranges::sort(names, isNaturallyBefore);
-    names.erase(std::unique(names.begin(), names.end()), names.end());
+    names.erase(std::ranges::unique(names).begin(), names.end());
     partition.nodes = compressHosts(names);
   }
 

@@ -40,7 +40,8 @@ Dependency Dependency::parse(std::string_view text) {
   }
   // A bare id goes with the kind before it.
   Condition::Kind kind = Condition::Kind::kAfterAny;
-  for (const std::string& item : split(toLower(text == "0" ? "" : text), dependency.needsOnlyOne ? '?' : ',')) {
+  for (const std::string& item :
+       split(replaceAll(toLower(text == "0" ? "" : text), "(unfulfilled)", ""), dependency.needsOnlyOne ? '?' : ',')) {
     std::vector<std::string> parts = splitFields(item, ':');
     if (item == kKinds.back()) {
       dependency.conditions.push_back({Condition::Kind::kSingleton});

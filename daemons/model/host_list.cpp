@@ -16,14 +16,14 @@ Error badList(std::string_view list) {
   return Error("'{:.80}' is not a list of hosts; write it as in node[1-4,7],login", printable(list));
 }
 
-void requireFew(uint64_t count) {
-  if (count > kHostLimit) {
-    throw Error("a list of hosts is over the limit of {} names", kHostLimit);
+void requireFew(uint64_t count, size_t limit) {
+  if (count > limit) {
+    throw Error("a list of hosts is over the limit of {} names", limit);
   }
 }
 
 // The numbers between one pair of brackets. Each is as wide as the first of its range.
-std::vector<std::string> expandNumbers(std::string_view ranges, std::string_view list) {
+std::vector<std::string> expandNumbers(std::string_view ranges, std::string_view list, size_t limit) {
   std::vector<std::string> numbers;
   for (const std::string& range : splitFields(ranges, ',')) {
     const std::vector<std::string> ends = splitFields(range, '-');
@@ -33,7 +33,7 @@ std::vector<std::string> expandNumbers(std::string_view ranges, std::string_view
         std::max(ends.front().size(), ends.back().size()) > kDigitLimit) {
       throw badList(list);
     }
-    requireFew(numbers.size() + *last - *first + 1);
+    requireFew(numbers.size() + *last - *first + 1, limit);
     for (uint64_t number = *first; number <= *last; ++number) {
       numbers.push_back(fmt::format("{:0{}}", number, ends.front().size()));
     }
@@ -42,7 +42,7 @@ std::vector<std::string> expandNumbers(std::string_view ranges, std::string_view
 }
 
 // Takes one pattern off the front of `rest`.
-std::vector<std::string> expandPattern(std::string_view& rest, std::string_view list) {
+std::vector<std::string> expandPattern(std::string_view& rest, std::string_view list, size_t limit) {
   std::vector<std::string> names = {""};
   while (!rest.empty() && std::string_view(", \t\r\n").find(rest[0]) == std::string_view::npos) {
     const bool isRange = rest[0] == '[';
@@ -51,8 +51,8 @@ std::vector<std::string> expandPattern(std::string_view& rest, std::string_view 
       throw badList(list);
     }
     const std::vector<std::string> endings =
-        isRange ? expandNumbers(rest.substr(1, end - 1), list) : std::vector{std::string(rest.substr(0, end))};
-    requireFew(names.size() * endings.size());
+        isRange ? expandNumbers(rest.substr(1, end - 1), list, limit) : std::vector{std::string(rest.substr(0, end))};
+    requireFew(names.size() * endings.size(), limit);
     if (names.back().size() + endings.back().size() > kNameLimit) {
       throw badList(list);
     }
@@ -78,11 +78,11 @@ struct Numbered {
 
 }  // namespace
 
-std::vector<std::string> expandHosts(std::string_view list) {
+std::vector<std::string> expandHosts(std::string_view list, size_t limit) {
   std::vector<std::string> names;
   for (std::string_view rest = list; !rest.empty(); rest.remove_prefix(rest.empty() ? 0 : 1)) {
-    std::vector<std::string> more = expandPattern(rest, list);
-    requireFew(names.size() + more.size());
+    std::vector<std::string> more = expandPattern(rest, list, limit);
+    requireFew(names.size() + more.size(), limit);
     std::erase(more, "");
     std::ranges::move(more, std::back_inserter(names));
   }
@@ -98,8 +98,8 @@ std::string compressHosts(const std::vector<std::string>& names) {
     while (i < names.size() && Numbered(names[i]).prefix == prefix && prefix != names[i]) {
       const std::string_view first = Numbered(names[i]).digits;
       std::string_view last = first;
-      for (uint64_t next = parseNumber(first).value_or(0) + 1;
-           ++i < names.size() && names[i] == fmt::format("{}{:0{}}", prefix, next, first.size()); ++next) {
+      uint64_t next = parseNumber(first).value_or(0) + 1;
+      for (++i; i < names.size() && names[i] == fmt::format("{}{:0{}}", prefix, next, first.size()); ++i, ++next) {
         last = std::string_view(names[i]).substr(prefix.size());
       }
       ranges.push_back(first == last ? std::string(first) : fmt::format("{}-{}", first, last));

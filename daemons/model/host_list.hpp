@@ -9,7 +9,7 @@ namespace berth {
 constexpr size_t kHostLimit = 1'000'000;
 
 // From "node[01-03,7],login" to each name, in the order written.
-std::vector<std::string> expandHosts(std::string_view list);
+std::vector<std::string> expandHosts(std::string_view list, size_t limit = kHostLimit);
 
 // The reverse. It keeps the order, so sort first for the shortest text.
 std::string compressHosts(const std::vector<std::string>& names);

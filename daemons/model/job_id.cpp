@@ -102,10 +102,14 @@ ArrayPart ArrayPart::parse(std::string_view text) {
   array.places = IndexSet::of(std::move(tasks));
   array.count = static_cast<uint32_t>(array.places.size());
   array.throttle = percent == std::string_view::npos ? 0 : static_cast<uint32_t>(parseCount(text.substr(percent + 1)));
-  if (!array.isSound()) {
-    throw Error("an array is over the limit of {} separate ranges; submit it in parts", kRangeLimit);
-  }
+  requireFewRanges(array.places);
   return array;
+}
+
+void ArrayPart::requireFewRanges(const IndexSet& places) {
+  if (places.bounds.size() > 2 * kRangeLimit) {
+    throw Error("an array would be over the limit of {} separate ranges", kRangeLimit);
+  }
 }
 
 bool ArrayPart::isSound() const {
@@ -133,8 +137,14 @@ std::string ArrayPart::text() const {
   for (size_t i = 0; i < places.bounds.size(); i += 2) {
     const uint32_t from = first + (places.bounds[i] * step);
     const uint32_t to = first + ((places.bounds[i + 1] - 1) * step);
-    ranges.push_back(from == to ? std::to_string(from)
-                                : fmt::format("{}-{}{}", from, to, step == 1 ? "" : fmt::format(":{}", step)));
+    // As in Slurm, a short range with a step is spelt out.
+    if (from < to && (step == 1 || (to - from > 10 && (to - from) / step >= 5))) {
+      ranges.push_back(fmt::format("{}-{}{}", from, to, step == 1 ? "" : fmt::format(":{}", step)));
+      continue;
+    }
+    for (uint64_t task = from; task <= to; task += step) {
+      ranges.push_back(std::to_string(task));
+    }
   }
   return join(ranges, ",") + (throttle > 0 && !isOneTask() ? fmt::format("%{}", throttle) : "");
 }

@@ -47,6 +47,8 @@ struct ArrayPart {
   // As in 1-9:2,20%4
   static ArrayPart parse(std::string_view text);
 
+  static void requireFewRanges(const IndexSet& places);
+
   [[nodiscard]] bool isSound() const;
   [[nodiscard]] bool isOneTask() const { return places.bounds.size() == 2 && places.size() == 1; }
   [[nodiscard]] uint32_t lowestTask() const { return first + (places.bounds[0] * step); }

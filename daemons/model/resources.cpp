@@ -156,6 +156,11 @@ uint64_t Shape::cpuCount() const {
                   fewestNodes() * minCpus);
 }
 
+uint64_t Shape::gpuCount() const {
+  return gpus + (gpusPerTask * taskCount()) +
+         (Resources::numbered(0, 0, gres).count({std::string(kGpu)}) * fewestNodes());
+}
+
 std::string nodeListOf(const std::vector<Share>& shares) {
   std::vector<std::string> names(shares.size());
   std::ranges::transform(shares, names.begin(), &Share::node);

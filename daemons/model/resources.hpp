@@ -83,6 +83,7 @@ struct Shape {
   [[nodiscard]] uint64_t fewestNodes() const;
   [[nodiscard]] uint64_t taskCount() const;
   [[nodiscard]] uint64_t cpuCount() const;
+  [[nodiscard]] uint64_t gpuCount() const;
 };
 
 // What a job or step has on one node.

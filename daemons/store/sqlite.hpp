@@ -35,7 +35,7 @@ class Sqlite {
   template <typename... Arguments>
   Rows query(const char* sql, const Arguments&... arguments) {
     Rows rows(prepare(sql));
-    [[maybe_unused]] int place = 0;
+    [[maybe_unused]] int place = 0;  // NOLINT(misc-const-correctness): unless there are no arguments
     (rows.bind(++place, std::conditional_t<std::is_integral_v<Arguments>, int64_t, std::string_view>(arguments)), ...);
     return rows;
   }

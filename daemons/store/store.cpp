@@ -19,6 +19,7 @@ constexpr const char* kSchema = R"(
   CREATE TABLE history(family INTEGER, task INTEGER, id INTEGER, restarts INTEGER, is_last INTEGER, badness INTEGER,
                        crc INTEGER, record BLOB, PRIMARY KEY(family, task, id, restarts)) WITHOUT ROWID;
   CREATE INDEX history_of_tasks ON history(id) WHERE id <> family;
+  CREATE INDEX failures ON history(family, badness) WHERE is_last AND badness > 0;
   CREATE TABLE hours(hour INTEGER PRIMARY KEY, first_family INTEGER);
   CREATE TABLE payloads(family INTEGER PRIMARY KEY, context BLOB, crc INTEGER, record BLOB);
   CREATE TABLE contexts(hash BLOB PRIMARY KEY, uses INTEGER, body INTEGER) WITHOUT ROWID;
@@ -194,8 +195,13 @@ std::optional<Job> Store::outcomeOf(JobId id) {
       row.next()) {
     return readEnded(row, id);
   }
-  Rows row =
-      database_.query("SELECT crc, record FROM history WHERE family = ? AND is_last ORDER BY badness DESC LIMIT 1", id);
+  if (Rows row = database_.query("SELECT crc, record FROM history INDEXED BY failures WHERE family = ? AND is_last AND "
+                                 "badness > 0 ORDER BY badness DESC",
+                                 id);
+      row.next()) {
+    return readEnded(row, id);
+  }
+  Rows row = database_.query("SELECT crc, record FROM history WHERE family = ? AND is_last", id);
   return row.next() ? std::optional(readEnded(row, id)) : std::nullopt;
 }
 

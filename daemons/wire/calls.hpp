@@ -115,9 +115,13 @@ struct JobUpdate {
   std::optional<int32_t> nice;
   std::optional<Seconds> delay;
   std::optional<Dependency> dependency;
-  std::optional<Shape> shape;  // what it sets replaces the job's own
+  std::optional<Shape> shape;  // the counts and the memory that it sets, and the next four, replace the job's own
+  std::optional<std::string> gres;
+  std::optional<std::string> constraint;
+  std::optional<std::string> requiredNodes;
+  std::optional<std::string> excludedNodes;
   BERTH_FIELDS(name, comment, timeLimit, timeLimitChange, throttle, mayRequeue, partitions, account, nice, delay,
-               dependency, shape)
+               dependency, shape, gres, constraint, requiredNodes, excludedNodes)
 };
 
 struct ChangeJobs {
@@ -218,7 +222,9 @@ struct Awaited {
   std::string listenAddress;  // empty for any
   std::string ports;
   std::string mpi;
-  BERTH_FIELDS(job, allocation, listenAddress, ports, mpi)
+  Seconds timeLimitUnit = 0;
+  Seconds killWait = 0;
+  BERTH_FIELDS(job, allocation, listenAddress, ports, mpi, timeLimitUnit, killWait)
 };
 
 struct JobPage {

@@ -48,8 +48,9 @@ struct TaskSetup {
   bool isUnbuffered = false;
   std::optional<WindowSize> terminal;  // for task 0
   std::string mpi;
+  std::string name;  // in place of the job's
   BERTH_FIELDS(arguments, context, workFolder, nodeList, nodeOfTask, cpusPerTask, namedCpusPerTask, gpusPerTask,
-               hidesGpus, memoryLimit, files, appends, inputTask, isUnbuffered, terminal, mpi)
+               hidesGpus, memoryLimit, files, appends, inputTask, isUnbuffered, terminal, mpi, name)
 };
 
 // Empty at the end.

@@ -94,11 +94,9 @@ int TlsTransport::whatIsWanted() {
   if (wanted == SSL_ERROR_WANT_READ || wanted == SSL_ERROR_WANT_WRITE) {
     return wanted;
   }
-  const int reason = ERR_GET_REASON(ERR_peek_error());
-  const std::string text = wanted == SSL_ERROR_SYSCALL && cause != 0 ? std::generic_category().message(cause)
-                           : reason == SSL_R_UNEXPECTED_EOF_WHILE_READING
-                               ? ""
-                               : orEmpty(ERR_reason_error_string(ERR_peek_error()));
+  const bool isEnd = ERR_GET_REASON(ERR_peek_error()) == SSL_R_UNEXPECTED_EOF_WHILE_READING;
+  std::string text = isEnd ? "" : orEmpty(ERR_reason_error_string(ERR_peek_error()));
+  text = wanted == SSL_ERROR_SYSCALL && cause != 0 ? std::generic_category().message(cause) : text;
   ERR_clear_error();
   errno = cause;
   if (!expected_.empty() && !peer_.empty() && peer_ != expected_) {

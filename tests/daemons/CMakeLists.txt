@@ -15,7 +15,7 @@ add_dependencies(berth-cluster-tests cluster)
 foreach(script
     as_root/cgroups as_root/full_disk as_root/partitions as_root/users
     like_slurm/arrays_and_dependencies like_slurm/batch like_slurm/control like_slurm/steps
-    running/hooks running/interactive running/limits running/mpi running/private_cluster running/resources
+    running/arrays running/hooks running/interactive running/limits running/mpi running/private_cluster running/resources
     surviving/bad_clients surviving/crashes surviving/records)
   add_test(NAME ${script} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/${script}")
   set_tests_properties(${script} PROPERTIES

@@ -45,7 +45,7 @@ TEST_F(Stores, Format1StillOpens) {
                         share.resources.gpus().text()),
             "node2 0-1 100 0");
   EXPECT_EQ(jobs[1].label() + " " + jobs[1].dependency->text() + " " + jobs[1].name,
-            "3_[1-9:2%2] afterok:2(unfulfilled) waiting");
+            "3_[1,3,5,7,9%2] afterok:2(unfulfilled) waiting");
   EXPECT_EQ(jobs[1].request->timeLimit, 600);
   EXPECT_EQ(jobs[1].request->account, "physics");
   EXPECT_EQ(jobs[1].details.open().output, "%A.out");

@@ -102,7 +102,7 @@ std::vector<char*> pointersTo(std::string& packed) {
     code = errno;
     throw Error("execve(): {}: {}", plan.arguments[0], std::generic_category().message(code));
   } catch (const std::exception& error) {
-    ::dprintf(plan.complaints, "%s", error.what());
+    ::dprintf(plan.complaints, "%.1000s", error.what());
     ::dprintf(STDERR_FILENO, "berth-step: error: %s\n", error.what());
   }
   ::_exit(code);

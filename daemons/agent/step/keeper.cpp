@@ -1,5 +1,6 @@
 #include "daemons/agent/step/keeper.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -11,7 +12,7 @@
 namespace berth::step {
 namespace {
 
-constexpr double kSpoolCheckInterval = 5;
+constexpr double kSpoolCheckInterval = 1;
 
 class Keeper {
  public:
@@ -78,7 +79,7 @@ class Keeper {
       return;
     }
     if (auto* launch = std::get_if<Launch>(&order->body); launch != nullptr && !job_) {
-      job_ = std::make_unique<KeptJob>(setup_, std::move(*launch), complaints_,
+      job_ = std::make_unique<KeptJob>(setup_, std::move(*launch), files_,
                                        [this](const Holding& holding) { report(holding); });
     } else if (job_ && job_->holding().attempt == order->attempt) {
       std::holds_alternative<Forget>(order->body) ? job_.reset() : job_->obey(order->body);
@@ -97,7 +98,7 @@ class Keeper {
   std::string stem_;
   KeeperSetup setup_;
   bool isTerminated_ = false;
-  std::pair<File, File> complaints_ = makePipe(OwnEnd::kReading);
+  KeeperFiles files_{File::adopt(::open((stem_ + ".record").c_str(), O_WRONLY | O_CLOEXEC), "the record")};
   std::unique_ptr<KeptJob> job_;
   std::unique_ptr<Connection> agent_;
   Listener listener_{File::adopt(STDIN_FILENO, "the keeper's socket"),

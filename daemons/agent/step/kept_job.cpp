@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "common/error.hpp"
+#include "daemons/agent/step/node_environment.hpp"
 #include "daemons/host/process_tree.hpp"
 #include "daemons/wire/frames.hpp"
 #include "daemons/wire/overloaded.hpp"
@@ -15,6 +16,7 @@ namespace berth::step {
 namespace {
 
 constexpr double kSweepInterval = 0.05;
+constexpr double kTimeToTidy = 0.5;
 constexpr double kTimeToTell = 1;  // for the last line of a job that is out of memory
 
 // Often at first, when most jobs take their memory.
@@ -37,10 +39,10 @@ std::string_view noticeFor(JobState why) {
 
 }  // namespace
 
-KeptJob::KeptJob(KeeperSetup setup, Launch launch, const std::pair<File, File>& complaints, Report report)
+KeptJob::KeptJob(KeeperSetup setup, Launch launch, const KeeperFiles& files, Report report)
     : setup_(std::move(setup)),
       launch_(std::move(launch)),
-      complaints_(complaints),
+      files_(files),
       report_(std::move(report)),
       holding_{launch_.job.attempt()},
       timeLimit_(launch_.job.request->timeLimit),
@@ -76,13 +78,16 @@ void KeptJob::run() {
   deadline_.cancel();
   started_ = loop::now();
   try {
-    script_ = launch_.payload ? sandbox_->startScript(*launch_.payload, complaints_.second.descriptor()) : 0;
+    script_ = launch_.payload ? sandbox_->startScript(*launch_.payload, files_.complaints.second.descriptor()) : 0;
   } catch (const Error& error) {
     decide(Cause::kLaunchFailed, error.what());
     enter(Stage::kKilling);
     return;
   }
   launch_.payload.reset();
+  if (script_ != 0) {
+    noteSession(files_.record, {script_, static_cast<uint64_t>(loop::now())});
+  }
   setAlarms();
   if (launch_.share.resources.memory > 0) {
     sampling_.set(samplingInterval(0));
@@ -169,7 +174,7 @@ void KeptJob::obey(const Order::Body& order) {
                           }
                         },
                         [&](const Signal& wanted) {
-                          if (stage_ == Stage::kRunning) {
+                          if (stage_ == Stage::kRunning || stage_ == Stage::kStopping) {
                             signal(wanted);
                           }
                         },
@@ -198,6 +203,9 @@ void KeptJob::onChild(pid_t child, int status) {
     onScriptExit(status);
   } else if (const auto step = steps_.extract(child)) {
     std::erase(holding_.steps, step.mapped().id);
+    if (stage_ == Stage::kRunning && status != 0) {
+      killMarked(fmt::format("{}={}", kStepVariable, stepMark(setup_, holding_.attempt, step.mapped().id)));
+    }
     if (stage_ == Stage::kRunning) {
       report_(holding_);
     }
@@ -208,7 +216,7 @@ void KeptJob::onChild(pid_t child, int status) {
 
 void KeptJob::onScriptExit(int status) {
   std::array<char, 2048> text{};
-  const ssize_t size = status == 0 ? 0 : ::read(complaints_.first.descriptor(), text.data(), text.size());
+  const ssize_t size = status == 0 ? 0 : ::read(files_.complaints.first.descriptor(), text.data(), text.size());
   holding_.status = size > 0 && WEXITSTATUS(status) == kLaunchFailure ? kLaunchFailure : status;
   decide(size > 0 ? Cause::kBadJob : Cause::kScriptEnded,
          std::string(text.data(), static_cast<size_t>(std::max<ssize_t>(size, 0))));
@@ -271,6 +279,7 @@ void KeptJob::stop(std::string_view why, bool isAtOnce) {
 
 void KeptJob::enter(Stage stage) {
   stage_ = stage;
+  stageBegan_ = loop::now();
   setAlarms();
   sampling_.cancel();
   sweeping_.cancel();
@@ -306,10 +315,15 @@ void KeptJob::sweep() {
       enter(stage_ == Stage::kKilling && !setup_.epilog.empty() ? Stage::kEpilog : Stage::kOver);
       return;
     }
-    if (sandbox_ && sandbox_->cgroup() != nullptr) {
+    // A step ends by itself once its channel is closed, and has a moment to tidy up.
+    const bool sparesSteps = !steps_.empty() && loop::now() < stageBegan_ + kTimeToTidy;
+    for (auto& [process, step] : steps_) {
+      step.channel = File();
+    }
+    if (!sparesSteps && sandbox_ && sandbox_->cgroup() != nullptr) {
       sandbox_->cgroup()->killAll();
     }
-    killChildren();
+    killChildren([&](pid_t child) { return sparesSteps && steps_.contains(child); });
     sweeping_.set(kSweepInterval);
   }
 }

@@ -2,18 +2,23 @@
 
 #include <map>
 
+#include "daemons/agent/step/keeper_record.hpp"
 #include "daemons/agent/step/sandbox.hpp"
 #include "daemons/wire/event_loop.hpp"
 
 namespace berth::step {
+
+struct KeeperFiles {
+  File record;
+  std::pair<File, File> complaints = makePipe(OwnEnd::kReading);  // from a script that could not start
+};
 
 // One attempt on this node, from its prolog to its epilog. All of this process's descendants are the attempt's.
 class KeptJob {
  public:
   using Report = std::function<void(const Holding&)>;
 
-  // `complaints` is a pipe that no longer has anything in it.
-  KeptJob(KeeperSetup setup, Launch launch, const std::pair<File, File>& complaints, Report report);
+  KeptJob(KeeperSetup setup, Launch launch, const KeeperFiles& files, Report report);
 
   void obey(const Order::Body& order);
   void onChild(pid_t child, int status);
@@ -44,10 +49,11 @@ class KeptJob {
 
   KeeperSetup setup_;
   Launch launch_;
-  const std::pair<File, File>& complaints_;
+  const KeeperFiles& files_;
   Report report_;
   Holding holding_;
   Stage stage_ = Stage::kProlog;
+  double stageBegan_ = 0;
   std::unique_ptr<Sandbox> sandbox_;
 
   struct RunningStep {

@@ -21,6 +21,14 @@ std::string attemptName(const std::string& node, const Attempt& attempt) {
   return fmt::format("job{}.{}-{}", attempt.job, attempt.restarts, node);
 }
 
+std::string attemptMark(const KeeperSetup& setup, const Attempt& attempt) {
+  return setup.scriptFolder + "/" + attemptName(setup.node, attempt);
+}
+
+std::string stepMark(const KeeperSetup& setup, const Attempt& attempt, uint32_t step) {
+  return fmt::format("{}/{}", attemptMark(setup, attempt), step);
+}
+
 std::vector<uint32_t> systemCpus(const KeeperSetup& setup, const IndexSet& cpus) {
   std::vector<uint32_t> numbers = setup.cpus.empty() ? setup.cpus : cpus.list();
   for (uint32_t& number : numbers) {
@@ -49,7 +57,8 @@ void inherit(ChildPlan& plan, const Context& context, const KeeperSetup& setup, 
   environment["SLURMD_NODENAME"] = setup.node;
   environment["SLURM_CPUS_ON_NODE"] = std::to_string(launch.share.resources.cpus.size());
   environment["BERTH_SOCKET"] = setup.socket;
-  environment[kAttemptVariable] = setup.scriptFolder + "/" + attemptName(setup.node, launch.job.attempt());
+  environment[kAttemptVariable] = attemptMark(setup, launch.job.attempt());
+  environment.erase(kStepVariable);
   if (const IndexSet gpus = launch.share.resources.gpus(); !gpus.empty()) {
     environment["SLURM_JOB_GPUS"] = commaList(gpus.list());
   }

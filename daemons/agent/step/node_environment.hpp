@@ -5,8 +5,11 @@
 
 namespace berth::step {
 
-// Marks an attempt's processes, so that they can be found even if their keeper dies.
+// These mark an attempt's or a step's processes, so that they can be found even if the one that watches them dies.
 constexpr const char* kAttemptVariable = "BERTH_ATTEMPT";
+constexpr const char* kStepVariable = "BERTH_STEP";
+std::string attemptMark(const KeeperSetup& setup, const Attempt& attempt);
+std::string stepMark(const KeeperSetup& setup, const Attempt& attempt, uint32_t step);
 
 // The name of its script and of its cgroup.
 std::string attemptName(const std::string& node, const Attempt& attempt);

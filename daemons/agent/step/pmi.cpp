@@ -41,7 +41,7 @@ class Pmi : public Mpi {
       values_[parts[i]] = parts[i + 1];
     }
     arrived_ = 0;
-    for (Client& client : clients_) {
+    for (const Client& client : clients_) {
       answer(client, client.version == 2 ? "kvs-fence-response" : "barrier_out");
     }
   }

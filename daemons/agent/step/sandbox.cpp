@@ -133,7 +133,7 @@ std::pair<pid_t, File> Sandbox::startStep(const LaunchStep& step) const {
   plan.arguments = {"/proc/self/exe", "tasks"};
   plan.title = "berth-step";
   plan.environment = {{"PATH", variable(userEnvironment(), "PATH")},
-                      {kAttemptVariable, setup_.scriptFolder + "/" + attemptName(setup_.node, launch_.job.attempt())}};
+                      {kAttemptVariable, attemptMark(setup_, launch_.job.attempt())}};
   return {spawn(plan), std::move(ours)};
 }
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <set>
 
 #include "common/error.hpp"
 #include "common/text.hpp"
@@ -78,7 +79,7 @@ class Tasks {
   }
 
   [[nodiscard]] ChildPlan basePlan(const std::vector<uint32_t>& own) const {
-    ChildPlan plan{.appends = setup_.appends, .folder = setup_.workFolder, .arguments = setup_.arguments};
+    ChildPlan plan{.appends = true, .folder = setup_.workFolder, .arguments = setup_.arguments};
     inherit(plan, setup_.context, brief_.setup, brief_.launch);
     std::vector<uint64_t> counts(std::ranges::max(setup_.nodeOfTask) + 1);
     for (const uint32_t node : setup_.nodeOfTask) {
@@ -98,6 +99,8 @@ class Tasks {
     environment["SLURM_CPUS_ON_NODE"] = std::to_string(brief_.step.resources.cpus.size());
     environment["SLURM_LAUNCH_NODE_IPADDR"] = environment["SLURM_SRUN_COMM_HOST"] = srunAddress();
     environment["SLURM_SRUN_COMM_PORT"] = std::to_string(brief_.step.rendezvous.port);
+    environment[kStepVariable] = stepMark(brief_.setup, brief_.launch.job.attempt(), brief_.step.id);
+    environment["SLURM_JOB_NAME"] = setup_.name.empty() ? brief_.launch.job.name : setup_.name;
     environment["PWD"] = setup_.workFolder;
     if (setup_.namedCpusPerTask > 0) {
       environment["SLURM_CPUS_PER_TASK"] = std::to_string(setup_.namedCpusPerTask);
@@ -114,6 +117,10 @@ class Tasks {
     for (size_t i = 0; i < std::min(setup_.files.size(), plan.files.size()); ++i) {
       const NamePlace place{brief_.launch.job, brief_.setup.node, brief_.step.id, brief_.step.nodeIndex, task};
       plan.files.at(i) = setup_.files[i].empty() ? "" : expandFileName(setup_.files[i], place, setup_.workFolder);
+      // Tasks may share a file, so it is emptied before the first starts. One that cannot be is the task's to report.
+      if (i > 0 && !setup_.appends && !plan.files.at(i).empty() && emptied_.insert(plan.files.at(i)).second) {
+        std::ignore = ::truncate(plan.files.at(i).c_str(), 0);
+      }
     }
     const File channel = mpi_ ? mpi_->connect(local, task, plan) : File();
     const std::vector<File> theirs = streams_.connect(task, plan);
@@ -179,6 +186,7 @@ class Tasks {
       sweeping_.set(kSweepInterval);
     } else if (srun_.isOpen()) {
       streams_.drain(std::nullopt);
+      mpi_.reset();
       // srun closes the connection, since closing it here could lose what is still on its way.
       if (!std::exchange(hasSaidSo_, true)) {
         send(NodeDone());
@@ -195,6 +203,7 @@ class Tasks {
   bool isFinishing_ = false;
   bool hasSaidSo_ = false;
   std::map<pid_t, uint32_t> running_;
+  std::set<std::string> emptied_;
   TaskStreams streams_{setup_, [this](const StreamMessage& message) { send(message); }};
   std::unique_ptr<Mpi> mpi_;
   Connection srun_;

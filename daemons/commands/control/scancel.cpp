@@ -23,12 +23,26 @@ int scancel(const Arguments& arguments) {
        {"verbose", 'v', "", "Also mention jobs that have ended or never were", setTo(isVerbose)},
        {"quiet", 'Q', "", "Say nothing of jobs that cannot be cancelled", setTo(isQuiet)},
        {"jobname", 0, "X", "", flags[2].apply}});
+  // An empty value, as from an unset variable, must not mean every job.
+  const auto requireValue = [](Text value) {
+    if (value.find_first_not_of(", \t") == std::string::npos) {
+      throw Error("No job identification provided: a value is empty");
+    }
+  };
+  for (Flag& flag : flags) {
+    if (!flag.value.empty()) {
+      flag.apply = [&, apply = flag.apply](Text value) {
+        requireValue(value);
+        apply(value);
+      };
+    }
+  }
   const Usage usage{"scancel [OPTION]... [JOB[_TASK][.STEP]]...",
                     "scancel 1234 1240_[3-9]\nscancel --me --state=pending\nscancel -b -s USR1 1234"};
   for (const std::string& operand : parseFlags(flags, usage, arguments)) {
+    requireValue(operand);
     std::ranges::copy(Selector::parseList(operand), std::back_inserter(call.filter.jobs));
   }
-  // An empty value, as from an unset variable, must not mean every job.
   const JobFilter& filter = call.filter;
   if (filter.jobs.size() + filter.users.size() + filter.states.size() + filter.names.size() + filter.partitions.size() +
           filter.accounts.size() + filter.nodes.size() ==
@@ -38,7 +52,7 @@ int scancel(const Arguments& arguments) {
   if (signal != 0) {
     call.signal = Signal{signal, target};
   }
-  Done done = Client().ask<Done>(call);
+  const Done done = Client().ask<Done>(call);
   for (const std::string& remark : isVerbose ? done.remarks : Words()) {
     complain(remark);
   }

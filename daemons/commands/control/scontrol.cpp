@@ -30,9 +30,10 @@ Error unknown(const std::string& word) {
 }
 
 void show(const Words& words, bool isOneLine) {
-  const Words first = splitFields(words.empty() ? "" : words[0], '=');
+  Words first = splitFields(words.empty() ? "" : words[0], '=');
+  first.resize(2);
   const std::string& kind = first[0];
-  const std::string which = words.size() > 1 ? words[1] : first.size() > 1 ? first[1] : "";
+  const std::string which = words.size() > 1 ? words[1] : first[1];
   Client client;
   if (isWord(kind, "jobs", 1) || isWord(kind, "jobid", 4)) {
     showJobs(client, which, isOneLine);
@@ -103,7 +104,14 @@ Call::Body changeOf(const std::string& verb, const Words& rest) {
     }
   }
   if (isWord(verb, "update", 1)) {
-    return parseUpdate(rest);
+    Call::Body call = parseUpdate(rest);
+    if (auto* change = std::get_if<ChangeNodes>(&call); change != nullptr && change->nodes == Words{"ALL"}) {
+      change->nodes.clear();
+      for (const NodeView& node : Client().ask<ClusterView>(DescribeCluster{true}).nodes) {
+        change->nodes.push_back(node.record.name);
+      }
+    }
+    return call;
   }
   if (isWord(verb, "reconfigure", 3) && rest.empty()) {
     return Administer{Administer::Action::kReconfigure};

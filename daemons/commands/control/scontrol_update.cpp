@@ -53,7 +53,6 @@ class Pairs {
 };
 
 Shape takeShape(Pairs& pairs) {
-  const auto text = [](const std::string& value) { return value; };
   Shape shape;
   pairs.take({"numnodes"}, shape.minNodes, [&](const std::string& value) {
     const Words ends = splitFields(value, '-');
@@ -65,10 +64,6 @@ Shape takeShape(Pairs& pairs) {
   pairs.take({"mincpusnode"}, shape.minCpus, parsePositive);
   pairs.take({"minmemorynode"}, shape.memoryPerNode, parseMemory);
   pairs.take({"minmemorycpu"}, shape.memoryPerCpu, parseMemory);
-  pairs.take({"gres"}, shape.gres, parseGres);
-  pairs.take({"features"}, shape.constraint, text);
-  pairs.take({"reqnodelist"}, shape.requiredNodes, text);
-  pairs.take({"excnodelist"}, shape.excludedNodes, text);
   return shape;
 }
 
@@ -93,6 +88,10 @@ ChangeJobs jobUpdate(const std::string& jobs, Pairs& pairs) {
   }
   const size_t before = pairs.left();
   update.shape = takeShape(pairs);
+  update.gres = pairs.take({"gres"});
+  update.constraint = pairs.take({"features"});
+  update.requiredNodes = pairs.take({"reqnodelist"});
+  update.excludedNodes = pairs.take({"excnodelist"});
   if (pairs.left() == before) {
     update.shape.reset();
   }
@@ -122,10 +121,10 @@ ChangeNodes nodeUpdate(const std::string& nodes, Pairs& pairs) {
 
 Call::Body parseUpdate(const Words& words) {
   Pairs pairs(words);
-  if (const std::optional<std::string> jobs = pairs.take({"jobid", "job"})) {
+  if (const std::optional<std::string> jobs = pairs.take({"jobid", "job"}); jobs && !jobs->empty()) {
     return jobUpdate(*jobs, pairs);
   }
-  if (const std::optional<std::string> nodes = pairs.take({"nodename", "node"})) {
+  if (const std::optional<std::string> nodes = pairs.take({"nodename", "node"}); nodes && !nodes->empty()) {
     return nodeUpdate(*nodes, pairs);
   }
   if (const std::optional<std::string> partition = pairs.take({"partitionname", "partition"})) {

@@ -40,10 +40,10 @@ std::optional<Awaited> allocate(Client& client, const JobOptions& options) {
 }
 
 std::string describeEnd(const Job& job) {
-  return fmt::format("Job allocation {} has been revoked: {}{}", job.id, nameOf(job.state),
-                     job.note                                          ? ": " + *job.note
-                     : job.reason == Reason::kDependencyNeverSatisfied ? ": DependencyNeverSatisfied"
-                                                                       : "");
+  const std::string reason(job.reason == Reason::kDependencyNeverSatisfied ? nameOf(job.reason) : "");
+  const std::string why = job.note ? *job.note : reason;
+  return fmt::format("Job allocation {} has been revoked: {}{}{}", job.id, nameOf(job.state), why.empty() ? "" : ": ",
+                     why);
 }
 
 }  // namespace berth::commands

@@ -73,26 +73,27 @@ std::vector<uint32_t> dealTasks(const Step& step, bool isCyclic) {
 
 // A file that is the same for all tasks is opened here, and any other on the nodes.
 void routeStreams(StepPlan& plan, const Details& details, const NamePlace& place) {
-  const std::string input = toLower(details.input);
-  const bool isOwnInput = input.empty() || input == "all" || input == "none" || isNumber(input);
-  const std::array<std::string, 3> patterns = {isOwnInput ? "" : details.input, details.output,
+  const std::array<std::string, 3> patterns = {details.input, details.output,
                                                details.errors.empty() ? details.output : details.errors};
-  plan.setup.inputTask = input == "none" ? TaskSetup::kNoTask : parseNumber(input).value_or(TaskSetup::kAllTasks);
   plan.setup.files.resize(patterns.size());
   for (size_t i = 0; i < patterns.size(); ++i) {
-    const std::string& pattern = patterns.at(i);
+    const std::string word = toLower(patterns.at(i));
+    const uint64_t task = parseNumber(word).value_or(TaskSetup::kAllTasks);
+    const bool isOneTask = task < plan.setup.nodeOfTask.size();
+    const std::string pattern = isOneTask || word == "all" || word == "none" ? "" : patterns.at(i);
+    plan.tasks.at(i) = isOneTask ? task : TaskSetup::kAllTasks;
+    plan.tasks.at(i) = word == "none" ? TaskSetup::kNoTask : plan.tasks.at(i);
     const bool isOnNodes = differsByTaskOrNode(pattern);
     const int flags = i == 0 ? O_RDONLY : O_WRONLY | O_CREAT | O_APPEND | (details.appends ? 0 : O_TRUNC);
     plan.setup.files[i] = isOnNodes ? pattern : "";
-    plan.streams.at(i) = isOnNodes || pattern.empty() || pattern == "all"
-                             ? ownStream(static_cast<int>(i))
-                             : File(expandFileName(pattern, place, details.workFolder), flags);
+    plan.streams.at(i) = isOnNodes || pattern.empty() ? ownStream(static_cast<int>(i))
+                                                      : File(expandFileName(pattern, place, details.workFolder), flags);
   }
 }
 
 StepPlan planStep(const JobOptions& options, const Arguments& command, const Awaited& job, const Step& step) {
   const Shape& shape = options.job.request.shape;
-  StepPlan plan{.labels = options.labels};
+  StepPlan plan{.name = fmt::format("{}.{}", job.job.id, step.id), .labels = options.labels};
   std::ranges::transform(step.shares, std::back_inserter(plan.nodes), &Share::node);
   const uint64_t cpusPerTask = std::max<uint64_t>(shape.cpusPerTask, 1);
   plan.setup = {.arguments = command,
@@ -109,6 +110,10 @@ StepPlan planStep(const JobOptions& options, const Arguments& command, const Awa
                 .terminal = options.wantsTerminal ? std::optional(windowSize()) : std::nullopt,
                 .mpi = options.mpi.empty() ? job.mpi : options.mpi};
   if (options.within != 0) {
+    const Seconds unit = std::max<Seconds>(job.timeLimitUnit, 1);
+    plan.timeLimit = (options.job.timeLimit.value_or(0) + unit - 1) / unit * unit;
+    plan.killWait = job.killWait;
+    plan.setup.name = options.job.name;
     plan.setup.memoryLimit =
         std::max({shape.memoryPerNode.value_or(0), shape.memoryPerCpu * step.shares[0].resources.cpus.size(),
                   shape.memoryPerGpu * step.shares[0].resources.gpus().size()});
@@ -116,6 +121,7 @@ StepPlan planStep(const JobOptions& options, const Arguments& command, const Awa
   // The other tasks of an MPI program would wait for ever for one that has died.
   plan.killsOnBadExit = options.killsOnBadExit.value_or(plan.setup.mpi != "none");
   routeStreams(plan, options.job.details, {job.job, "", step.id});
+  plan.setup.inputTask = plan.tasks[0];
   return plan;
 }
 
@@ -177,6 +183,7 @@ int runStep(Client& client, const JobOptions& options, const Arguments& command,
   });
   attendance.await({id, true, ownsJob, step.id});
   loop::run();
+  session.flush();
   if (ownsJob) {
     client.ask<Done>(Relinquish{id, session.status()});
   }

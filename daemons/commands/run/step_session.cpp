@@ -1,9 +1,11 @@
 #include "daemons/commands/run/step_session.hpp"
 
+#include <poll.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <climits>
 #include <csignal>
 
 #include "common/error.hpp"
@@ -19,6 +21,15 @@ constexpr size_t kIntroductionLimit = 256;
 constexpr size_t kStrangerLimit = 256;
 constexpr double kTimeToDie = 30;
 
+constexpr std::array kSignals = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGWINCH};
+
+bool isSignalWaiting() {
+  sigset_t pending;
+  ::sigpending(&pending);
+  return std::ranges::any_of(kSignals,
+                             [&](int signal) { return signal != SIGWINCH && sigismember(&pending, signal) == 1; });
+}
+
 }  // namespace
 
 StepSession::StepSession(File listener, StepPlan plan)
@@ -30,7 +41,7 @@ StepSession::StepSession(File listener, StepPlan plan)
       input_(plan_.streams[0].descriptor(), loop::Ready::kToRead, [this] { readInput(); }),
       listener_(std::move(listener), [this](File socket) { accept(std::move(socket)); }) {
   input_.watch(false);
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGWINCH}) {
+  for (const int signal : kSignals) {
     // One that is ignored, as under nohup, stays so.
     if (struct sigaction present{}; ::sigaction(signal, nullptr, &present) == 0 && present.sa_handler != SIG_IGN) {
       signals_.emplace_back(signal, [this, signal] { onSignal(signal); });
@@ -38,6 +49,9 @@ StepSession::StepSession(File listener, StepPlan plan)
   }
   if (plan_.setup.terminal) {
     terminal_.emplace();
+  }
+  if (plan_.timeLimit != kUnlimited) {
+    timeLimit_.set(static_cast<double>(plan_.timeLimit));
   }
 }
 
@@ -89,7 +103,8 @@ void StepSession::onMessage(Peer& peer, const StreamMessage& message) {
                  [&](const Abort& abort) { fail(abort.message, abort.code, kTimeToDie); },
                  [&](const Notice& notice) {
                    if (!std::exchange(isSignalled_, true)) {
-                     write({0, true, notice.text + (terminal_ ? "\r\n" : "\n")});
+                     unwritten_[2] += notice.text + (terminal_ ? "\r\n" : "\n");
+                     flush();
                    }
                  },
                  [&](const InputTaken& taken) {
@@ -108,7 +123,10 @@ void StepSession::onMessage(Peer& peer, const StreamMessage& message) {
 }
 
 void StepSession::write(const Output& output) {
-  const File& stream = plan_.streams.at(output.isError ? 2 : 1);
+  const size_t stream = output.isError ? 2 : 1;
+  if (plan_.tasks.at(stream) != TaskSetup::kAllTasks && plan_.tasks.at(stream) != output.task) {
+    return;
+  }
   std::string labelled;
   for (std::string_view rest = output.bytes; plan_.labels && !rest.empty();) {
     const std::string_view line = rest.substr(0, std::min(rest.find('\n'), rest.size() - 1) + 1);
@@ -119,11 +137,43 @@ void StepSession::write(const Output& output) {
     isMidLine = !labelled.ends_with('\n');
     rest.remove_prefix(line.size());
   }
-  try {
-    stream.write(plan_.labels ? labelled : output.bytes);
-  } catch (const Error& error) {
-    fail(error.what(), 1, kTimeToDie);
+  unwritten_.at(stream) += plan_.labels ? labelled : output.bytes;
+  flush();
+}
+
+// Waiting here is what holds the tasks back when the reader is slow. A signal ends the wait, so that it is handled.
+void StepSession::flush() {
+  for (size_t stream = 1; stream < unwritten_.size(); ++stream) {
+    std::string& bytes = unwritten_.at(stream);
+    pollfd output{plan_.streams.at(stream).descriptor(), POLLOUT};
+    const size_t most = !bytes.empty() && ::lseek(output.fd, 0, SEEK_CUR) >= 0 ? SIZE_MAX : PIPE_BUF;
+    size_t done = 0;
+    while (done < bytes.size() && stopSignals_ < 2) {
+      if (::poll(&output, 1, 100) <= 0) {
+        if (isSignalWaiting()) {
+          break;
+        }
+        continue;
+      }
+      const ssize_t count = ::write(output.fd, &bytes[done], std::min(bytes.size() - done, most));
+      if (count < 0 && errno != EAGAIN) {
+        fail(systemError("write", "the output").what(), 1, kTimeToDie);
+        done = bytes.size();
+      }
+      done += static_cast<size_t>(std::max<ssize_t>(count, 0));
+    }
+    bytes.erase(0, stopSignals_ < 2 ? done : bytes.size());
   }
+}
+
+void StepSession::onTimeLimit() {
+  if (std::exchange(isSignalled_, true)) {
+    broadcast(Signal{SIGKILL});
+    return;
+  }
+  complain(fmt::format("*** STEP {} CANCELLED AT {} DUE TO TIME LIMIT ***", plan_.name, formatTime(currentTime())));
+  broadcast(Signal{SIGTERM});
+  timeLimit_.set(static_cast<double>(plan_.killWait));
 }
 
 void StepSession::onTaskExit(Peer& peer, const TaskExit& exit) {

@@ -9,10 +9,14 @@
 namespace berth::commands {
 
 struct StepPlan {
+  std::string name;
   std::string key;
   Words nodes;
   TaskSetup setup;
-  std::array<File, 3> streams;  // on this host
+  std::array<File, 3> streams;      // on this host
+  std::array<uint64_t, 3> tasks{};  // whose each of those is: one task, all or none
+  Seconds timeLimit = kUnlimited;
+  Seconds killWait = 0;
   bool labels = false;
   bool killsOnBadExit = false;
 };
@@ -25,6 +29,8 @@ class StepSession {
   [[nodiscard]] bool hasMetAll() const { return met_ == plan_.nodes.size(); }
   // Kills the tasks, and gives their nodes a while to say so.
   void fail(const std::string& message, int code, double wait);
+  // Writes what is left of the output.
+  void flush();
   // As from wait(2): the first failure if that ended the others, or else the worst.
   [[nodiscard]] int status() const { return status_; }
 
@@ -48,6 +54,7 @@ class StepSession {
   void readInput();
   void resumeInput();
   void onSignal(int signal);
+  void onTimeLimit();
 
   StepPlan plan_;
   std::list<Peer> peers_;
@@ -57,6 +64,7 @@ class StepSession {
   std::vector<bool> hasExited_;
   std::vector<bool> isMidLine_;  // for each task's two streams
   std::vector<std::string> fences_;
+  std::array<std::string, 3> unwritten_;
   int status_ = 0;
   int stopSignals_ = 0;
   bool isEnding_ = false;
@@ -66,6 +74,7 @@ class StepSession {
   loop::Ready input_;
   loop::Timer inputPause_{[this] { resumeInput(); }};
   loop::Timer givingUp_{loop::stop};
+  loop::Timer timeLimit_{[this] { onTimeLimit(); }};
   std::list<loop::OnSignal> signals_;
   Listener listener_;
 };

@@ -15,9 +15,9 @@ namespace {
 // The priority that Slurm gives its first job.
 constexpr int64_t kTopPriority = 4294901760;
 
-std::string tresText(uint64_t cpus, Megabytes memory, uint64_t nodes, const std::map<std::string, uint64_t>& gres,
-                     bool isAlphabetical) {
-  std::vector<std::string> items = {fmt::format("cpu={}", cpus), memory > 0 ? "mem=" + formatMemory(memory) : "",
+std::string tresText(uint64_t cpus, const std::string& memory, uint64_t nodes,
+                     const std::map<std::string, uint64_t>& gres, bool isAlphabetical) {
+  std::vector<std::string> items = {fmt::format("cpu={}", cpus), memory == "0" ? "" : "mem=" + memory,
                                     fmt::format("node={}", nodes), fmt::format("billing={}", cpus)};
   for (const auto& [name, count] : gres) {
     items.push_back(count > 0 ? fmt::format("gres/{}={}", name, count) : "");
@@ -59,16 +59,29 @@ std::string JobRow::heldTres(bool isAlphabetical) const {
       gres[units.name] += units.indexes.size();
     }
   }
-  return tresText(cpus(), memory, nodes(), gres, isAlphabetical);
+  return tresText(cpus(), memoryText(memory), nodes(), gres, isAlphabetical);
 }
 
 Megabytes JobRow::wantedMemory() const {
   return std::max({shape().memoryPerNode.value_or(0) * shape().fewestNodes(), shape().memoryPerCpu * shape().cpuCount(),
-                   shape().memoryPerGpu * wantedGres(shape()).at(std::string(kGpu))});
+                   shape().memoryPerGpu * shape().gpuCount()});
 }
 
 std::string JobRow::wantedTres(bool isAlphabetical) const {
-  return tresText(shape().cpuCount(), wantedMemory(), shape().fewestNodes(), wantedGres(shape()), isAlphabetical);
+  return tresText(shape().cpuCount(), memoryText(wantedMemory()), shape().fewestNodes(), wantedGres(shape()),
+                  isAlphabetical);
+}
+
+std::string JobRow::memoryText(Megabytes memory) const {
+  const size_t power = std::string_view("KMGT").find(unit);
+  if (power == std::string_view::npos || memory == 0) {
+    return formatMemory(memory);
+  }
+  const uint64_t kilobytes = memory << 10;
+  const uint64_t size = uint64_t{1} << (10 * power);
+  return kilobytes % size == 0
+             ? fmt::format("{}{}", kilobytes / size, unit)
+             : fmt::format("{:.2f}{}", static_cast<double>(kilobytes) / static_cast<double>(size), unit);
 }
 
 std::string JobRow::gresPerNode() const {

@@ -8,6 +8,7 @@ namespace berth::commands {
 struct JobRow {
   const Job* job = nullptr;
   Time now = 0;
+  char unit = 0;  // of memory: K, M, G or T, or zero for the one that fits
 
   const Job* operator->() const { return job; }
   [[nodiscard]] const Request& request() const { return *job->request; }
@@ -22,6 +23,7 @@ struct JobRow {
   [[nodiscard]] std::string heldTres(bool isAlphabetical = false) const;
   [[nodiscard]] std::string wantedTres(bool isAlphabetical = false) const;
   [[nodiscard]] Megabytes wantedMemory() const;
+  [[nodiscard]] std::string memoryText(Megabytes memory) const;
   [[nodiscard]] std::string gresPerNode() const;
 
   // Zero where it is not known.

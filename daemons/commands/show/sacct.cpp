@@ -86,6 +86,13 @@ std::vector<const RecordField*> chooseFields(const std::string& format, Report& 
   return chosen;
 }
 
+char parseUnit(std::string_view text) {
+  if (text.size() != 1 || text.find_first_of("KMGTkmgt") != 0) {
+    throw Error("write K, M, G or T");
+  }
+  return toUpper(text)[0];
+}
+
 Time parsePast(std::string_view text) { return parseTime(text, currentTime(), Tense::kPast); }
 
 }  // namespace
@@ -97,6 +104,7 @@ int sacct(const Arguments& arguments) {
   std::string more;
   bool showsAll = ::geteuid() == 0;
   bool showsAttempts = false;
+  char unit = 0;
   Flags flags = filterFlags(filter, "u rAN");
   std::ranges::move(report.flags(), std::back_inserter(flags));
   flags.insert(flags.end(),
@@ -110,6 +118,9 @@ int sacct(const Arguments& arguments) {
                 {"format", 'o', "FIELD[%WIDTH],...", "The fields", [&](Text value) { more += "," + value; }},
                 {"brief", 'b', "", "Only JobID, State and ExitCode", [&](Text) { more += ",JobID,State,ExitCode"; }},
                 {"helpformat", 'e', "", "List the fields", [&](Text) { more = "?"; }},
+                {"long", 'l', "", "All fields", [&](Text) { more += ",JobID,ALL"; }},
+                {"units", 0, "K|M|G|T", "Show memory in this unit", store(unit, parseUnit)},
+                {"noconvert", 0, "", "In M", [&](Text) { unit = 'M'; }},
                 {"uid", 0, "X", "", flags[0].apply},
                 {"allocations", 'X', "", "", [](Text) {}},
                 {"allclusters", 'L', "", "", [](Text) {}}});
@@ -134,7 +145,7 @@ int sacct(const Arguments& arguments) {
   }
   list.narrowArrays(filter.jobs, false);
   std::vector<JobRow> rows(list.jobs.size());
-  std::ranges::transform(list.jobs, rows.begin(), [&](const Job& job) { return JobRow{&job, list.now}; });
+  std::ranges::transform(list.jobs, rows.begin(), [&](const Job& job) { return JobRow{&job, list.now, unit}; });
   std::ranges::sort(rows, {}, [](const JobRow& row) {
     return std::tuple(row->family(), row->array ? row->array->lowestTask() : 0, row->restarts);
   });

@@ -15,13 +15,14 @@ string stateOf(R row) {
   if (row->holdsNodes()) {
     return "RUNNING";
   }
-  return string(nameOf(row->state)) +
-         (row->state == JobState::kCancelled && row->cancelledBy ? fmt::format(" by {}", *row->cancelledBy) : "");
+  return string(nameOf(row->state)) + (row->state == JobState::kCancelled && row->cancelledBy
+                                           ? fmt::format(" by {}", row->cancelledBy.value_or(0))
+                                           : "");
 }
 
 // As in Slurm, the signal with which the cluster stopped a job is not its exit code.
 string exitCodeOf(R row) {
-  string code = row.exitCode();
+  const string code = row.exitCode();
   if (row->state == JobState::kOutOfMemory) {
     return "0:125";
   }
@@ -61,7 +62,7 @@ constexpr auto kFields = std::to_array<RecordField>({
        return string(nameOf(row->ended == 0 || row->reason >= Reason::kLaunchFailure ? row->reason : Reason::kNone));
      }},
     {"ReqCPUS", 8, [](R row) { return to_string(row.shape().cpuCount()); }},
-    {"ReqMem", 10, [](R row) { return formatMemory(row.wantedMemory()); }},
+    {"ReqMem", 10, [](R row) { return row.memoryText(row.wantedMemory()); }},
     {"ReqNodes", 8, [](R row) { return to_string(row.shape().fewestNodes()); }},
     {"ReqTRES", 10, [](R row) { return row.wantedTres(true); }},
     {"Restarts", 8, [](R row) { return to_string(row->restarts); }},

@@ -19,6 +19,7 @@ struct Options {
   bool showsStart = false;
   bool listsTasks = false;
   Seconds interval = 0;
+  char unit = 0;
 };
 
 Options parse(const Arguments& arguments) {
@@ -44,6 +45,7 @@ Options parse(const Arguments& arguments) {
                 {"start", 0, "", "Show pending jobs, with the start times that are known", setTo(options.showsStart)},
                 {"array", 'r', "", "One line for each task of an array", setTo(options.listsTasks), "ARRAY"},
                 {"iterate", 'i', "SECONDS", "Again and again", store(options.interval, parsePositive)},
+                {"noconvert", 0, "", "Show memory in M", [&](Text) { options.unit = 'M'; }},
                 {"users", 0, "X", "", flags[0].apply},
                 {"all", 'a', "", "", [](Text) {}}});
   applyVariables(flags, userEnvironment(), "SQUEUE_");
@@ -83,7 +85,7 @@ void show(Client& client, const Options& options, const Layout& layout) {
   }
   list.narrowArrays(filter.jobs, options.listsTasks);
   std::vector<JobRow> rows(list.jobs.size());
-  std::ranges::transform(list.jobs, rows.begin(), [&](const Job& job) { return JobRow{&job, list.now}; });
+  std::ranges::transform(list.jobs, rows.begin(), [&](const Job& job) { return JobRow{&job, list.now, options.unit}; });
   sortRows(rows, queueFields(), options.sort);
   if ((options.isLong || options.interval > 0) && options.hasHeadings) {
     fmt::print("{}\n", formatTime(list.now, "%a %b %d %H:%M:%S %Y"));

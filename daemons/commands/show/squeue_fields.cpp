@@ -97,7 +97,7 @@ constexpr auto kFields = std::to_array<Field<JobRow>>({
     number<[](R row) {
       return std::max(row.shape().minCpus, std::max<uint64_t>(row.shape().cpusPerTask, 1) * std::max<uint64_t>(row.shape().tasksPerNode, 1));
     }>('c', "MinCpus", "MIN_CPUS"),
-    {'m', "MinMemory", "MIN_MEMORY", [](R row) { return formatMemory(leastMemory(row)); }, numberRank<leastMemory>},
+    {'m', "MinMemory", "MIN_MEMORY", [](R row) { return row.memoryText(leastMemory(row)); }, numberRank<leastMemory>},
     {'b', "tres-per-node", "TRES_PER_NODE", [](R row) { return row.gresPerNode(); }},
     {0, "Gres", "TRES_PER_NODE", [](R row) { return row.gresPerNode(); }},
     {0, "tres-alloc", "TRES_ALLOC", [](R row) { return row->run ? row.heldTres() : row.wantedTres(); }},

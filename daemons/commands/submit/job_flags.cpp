@@ -45,6 +45,7 @@ constexpr auto kRefused = std::to_array<std::pair<const char*, char>>({{"acctg-f
                                                                        {"ntasks-per-gpu=", 0},
                                                                        {"ntasks-per-socket=", 0},
                                                                        {"prefer=", 0},
+                                                                       {"preserve-env", 'E'},
                                                                        {"priority=", 0},
                                                                        {"profile=", 0},
                                                                        {"prolog=", 0},

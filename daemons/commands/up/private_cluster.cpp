@@ -33,6 +33,20 @@ fs::path makeTemporaryFolder() {
   return fs::absolute(name);
 }
 
+// Nothing of the user's may be replaced or removed.
+void requireOwn(const fs::path& folder, const fs::path& config) {
+  struct stat status{};
+  if (::stat(folder.c_str(), &status) != 0 || status.st_uid != ::geteuid() || (status.st_mode & S_IWOTH) != 0) {
+    throw Error("others can change {}; choose another --dir", folder.native());
+  }
+  for (const char* name :
+       {"berth.conf", "commands", "controller.log", "controller.pid", "nodes", "state", "stderr.log"}) {
+    if (fs::exists(folder / name) && (!fs::exists(config) || !readFile(config).starts_with(kPrivateHeading))) {
+      throw Error("{} is in the way, and `berth up` did not make it; choose another --dir", (folder / name).native());
+    }
+  }
+}
+
 }  // namespace
 
 PrivateCluster::PrivateCluster(const fs::path& folder, const PrivateOptions& options)
@@ -65,9 +79,7 @@ void PrivateCluster::prepare(const PrivateOptions& options) {
   if (::flock(lock_.descriptor(), LOCK_EX | LOCK_NB) != 0) {
     throw Error("another `berth up` is using {}; set BERTH_DIR to that folder to use its cluster", folder_.native());
   }
-  if (fs::exists(config) && !readFile(config).starts_with(kPrivateHeading)) {
-    throw Error("{} is not one that `berth up` wrote; choose another --dir", config.native());
-  }
+  requireOwn(folder_, config);
   File::create(config, 0600).write(text);
   errors_ = File::create(folder_ / "stderr.log", 0600);
   ::fcntl(errors_.descriptor(), F_SETFL, O_APPEND);
@@ -155,7 +167,7 @@ void PrivateCluster::start() {
 void PrivateCluster::onChild(pid_t child, int status) {
   if (const auto daemon = daemons_.extract(child); daemon && status != 0) {
     // One that fails by itself will probably do so again.
-    ::usleep(WIFEXITED(status) ? 500'000 : 0);
+    ::usleep(status == W_EXITCODE(1, 0) ? 500'000 : 0);
     launch(daemon.mapped());
   }
 }

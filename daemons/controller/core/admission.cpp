@@ -25,14 +25,6 @@ bool hasCondition(const Dependency& dependency, Condition::Kind kind) {
   return std::ranges::count(dependency.conditions, kind, &Condition::kind) > 0;
 }
 
-void requireKnownNodes(const Cluster& cluster, const std::string& list) {
-  for (const std::string& name : expandHosts(list)) {
-    if (!std::ranges::binary_search(cluster.config->nodes, name, isNaturallyBefore, &NodeConfig::name)) {
-      throw Error("Invalid node name specified: {}", printable(name));
-    }
-  }
-}
-
 // Finds the part of the request that is at fault, by leaving the others out.
 std::string whyItCannotRun(const Cluster& cluster, const Request& request, const PartitionConfig& partition) {
   const Shape& shape = request.shape;
@@ -61,14 +53,24 @@ std::string whyItCannotRun(const Cluster& cluster, const Request& request, const
       partition.name, shape.cpuCount());
 }
 
+Megabytes memoryLimitOf(const Cluster& cluster, const PartitionConfig& partition) {
+  return partition.maxMemoryPerNode > 0 ? partition.maxMemoryPerNode : cluster.settings().maxMemoryPerNode;
+}
+
+// On a node, if it is spread evenly.
+bool asksForMore(const Shape& shape, Megabytes limit) {
+  const auto each = [&](uint64_t count) { return std::max<uint64_t>(count / shape.fewestNodes(), 1); };
+  return shape.memoryPerNode.value_or(0) > limit || shape.memoryPerNode == 0U ||
+         shape.memoryPerCpu > limit / each(shape.cpuCount()) || shape.memoryPerGpu > limit / each(shape.gpuCount());
+}
+
 // Empty if it is welcome.
 std::string objection(const Cluster& cluster, const Caller& caller, const Request& request,
                       const PartitionConfig& partition) {
   const auto isAllowed = [&](const std::string& group) {
     return std::ranges::count(partition.allowedGroups, group) > 0;
   };
-  const Megabytes memoryLimit =
-      partition.maxMemoryPerNode > 0 ? partition.maxMemoryPerNode : cluster.settings().maxMemoryPerNode;
+  const Megabytes memoryLimit = memoryLimitOf(cluster, partition);
   const Shape& shape = request.shape;
   if (!partition.takesJobs()) {
     return fmt::format("Required partition not available (inactive or drain): {}", partition.name);
@@ -83,9 +85,7 @@ std::string objection(const Cluster& cluster, const Caller& caller, const Reques
     return fmt::format("Requested time limit is invalid (missing or exceeds some limit): partition {} allows {}",
                        partition.name, formatDuration(partition.maxTime));
   }
-  if (memoryLimit > 0 &&
-      (shape.memoryPerNode.value_or(0) > memoryLimit || shape.memoryPerNode == 0U ||
-       shape.memoryPerCpu > memoryLimit / std::max<uint64_t>(shape.cpuCount() / shape.fewestNodes(), 1))) {
+  if (memoryLimit > 0 && asksForMore(shape, memoryLimit)) {
     return fmt::format("Memory required by task is not available: partition {} allows {} a node", partition.name,
                        formatMemory(memoryLimit));
   }
@@ -117,7 +117,8 @@ Request completeRequest(const Cluster& cluster, const Caller& caller, const Subm
       cluster, call.timeLimit.value_or(first.defaultTime != kUnlimited ? first.defaultTime : first.maxTime));
   if (!request.shape.asksForMemory()) {
     const bool hasOwn = first.defaultMemoryPerCpu + first.defaultMemoryPerNode > 0;
-    const Megabytes perNode = hasOwn ? first.defaultMemoryPerNode : settings.defaultMemoryPerNode;
+    Megabytes perNode = hasOwn ? first.defaultMemoryPerNode : settings.defaultMemoryPerNode;
+    perNode = perNode == 0 ? memoryLimitOf(cluster, first) : perNode;
     request.shape.memoryPerCpu = hasOwn ? first.defaultMemoryPerCpu : settings.defaultMemoryPerCpu;
     request.shape.memoryPerNode =
         perNode > 0 && request.shape.memoryPerCpu == 0 ? std::optional(perNode) : std::nullopt;
@@ -144,13 +145,32 @@ void requireWithinLimits(const Cluster& cluster, const Submit& call, const Job& 
   if (call.array && (call.array->last >= settings.maxArraySize || !call.request.isBatch)) {
     throw Error("Invalid job array specification: task ids have to be below MaxArraySize, {}", settings.maxArraySize);
   }
-  if (call.array && hasCondition(call.dependency, Condition::Kind::kAfterCorresponding) &&
-      call.array->places.size() * call.dependency.conditions.size() > kCorrespondingLimit) {
-    throw Error("Job dependency problem: aftercorr is for arrays of up to {} tasks", kCorrespondingLimit);
+  if (call.array) {
+    requireSplittable(cluster, *call.array, call.dependency);
   }
 }
 
 }  // namespace
+
+void requireKnownNodes(const Cluster& cluster, const Shape& shape) {
+  for (const std::string* list : {&shape.requiredNodes, &shape.excludedNodes}) {
+    for (const std::string& name : expandHosts(*list, (2 * cluster.nodes.size()) + 1000)) {
+      if (!std::ranges::binary_search(cluster.config->nodes, name, isNaturallyBefore, &NodeConfig::name)) {
+        throw Error("Invalid node name specified: {}", printable(name));
+      }
+    }
+  }
+}
+
+void requireSplittable(const Cluster& cluster, const ArrayPart& array, const Dependency& dependency) {
+  const uint64_t tasks = hasCondition(dependency, Condition::Kind::kAfterCorresponding) ? array.places.size() : 0;
+  if (tasks * dependency.conditions.size() > kCorrespondingLimit ||
+      (tasks > 1 && cluster.jobs.size() + tasks > cluster.settings().maxJobCount)) {
+    throw Error(
+        "Job dependency problem: aftercorr makes a job of each task, and so is for up to {}, within MaxJobCount",
+        kCorrespondingLimit);
+  }
+}
 
 void requireShort(std::string_view what, std::string_view text) {
   if (text.size() > kTextLimit || printable(text) != text) {
@@ -166,8 +186,7 @@ Seconds roundedLimit(const Cluster& cluster, Seconds limit) {
 void fitToPartitions(const Cluster& cluster, const Caller& caller, Request& request) {
   requireShort("account", request.account);
   requireShort("list of partitions", request.partitions);
-  requireKnownNodes(cluster, request.shape.requiredNodes);
-  requireKnownNodes(cluster, request.shape.excludedNodes);
+  requireKnownNodes(cluster, request.shape);
   satisfies({}, request.shape.constraint);
   Words kept;
   std::string firstObjection = "Invalid partition name specified";

@@ -14,7 +14,10 @@ void fitToPartitions(const Cluster& cluster, const Caller& caller, Request& requ
 Seconds roundedLimit(const Cluster& cluster, Seconds limit);
 void requireShort(std::string_view what, std::string_view text);
 
+void requireKnownNodes(const Cluster& cluster, const Shape& shape);
+
 // With aftercorr, each task of an array waits for another job.
+void requireSplittable(const Cluster& cluster, const ArrayPart& array, const Dependency& dependency);
 void splitIfCorresponding(Cluster& cluster, Job& job);
 
 }  // namespace berth::controller

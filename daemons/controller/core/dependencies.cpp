@@ -15,6 +15,10 @@ Selector selectorOf(const Condition& condition) {
   return {condition.job, condition.task ? IndexSet::range(*condition.task, 1) : IndexSet()};
 }
 
+Cluster::Target targetOf(const Condition& condition) {
+  return {condition.job, condition.task ? int64_t{*condition.task} : Cluster::kWhole};
+}
+
 bool isInQueue(const Cluster& cluster, const Condition& condition) {
   return condition.task ? !select(cluster, selectorOf(condition)).empty()
                         : cluster.families.contains(condition.job) || cluster.jobs.contains(condition.job);
@@ -60,7 +64,7 @@ Verdict judge(Cluster& cluster, const Job& job, Condition condition) {
     condition.task = isInQueue(cluster, condition) || outcomeOf(cluster, condition) ? condition.task : std::nullopt;
   }
   if (isInQueue(cluster, condition)) {
-    cluster.dependents[{condition.job, condition.task ? int64_t{*condition.task} : Cluster::kWhole}].insert(job.id);
+    cluster.dependents[targetOf(condition)].insert(job.id);
     return condition.kind == Kind::kAfterStart ? judgeStart(cluster, job, condition) : Verdict::kOpen;
   }
   const std::optional<Job> outcome = outcomeOf(cluster, condition);
@@ -91,7 +95,7 @@ void requirePossible(Cluster& cluster, const Dependency& dependency, JobId own) 
     toFollow.pop_back();
     for (const JobId id : select(cluster, next)) {
       const Job& other = cluster.jobs.at(id);
-      if (other.family() == own) {
+      if (id == own) {
         throw Error("Circular job dependency");
       }
       if (seen.insert(id).second && other.dependency) {
@@ -104,20 +108,26 @@ void requirePossible(Cluster& cluster, const Dependency& dependency, JobId own) 
 // What is dropped here need not be saved, since the history would drop it again.
 Reason checkDependency(Cluster& cluster, Job& job) {
   std::vector<Condition>& conditions = job.dependency->conditions;
-  std::vector<Condition> left;
-  for (Condition condition : conditions) {
-    const Verdict verdict = condition.hasFailed ? Verdict::kFailed : judge(cluster, job, condition);
-    condition.hasFailed = verdict == Verdict::kFailed;
-    if (verdict != Verdict::kMet) {
-      left.push_back(condition);
+  // Of a long list, only the conditions that were stirred can have changed.
+  const auto stirred = cluster.stirred.extract(job.id);
+  const bool judgesAll = !stirred || job.reason != Reason::kDependency;
+  size_t left = 0;
+  for (Condition& condition : conditions) {
+    const bool isPlain = condition.kind < Kind::kAfterStart;
+    Verdict verdict = condition.hasFailed ? Verdict::kFailed : Verdict::kOpen;
+    if (!condition.hasFailed && (judgesAll || !isPlain || stirred.mapped().contains(targetOf(condition)))) {
+      verdict = judge(cluster, job, condition);
     }
+    condition.hasFailed = verdict == Verdict::kFailed;
+    conditions[left] = condition;
+    left += verdict == Verdict::kMet ? 0 : 1;
   }
-  if (left.empty() || (job.dependency->needsOnlyOne && left.size() < conditions.size())) {
+  if (left == 0 || (job.dependency->needsOnlyOne && left < conditions.size())) {
     job.dependency.reset();
     cluster.unsaved.insert(job.id);
     return Reason::kNone;
   }
-  conditions = std::move(left);
+  conditions.resize(left);
   const auto failures = static_cast<size_t>(std::ranges::count(conditions, true, &Condition::hasFailed));
   return failures >= (job.dependency->needsOnlyOne ? conditions.size() : 1) ? Reason::kDependencyNeverSatisfied
                                                                             : Reason::kDependency;
@@ -127,8 +137,14 @@ void wakeDependents(Cluster& cluster, const Job& job) {
   const auto wake = [&](JobId id, int64_t first, int64_t last) {
     const auto begin = cluster.dependents.lower_bound({id, first});
     const auto end = cluster.dependents.upper_bound({id, last});
-    std::for_each(begin, end,
-                  [&](const auto& entry) { std::ranges::copy(entry.second, std::back_inserter(cluster.toConsider)); });
+    std::for_each(begin, end, [&](const auto& entry) {
+      for (const JobId dependent : entry.second) {
+        if (cluster.jobs.contains(dependent)) {
+          cluster.stirred[dependent].insert(entry.first);
+          cluster.toConsider.push_back(dependent);
+        }
+      }
+    });
     cluster.dependents.erase(begin, end);
   };
   if (!job.array || job.id != job.family()) {

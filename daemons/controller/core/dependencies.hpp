@@ -4,7 +4,7 @@
 
 namespace berth::controller {
 
-// Throws if a job that it names never existed, or waits in turn for the family `own`.
+// Throws if a job that it names never existed, or waits in turn for the job `own`.
 void requirePossible(Cluster& cluster, const Dependency& dependency, JobId own);
 
 // Drops the job's conditions that are met, and has it considered again when another may be. Returns why it still waits.

@@ -39,6 +39,18 @@ bool isThrottled(Cluster& cluster, const Job& job) {
   return job.array && job.array->throttle > 0 && cluster.families.at(job.family()).running >= job.array->throttle;
 }
 
+void wakeThrottled(Cluster& cluster, const Job& job) {
+  if (job.array && !isThrottled(cluster, job)) {
+    const std::set<JobId>& throttled = cluster.families.at(job.family()).throttled;
+    const auto next = throttled.begin() != throttled.end() && *throttled.begin() == job.id
+                          ? std::next(throttled.begin())
+                          : throttled.begin();
+    if (next != throttled.end()) {
+      cluster.toConsider.push_back(*next);
+    }
+  }
+}
+
 void consider(Cluster& cluster, Job& job) {
   if (job.state != JobState::kPending) {
     return;
@@ -49,8 +61,8 @@ void consider(Cluster& cluster, Job& job) {
     throttled.erase(job.id);
     if (job.reason == Reason::kArrayThrottle) {
       throttled.insert(job.id);
-    } else if (!throttled.empty() && !isThrottled(cluster, job)) {
-      cluster.toConsider.push_back(*throttled.begin());
+    } else if (job.reason != Reason::kNone) {
+      wakeThrottled(cluster, job);
     }
   }
   if (job.reason == Reason::kNone) {
@@ -66,6 +78,7 @@ void consider(Cluster& cluster, Job& job) {
 
 void unsettle(Cluster& cluster, Job& job) {
   cluster.scheduler->dequeue(job);
+  job.reason = job.state == JobState::kPending ? Reason::kNone : job.reason;
   cluster.unsaved.insert(job.id);
   cluster.toConsider.push_back(job.id);
 }

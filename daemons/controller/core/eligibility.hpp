@@ -8,6 +8,8 @@ namespace berth::controller {
 void consider(Cluster& cluster, Job& job);
 
 bool isThrottled(Cluster& cluster, const Job& job);
+// If there is room, lets one other task of the job's array go. That one wakes the next when it starts, or cannot.
+void wakeThrottled(Cluster& cluster, const Job& job);
 
 // Call before changing a job. It is saved and considered again afterwards.
 void unsettle(Cluster& cluster, Job& job);

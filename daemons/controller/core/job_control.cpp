@@ -19,8 +19,19 @@ using Action = ChangeJobs::Action;
 constexpr size_t kProblemLimit = 1000;
 
 std::string whyNotInQueue(Cluster& cluster, const Selector& selector) {
-  return cluster.families.contains(selector.id) || cluster.records.outcomeOf(selector.id) ? "Job has already finished"
-                                                                                          : "Invalid job id specified";
+  const bool hasEnded = selector.tasks.empty()
+                            ? cluster.records.outcomeOf(selector.id).has_value()
+                            : cluster.records.outcomeOfTask(selector.id, selector.tasks.bounds[0]).has_value();
+  return hasEnded ? "Job has already finished" : "Invalid job id specified";
+}
+
+std::string labelOf(const Job& job, const Selector& selector) {
+  return selector.tasks.empty() ? job.label() : selector.text();
+}
+
+// As in Slurm, a plain SIGKILL cancels, and at once.
+bool isKill(const std::optional<Signal>& signal) {
+  return signal && signal->number == SIGKILL && signal->target == Signal::Target::kSteps;
 }
 
 template <typename Deed>
@@ -57,7 +68,7 @@ void cancelOne(Cluster& cluster, const Caller& caller, Job& whole, const Selecto
   if (selector.step) {
     signal = Signal{signal ? signal->number : SIGKILL, Signal::Target::kOneStep, *selector.step};
   }
-  if (signal) {
+  if (signal && !isKill(signal)) {
     // Of an array, the tasks that run are meant.
     if (!whole.array || whole.run) {
       sendSignal(cluster, whole, *signal);
@@ -70,7 +81,11 @@ void cancelOne(Cluster& cluster, const Caller& caller, Job& whole, const Selecto
   }
   job.cancelledBy =
       job.state == JobState::kPending || job.state == JobState::kRunning ? caller.user.uid : job.cancelledBy;
+  const bool killsNow = signal && job.holdsNodes();
   conclude(cluster, job, JobState::kCancelled);
+  for (size_t i = 0; killsNow && i < job.run->shares.size(); ++i) {
+    cluster.order(job.run->shares[i].node, job, Signal{SIGKILL, Signal::Target::kEverything});
+  }
 }
 
 void setHold(Cluster& cluster, const Caller& caller, Job& job, Action action) {
@@ -119,8 +134,8 @@ Done cancel(Cluster& cluster, const Caller& caller, const Cancel& call) {
   const auto cancelIfPassing = [&](JobId id, const Selector& selector) {
     Job* job = cluster.findJob(id);
     if (job != nullptr && passes(*job, call.filter) &&
-        (!call.signal || selector.id != 0 || job->state == JobState::kRunning)) {
-      tryOn(job->label(), done, [&] { cancelOne(cluster, caller, *job, selector, call.signal); });
+        (!call.signal || isKill(call.signal) || selector.id != 0 || job->state == JobState::kRunning)) {
+      tryOn(labelOf(*job, selector), done, [&] { cancelOne(cluster, caller, *job, selector, call.signal); });
     }
   };
   for (const Selector& selector : call.filter.jobs) {
@@ -153,7 +168,10 @@ Done changeJobs(Cluster& cluster, const Caller& caller, const ChangeJobs& call) 
     }
     for (const JobId id : ids) {
       Job& job = cluster.jobs.at(id);
-      tryOn(job.label(), done, [&] {
+      tryOn(labelOf(job, selector), done, [&] {
+        if (selector.step) {
+          throw Error("Only scancel takes a step");
+        }
         authorize(cluster, caller, job, kDeeds.at(static_cast<size_t>(call.action)));
         changeOne(cluster, caller, isolate(cluster, job, selector), call);
       });

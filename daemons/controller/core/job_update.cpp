@@ -11,20 +11,24 @@
 namespace berth::controller {
 namespace {
 
-void overlay(Shape& shape, const Shape& given) {
+void overlay(Shape& shape, const JobUpdate& update) {
+  const Shape given = update.shape.value_or(Shape());
   for (const auto count : {&Shape::minNodes, &Shape::maxNodes, &Shape::tasks, &Shape::tasksPerNode, &Shape::cpusPerTask,
                            &Shape::minCpus}) {
     shape.*count = given.*count > 0 ? given.*count : shape.*count;
-  }
-  for (const auto text : {&Shape::constraint, &Shape::requiredNodes, &Shape::excludedNodes}) {
-    shape.*text = (given.*text).empty() ? shape.*text : given.*text;
   }
   if (given.asksForMemory()) {
     shape.memoryPerNode = given.memoryPerNode;
     shape.memoryPerCpu = given.memoryPerCpu;
     shape.memoryPerGpu = given.memoryPerGpu;
   }
-  shape.gres = given.gres.empty() ? shape.gres : given.gres;
+  shape.gres = update.gres ? parseGres(*update.gres) : shape.gres;
+  shape.constraint = update.constraint.value_or(shape.constraint);
+  shape.requiredNodes = update.requiredNodes.value_or(shape.requiredNodes);
+  shape.excludedNodes = update.excludedNodes.value_or(shape.excludedNodes);
+  if (!shape.isSound()) {
+    throw Error("A list of nodes, features or generic resources is too long");
+  }
 }
 
 Seconds newTimeLimit(const Cluster& cluster, Seconds present, const JobUpdate& update) {
@@ -47,7 +51,9 @@ Request updatedRequest(Cluster& cluster, const Caller& caller, const Job& job, c
   request.partitions = update.partitions.value_or(old.partitions);
   request.account = update.account.value_or(old.account);
   request.nice = update.nice.value_or(old.nice);
-  overlay(request.shape, update.shape.value_or(Shape()));
+  if (update.shape) {
+    overlay(request.shape, update);
+  }
   if (old.timeLimit != kUnlimited && (request.timeLimit == kUnlimited || request.timeLimit > old.timeLimit)) {
     authorize(cluster, caller, Role::kOperator, fmt::format("raise the time limit of job {}", job.label()));
   }
@@ -74,7 +80,10 @@ void updateJob(Cluster& cluster, const Caller& caller, Job& job, const JobUpdate
   requireShort("name", update.name.value_or(""));
   requireShort("comment", update.comment.value_or(""));
   if (update.dependency) {
-    requirePossible(cluster, *update.dependency, job.family());
+    requirePossible(cluster, *update.dependency, job.id);
+  }
+  if (update.dependency && job.array) {
+    requireSplittable(cluster, *job.array, *update.dependency);
   }
 
   unsettle(cluster, job);

@@ -75,12 +75,9 @@ void finish(Cluster& cluster, Job& job) {
     job.run->steps.clear();
   }
   if (job.run && job.array) {
-    Family& family = cluster.families.at(job.family());
-    --family.running;
-    if (!family.throttled.empty()) {
-      cluster.toConsider.push_back(*family.throttled.begin());
-    }
+    --cluster.families.at(job.family()).running;
   }
+  wakeThrottled(cluster, job);
   cluster.records.archive(job, !requeues);
   cluster.actions.events.push_back(fmt::format("job {} of {} is {}{}{}", job.label(), job.request->user.name,
                                                nameOf(job.state), job.run ? " on " + nodeListOf(job.run->shares) : "",
@@ -116,6 +113,10 @@ void launch(Cluster& cluster, Job& job, size_t share, const Allocation& allocati
 
 void start(Cluster& cluster, Scheduler::Start chosen) {
   Job* job = &cluster.jobs.at(chosen.job);
+  cluster.toConsider.push_back(job->id);
+  if (isThrottled(cluster, *job)) {
+    return;
+  }
   std::optional<Payload> payload = job->request->isBatch ? cluster.records.loadPayload(job->family()) : std::nullopt;
   if (job->request->isBatch && !payload) {
     unsettle(cluster, *job);
@@ -123,13 +124,11 @@ void start(Cluster& cluster, Scheduler::Start chosen) {
     job->note = std::string("its script in the job database is damaged; cancel it and submit it again");
     return;
   }
-  cluster.toConsider.push_back(job->id);
-  if (isThrottled(cluster, *job)) {
-    return;
-  }
+
   if (job->array) {
     job = &splitOff(cluster, *job, job->array->places.lowest(1));
     ++cluster.families.at(job->family()).running;
+    wakeThrottled(cluster, *job);
   }
   unsettle(cluster, *job);
   job->state = JobState::kRunning;

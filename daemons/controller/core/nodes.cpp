@@ -130,6 +130,9 @@ Done changeNodes(Cluster& cluster, const Caller& caller, const ChangeNodes& chan
     if (cluster.findNode(name) == nullptr) {
       throw Error("Invalid node name specified: {:.80}", printable(name));
     }
+    if (change.action == Action::kSetReason && cluster.findNode(name)->record.closedBy == Closer::kNobody) {
+      throw Error("{} is in service, and so has no reason; add State=DRAIN", name);
+    }
   }
   authorize(cluster, caller, Role::kOperator,
             fmt::format("{} {} ({:.200})", kDeeds.at(static_cast<size_t>(change.action)), compressHosts(change.nodes),
@@ -139,7 +142,7 @@ Done changeNodes(Cluster& cluster, const Caller& caller, const ChangeNodes& chan
     node.record.isDown = node.record.isDown || change.action == Action::kDown;
     if (change.action == Action::kResume) {
       setClosure(cluster, node, Closer::kNobody, "", "");
-    } else if (change.action != Action::kSetReason || node.record.closedBy != Closer::kNobody) {
+    } else {
       setClosure(cluster, node, Closer::kAdmin, change.reason, caller.user.name);
     }
     if (change.action == Action::kDown) {

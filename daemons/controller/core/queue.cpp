@@ -46,6 +46,7 @@ void removeJob(Cluster& cluster, const Job& job) {
   if (cluster.byName) {
     cluster.byName->erase(nameKey(job));
   }
+  cluster.stirred.erase(job.id);
   cluster.jobs.erase(JobId{job.id});
 }
 
@@ -97,7 +98,13 @@ std::vector<JobId> select(const Cluster& cluster, const Selector& selector) {
 }
 
 Job& isolate(Cluster& cluster, Job& job, const Selector& selector) {
-  return selector.tasks.empty() ? job : splitOff(cluster, job, job.array->placesOf(selector.tasks));
+  if (selector.tasks.empty()) {
+    return job;
+  }
+  const IndexSet places = job.array->placesOf(selector.tasks);
+  ArrayPart::requireFewRanges(places);
+  ArrayPart::requireFewRanges(job.array->places - places);
+  return splitOff(cluster, job, places);
 }
 
 std::optional<JobId> namesakeBefore(Cluster& cluster, const Job& job) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/error.hpp"
+#include "daemons/controller/core/admission.hpp"
 #include "daemons/controller/core/waiters.hpp"
 #include "daemons/scheduler/placement.hpp"
 
@@ -36,7 +37,23 @@ std::optional<std::vector<Share>> placeStep(Cluster& cluster, const Run& run, Sh
   return place(shape, offers, Spread::kStep);
 }
 
+bool isFull(const Run& run) {
+  uint64_t free = 0;
+  for (const Share& share : run.shares) {
+    free += share.resources.cpus.size();
+  }
+  for (const Step& step : run.steps) {
+    for (const Share& share : step.shares) {
+      free -= step.overlaps || share.isReleased ? 0 : share.resources.cpus.size();
+    }
+  }
+  return free == 0;
+}
+
+}  // namespace
+
 void requireRoom(Cluster& cluster, const Run& run, const Shape& shape) {
+  requireKnownNodes(cluster, shape);
   if (shape.fewestNodes() > run.shares.size()) {
     throw Error("Only allocated {} nodes asked for {}", run.shares.size(), shape.fewestNodes());
   }
@@ -53,8 +70,6 @@ void requireRoom(Cluster& cluster, const Run& run, const Shape& shape) {
   }
 }
 
-}  // namespace
-
 std::optional<Step> startStep(Cluster& cluster, Job& job, const StartStep& call, const std::string& address) {
   Run& run = *job.run;
   for (const Step& step : run.steps) {
@@ -62,9 +77,9 @@ std::optional<Step> startStep(Cluster& cluster, Job& job, const StartStep& call,
       return step;
     }
   }
-  requireRoom(cluster, run, call.shape);
-  std::optional<std::vector<Share>> shares =
-      run.steps.size() < kStepLimit ? placeStep(cluster, run, call.shape, !call.overlaps) : std::nullopt;
+  std::optional<std::vector<Share>> shares = run.steps.size() < kStepLimit && (call.overlaps || !isFull(run))
+                                                 ? placeStep(cluster, run, call.shape, !call.overlaps)
+                                                 : std::nullopt;
   if (!shares) {
     return std::nullopt;
   }

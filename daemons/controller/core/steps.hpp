@@ -4,7 +4,10 @@
 
 namespace berth::controller {
 
-// Nothing while other steps are in the way. Throws if the job could never run it. The same key gives the same step.
+// Throws if the job could never run such a step.
+void requireRoom(Cluster& cluster, const Run& run, const Shape& shape);
+
+// Nothing while other steps are in the way. The same key gives the same step.
 std::optional<Step> startStep(Cluster& cluster, Job& job, const StartStep& call, const std::string& address);
 
 // Frees what the node's ended steps had.

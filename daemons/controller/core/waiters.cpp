@@ -13,8 +13,13 @@ namespace {
 
 Awaited awaited(const Cluster& cluster, const Job& job, const std::string& address) {
   const Settings& settings = cluster.settings();
-  return {shown(cluster, job, true), job.run ? Allocation::of(job, settings.clusterName) : Allocation(),
-          address.empty() ? settings.controllerAddress : address, settings.srunPorts, settings.mpiDefault};
+  return {shown(cluster, job, true),
+          job.run ? Allocation::of(job, settings.clusterName) : Allocation(),
+          address.empty() ? settings.controllerAddress : address,
+          settings.srunPorts,
+          settings.mpiDefault,
+          settings.timeLimitUnit,
+          settings.killWait};
 }
 
 bool isAwaitOver(const Job& job, const Await& call) {
@@ -103,7 +108,9 @@ void await(Cluster& cluster, ClientId client, const Caller& caller, const StartS
   if (call.rendezvous.key.size() > 64) {
     throw Error("a step's key is too long");
   }
-  ownJob(cluster, caller, call.job);
+  if (const Job* job = ownJob(cluster, caller, call.job); job != nullptr && job->run) {
+    requireRoom(cluster, *job->run, call.shape);
+  }
   wait(cluster, call.job, {client, caller.address, call});
 }
 

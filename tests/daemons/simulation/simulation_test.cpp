@@ -63,7 +63,8 @@ class Simulation {
   void checkHistory(Faults faults) {
     std::map<JobId, uint64_t> tasks;
     store_.scanHistory({}, INT64_MAX, [&](const Bookmark&, const Job& job) {
-      tasks[job.family()] += job.run && job.run->willRequeue ? 0 : (job.array ? job.array->places.size() : 1);
+      const uint64_t count = job.array ? job.array->places.size() : 1;
+      tasks[job.family()] += job.run && job.run->willRequeue ? 0 : count;
       if (faults == Faults::kDaemons || job.state == JobState::kCompleted || job.state == JobState::kFailed) {
         EXPECT_EQ(job.state, statusOf(job.id) == 0 ? JobState::kCompleted : JobState::kFailed) << job.id;
         EXPECT_TRUE(
