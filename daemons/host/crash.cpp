@@ -15,9 +15,8 @@ namespace {
 const char* programName = "";
 volatile std::sig_atomic_t logDescriptor = -1;
 
-// backtrace() loads its unwinder on first use, which a broken heap can stall; the alarm ends that.
+
 void onFatalSignal(int signal) {
-  ::alarm(10);
   for (const int descriptor : {STDERR_FILENO, static_cast<int>(logDescriptor)}) {
     for (const char* word :
          {programName, " ", berthVersion(), " died of SIG", ::sigabbrev_np(signal), ". Backtrace:\n"}) {
@@ -35,6 +34,9 @@ void onFatalSignal(int signal) {
 
 void reportCrashes(const char* program) {
   programName = program;
+  // The first call loads the unwinder, which a handler may not do.
+  void* frame = nullptr;
+  ::backtrace(&frame, 1);
   // The handler needs a stack of its own if the first one has overflowed.
   static std::array<char, size_t{1} << 17> room;
   const stack_t stack{.ss_sp = room.data(), .ss_size = room.size()};

@@ -129,7 +129,7 @@ pid_t spawn(const ChildPlan& plan) {
 void blockSignals() {
   sigset_t most;
   sigfillset(&most);
-  for (const int fatal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGALRM}) {
+  for (const int fatal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT}) {
     sigdelset(&most, fatal);
   }
   ::pthread_sigmask(SIG_SETMASK, &most, nullptr);

@@ -12,10 +12,10 @@ int main(int count, char** words) {
   try {
     const Arguments arguments(words + 1, words + count);
     ::prctl(PR_SET_NAME, "berth-step");
-    reportCrashes("berth-step");
     step::blockSignals();
     adoptOrphans();
     if (arguments.size() == 2 && arguments[0] == "keep") {
+      reportCrashes("berth-step");
       step::keep(arguments[1]);
     } else if (arguments == Arguments{"tasks"}) {
       step::runTasks();
