@@ -15,7 +15,6 @@ namespace {
 const char* programName = "";
 volatile std::sig_atomic_t logDescriptor = -1;
 
-
 void onFatalSignal(int signal) {
   for (const int descriptor : {STDERR_FILENO, static_cast<int>(logDescriptor)}) {
     for (const char* word :

@@ -111,6 +111,7 @@ Cgroup::Cgroup(const std::string& root, const std::string& name, const std::vect
   if (::mkdir(folder_.c_str(), 0755) != 0 && errno != EEXIST) {
     throw systemError("make", folder_.native());
   }
+  ::chmod(folder_.c_str(), 0755);  // whatever the mask, since programs read their own limits here
   if (!cpus.empty()) {
     set(folder_ / "cpuset.cpus", IndexSet::of(cpus).text());
   }

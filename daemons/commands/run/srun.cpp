@@ -222,7 +222,13 @@ int srun(const Arguments& arguments) {
         options.within);
   }
   try {
-    return exitCodeOf(runStep(client, options, command, client.ask<Awaited>(Await{options.within})));
+    const auto awaited = client.ask<Awaited>(Await{options.within});
+    // A stale copy, on a node that has just come back, must not start steps in the attempt that replaced it.
+    if (userEnvironment().contains("BERTH_ATTEMPT") && countIn("SLURM_JOB_ID") == options.within &&
+        countIn("SLURM_RESTART_COUNT") != awaited.job.restarts) {
+      throw Refused("the job has been requeued, and this is an earlier attempt");
+    }
+    return exitCodeOf(runStep(client, options, command, awaited));
   } catch (const Refused& refusal) {
     throw Error("Unable to confirm allocation for job {}: {}; check SLURM_JOB_ID", options.within, refusal.what());
   }
