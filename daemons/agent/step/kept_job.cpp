@@ -144,6 +144,13 @@ void KeptJob::checkMemory() {
   }
 }
 
+// The kernel's kill may end the job, even with status 0, before the next sample is due.
+void KeptJob::checkForKernelKill() {
+  if (stage_ == Stage::kRunning && sandbox_->cgroup() != nullptr && sandbox_->cgroup()->hasRunOutOfMemory()) {
+    checkMemory();
+  }
+}
+
 // The processes that watch over steps are left alone, so that they can pass on the last output.
 void KeptJob::signal(const Signal& order) const {
   using Target = Signal::Target;
@@ -166,6 +173,7 @@ void KeptJob::signal(const Signal& order) const {
 
 void KeptJob::obey(const Order::Body& order) {
   std::visit(Overloaded{[&](const Terminate& end) {
+                          checkForKernelKill();
                           decide(Cause::kTerminated);
                           if (end.why != JobState::kCompleted && end.why != JobState::kFailed) {
                             stop(noticeFor(end.why));
@@ -192,9 +200,7 @@ void KeptJob::abandon() {
 }
 
 void KeptJob::onChild(pid_t child, int status) {
-  if (stage_ == Stage::kRunning && status != 0 && sandbox_->cgroup() != nullptr && sandbox_->cgroup()->limitsMemory()) {
-    checkMemory();
-  }
+  checkForKernelKill();
   if (child == hook_) {
     hook_ = 0;
     onHookExit(status);

@@ -37,6 +37,7 @@ class KeptJob {
   void startStep(const LaunchStep& step);
   void setAlarms();
   void checkMemory();
+  void checkForKernelKill();
   void signal(const Signal& order) const;
   void onScriptExit(int status);
   void onHookExit(int status);
