@@ -84,20 +84,23 @@ void sortRows(std::vector<Row>& rows, std::span<const Field<Row>> fields, std::s
     return parsed;
   }();
   const std::vector<std::string> words = splitFields(keys, ',');
-  // One stable pass for each key, the last first, with each row's value worked out once.
+  // One stable pass for each key, the last first.
   for (size_t key = layout.columns.size(); key-- > 0;) {
     const Field<Row>& field = fields[layout.columns[key].field];
     const auto sortBy = [&](auto valueOf, auto isBefore) {
-      std::vector<std::pair<decltype(valueOf(rows[0])), Row>> ranked;
+      using Value = decltype(valueOf(rows[0]));
+      const auto comesFirst = [&, isReversed = words.at(key).starts_with('-')](const Value& a, const Value& b) {
+        return isReversed ? isBefore(b, a) : isBefore(a, b);
+      };
+      // The usual case, which needs no copy of a long list.
+      if (std::ranges::is_sorted(rows, comesFirst, valueOf)) {
+        return;
+      }
+      std::vector<std::pair<Value, Row>> ranked;
       ranked.reserve(rows.size());
       std::ranges::transform(rows, std::back_inserter(ranked),
                              [&](Row& row) { return std::pair(valueOf(row), std::move(row)); });
-      const auto comesFirst = [&, isReversed = words.at(key).starts_with('-')](const auto& a, const auto& b) {
-        return isReversed ? isBefore(b.first, a.first) : isBefore(a.first, b.first);
-      };
-      if (!std::ranges::is_sorted(ranked, comesFirst)) {
-        std::ranges::stable_sort(ranked, comesFirst);
-      }
+      std::ranges::stable_sort(ranked, comesFirst, &std::pair<Value, Row>::first);
       std::ranges::transform(ranked, rows.begin(), [](auto& entry) { return std::move(entry.second); });
     };
     field.rank != nullptr ? sortBy(field.rank, std::less()) : sortBy(field.text, isTextBefore);
