@@ -85,6 +85,7 @@ void StepSession::meet(Peer& peer, std::string_view introduction) {
   peer.connection->setLimit(kReplyLimit);
   peer.connection->send(peer.seal->close(plan_.setup));
   listener_.pause(hasMetAll());
+  dismissIdleNodes();
   resumeInput();
 }
 
@@ -99,7 +100,10 @@ void StepSession::broadcast(const StreamMessage& message) {
 void StepSession::onMessage(Peer& peer, const StreamMessage& message) {
   std::visit(
       Overloaded{[&](const Output& output) { write(output); }, [&](const TaskExit& exit) { onTaskExit(peer, exit); },
-                 [&](const NodeDone&) { finish(peer, ""); },
+                 [&](const NodeDone&) {
+                   peer.hasNoTasksLeft = true;
+                   dismissIdleNodes();
+                 },
                  [&](const Abort& abort) { fail(abort.message, abort.code, kTimeToDie); },
                  [&](const Notice& notice) {
                    if (!std::exchange(isSignalled_, true)) {
@@ -196,8 +200,18 @@ void StepSession::fail(const std::string& message, int code, double wait) {
     complain(trim(message));
   }
   status_ = status_ == 0 ? W_EXITCODE(code & 0xFF, 0) : status_;
+  dismissIdleNodes();
   broadcast(Signal{SIGKILL});
   givingUp_.set(done_ == met_ ? 0 : wait);
+}
+
+// Not before every node has come, so that a step that ends on a node until then is known to have failed there.
+void StepSession::dismissIdleNodes() {
+  for (Peer& peer : peers_) {
+    if (peer.hasNoTasksLeft && (hasMetAll() || isEnding_)) {
+      finish(peer, "");
+    }
+  }
 }
 
 void StepSession::finish(Peer& peer, const std::string& problem) {

@@ -38,6 +38,7 @@ class StepSession {
   struct Peer {
     std::unique_ptr<Connection> connection;
     std::optional<Seal> seal;
+    bool hasNoTasksLeft = false;
     bool isDone = false;
     bool wantsInput = true;
     bool owesInputAnswer = false;
@@ -48,6 +49,7 @@ class StepSession {
   void meet(Peer& peer, std::string_view introduction);
   void onMessage(Peer& peer, const StreamMessage& message);
   void onTaskExit(Peer& peer, const TaskExit& exit);
+  void dismissIdleNodes();
   void finish(Peer& peer, const std::string& problem);
   void broadcast(const StreamMessage& message);
   void write(const Output& output);
