@@ -62,6 +62,13 @@ std::string JobRow::heldTres(bool isAlphabetical) const {
   return tresText(cpus(), memoryText(memory), nodes(), gres, isAlphabetical);
 }
 
+uint64_t JobRow::leastCpus() const {
+  return std::max(shape().minCpus,
+                  std::max<uint64_t>(shape().cpusPerTask, 1) * std::max<uint64_t>(shape().tasksPerNode, 1));
+}
+
+Megabytes JobRow::leastMemory() const { return std::max(shape().memoryPerNode.value_or(0), shape().memoryPerCpu); }
+
 Megabytes JobRow::wantedMemory() const {
   return std::max({shape().memoryPerNode.value_or(0) * shape().fewestNodes(), shape().memoryPerCpu * shape().cpuCount(),
                    shape().memoryPerGpu * shape().gpuCount()});

@@ -22,6 +22,8 @@ struct JobRow {
   [[nodiscard]] std::string nodeList() const { return job->run ? nodeListOf(job->run->shares) : ""; }
   [[nodiscard]] std::string heldTres(bool isAlphabetical = false) const;
   [[nodiscard]] std::string wantedTres(bool isAlphabetical = false) const;
+  [[nodiscard]] uint64_t leastCpus() const;     // on a node
+  [[nodiscard]] Megabytes leastMemory() const;  // for a node or a CPU, whichever it names
   [[nodiscard]] Megabytes wantedMemory() const;
   [[nodiscard]] std::string memoryText(Megabytes memory) const;
   [[nodiscard]] std::string gresPerNode() const;

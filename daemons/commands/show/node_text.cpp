@@ -5,6 +5,7 @@
 
 #include "common/error.hpp"
 #include "common/text.hpp"
+#include "daemons/model/host_list.hpp"
 
 namespace berth::commands {
 namespace {
@@ -33,6 +34,15 @@ NodeState baseStateOf(const NodeView& node) {
 }
 
 }  // namespace
+
+const NodeView& findNode(const ClusterView& cluster, const std::string& name) {
+  const auto found = std::ranges::lower_bound(cluster.nodes, name, isNaturallyBefore,
+                                              [](const NodeView& node) { return std::string_view(node.record.name); });
+  if (found == cluster.nodes.end() || found->record.name != name) {
+    throw Error("Node {} not found", printable(name));
+  }
+  return *found;
+}
 
 NodeState stateOf(const NodeView& node) {
   if (isDrained(node)) {

@@ -7,6 +7,9 @@ namespace berth::commands {
 // In the order in which sinfo lists them.
 enum class NodeState : uint8_t { kDraining, kDrained, kCompleting, kDown, kMixed, kAllocated, kIdle, kUnknown };
 
+// Throws if there is none.
+const NodeView& findNode(const ClusterView& cluster, const std::string& name);
+
 NodeState stateOf(const NodeView& node);
 bool isOutOfService(const NodeView& node);
 // With a * if it is not answering.

@@ -57,10 +57,8 @@ Words describe(const JobRow& row) {
           format("NumNodes={} NumCPUs={} NumTasks={} CPUs/Task={}", row.nodes(), row.cpus(), shape.taskCount(),
                  cpusPerTask),
           "TRES=" + (row->run ? row.heldTres() : row.wantedTres()),
-          format("MinCPUsNode={} MinMemory{}={}",
-                 std::max(shape.minCpus, cpusPerTask * std::max<uint64_t>(shape.tasksPerNode, 1)),
-                 shape.memoryPerCpu > 0 ? "CPU" : "Node",
-                 formatMemory(std::max(shape.memoryPerNode.value_or(0), shape.memoryPerCpu))),
+          format("MinCPUsNode={} MinMemory{}={}", row.leastCpus(), shape.memoryPerCpu > 0 ? "CPU" : "Node",
+                 formatMemory(row.leastMemory())),
           "Features=" + orNull(shape.constraint),
           format("OverSubscribe={}", shape.isExclusive ? "NO" : "OK"),
           "Command=" + orNull(details.command),
@@ -104,15 +102,6 @@ Words describe(const NodeView& node, const Words& partitions) {
           lineIf("Reason", reasonOf(node) + (record.reasonTime == 0 ? ""
                                                                     : format(" [{}@{}]", record.reasonUser,
                                                                              formatTime(record.reasonTime))))};
-}
-
-const NodeView& findNode(const ClusterView& cluster, const std::string& name) {
-  const auto found = std::ranges::lower_bound(cluster.nodes, name, isNaturallyBefore,
-                                              [](const NodeView& node) { return std::string_view(node.record.name); });
-  if (found == cluster.nodes.end() || found->record.name != name) {
-    throw Error("Node {} not found", printable(name));
-  }
-  return *found;
 }
 
 }  // namespace

@@ -194,10 +194,8 @@ std::vector<Group> groupNodes(const ClusterView& cluster, const Options& options
     }
     bool isEmpty = true;
     for (const string& name : expandHosts(partition.nodes)) {
-      const auto node = std::ranges::lower_bound(cluster.nodes, name, isNaturallyBefore,
-                                                 [](N each) { return std::string_view(each.record.name); });
-      if (node != cluster.nodes.end() && options.shows(*node)) {
-        grouper.add(partition, &*node);
+      if (const NodeView& node = findNode(cluster, name); options.shows(node)) {
+        grouper.add(partition, &node);
         isEmpty = false;
       }
     }

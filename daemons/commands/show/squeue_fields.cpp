@@ -29,7 +29,6 @@ int64_t secondsLeft(R row) {
   return limit == kUnlimited ? INT64_MAX : static_cast<int64_t>(limit - std::min(limit, row->elapsed(row.now)));
 }
 
-Megabytes leastMemory(R row) { return std::max(row.shape().memoryPerNode.value_or(0), row.shape().memoryPerCpu); }
 Time expectedStart(R row) { return row.start() == 0 && row->begin > row.now ? row->begin : row.start(); }
 int64_t idRank(R row) {
   return static_cast<int64_t>((row->family() << 22) + (row->array ? row->array->lowestTask() : 0));
@@ -94,10 +93,9 @@ constexpr auto kFields = std::to_array<Field<JobRow>>({
     number<[](R row) { return row.cpus(); }>('C', "NumCPUs", "CPUS"),
     number<[](R row) { return row.shape().taskCount(); }>(0, "NumTasks", "TASKS"),
     number<[](R row) { return std::max<uint64_t>(row.shape().cpusPerTask, 1); }>(0, "cpus-per-task", "CPUS_PER_TASK"),
-    number<[](R row) {
-      return std::max(row.shape().minCpus, std::max<uint64_t>(row.shape().cpusPerTask, 1) * std::max<uint64_t>(row.shape().tasksPerNode, 1));
-    }>('c', "MinCpus", "MIN_CPUS"),
-    {'m', "MinMemory", "MIN_MEMORY", [](R row) { return row.memoryText(leastMemory(row)); }, numberRank<leastMemory>},
+    number<[](R row) { return row.leastCpus(); }>('c', "MinCpus", "MIN_CPUS"),
+    {'m', "MinMemory", "MIN_MEMORY", [](R row) { return row.memoryText(row.leastMemory()); },
+     numberRank<[](R row) { return row.leastMemory(); }>},
     {'b', "tres-per-node", "TRES_PER_NODE", [](R row) { return row.gresPerNode(); }},
     {0, "Gres", "TRES_PER_NODE", [](R row) { return row.gresPerNode(); }},
     {0, "tres-alloc", "TRES_ALLOC", [](R row) { return row->run ? row.heldTres() : row.wantedTres(); }},
