@@ -48,7 +48,7 @@ gtest_discover_tests(berth-tests PROPERTIES TIMEOUT 300 ENVIRONMENT "RC_PARAMS=s
 foreach(parser config delta message meta news pack patch program spec words)
   add_library(fuzz_${parser} OBJECT fuzz/${parser}_fuzzer.cpp)
   if(parser MATCHES "config|message|words")
-    target_link_libraries(fuzz_${parser} PUBLIC berth_commands berth_controller_core berth_step berth_store)
+    target_link_libraries(fuzz_${parser} PUBLIC berth_commands berth_simulator berth_step berth_store)
   else()
     target_link_libraries(fuzz_${parser} PUBLIC berth_release)
   endif()
@@ -61,6 +61,9 @@ endforeach()
 
 add_executable(fill-queue bench/fill_queue.cpp)
 target_link_libraries(fill-queue PRIVATE berth_commands)
+add_executable(bench-scale bench/scale.cpp)
+target_link_libraries(bench-scale PRIVATE berth_host berth_simulator berth_store)
+target_compile_options(bench-scale PRIVATE -O2)
 
 # `berth-build check` runs these too.
 foreach(script against-slurm fresh-root fuzz sanitizers workflows)

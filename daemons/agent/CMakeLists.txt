@@ -2,6 +2,7 @@ add_library(berth_roster STATIC roster.cpp)
 target_link_libraries(berth_roster PUBLIC berth_messages)
 
 add_library(berth_step STATIC
+  step/binding.cpp
   step/cgroup.cpp
   step/child.cpp
   step/keeper.cpp

@@ -103,7 +103,8 @@ void Agent::onWelcome(const Welcome& welcome) {
                settings.bindsCpus ? cpus : std::vector<uint32_t>(), inventory_.gpuDevices, settings.prolog,
                settings.epilog, settings.prologTimeout, settings.killWait, settings.unkillableTimeout,
                parseLimitNames(settings.propagatedLimits) - parseLimitNames(settings.withheldLimits),
-               settings.allowsSystemUsers || ::geteuid() != 0 ? 0 : settings.firstUserId});
+               settings.allowsSystemUsers || ::geteuid() != 0 ? 0 : settings.firstUserId, settings.swapPercent,
+               inventory_.places});
   isWelcome_ = true;
   commands_.pause(false);
   health_.setUp(settings, uplink_.node());

@@ -8,6 +8,8 @@
 
 #include "common/build_info.hpp"
 #include "common/error.hpp"
+#include "daemons/agent/step/binding.hpp"
+#include "daemons/host/process_tree.hpp"
 #include "daemons/model/host_list.hpp"
 
 // NOLINTBEGIN(concurrency-mt-unsafe): the agent has one thread
@@ -43,8 +45,16 @@ Inventory takeInventory(const std::string& gpuPattern) {
   Inventory inventory{{count(HWLOC_OBJ_PU), count(HWLOC_OBJ_PACKAGE), count(HWLOC_OBJ_CORE) / count(HWLOC_OBJ_PACKAGE),
                        count(HWLOC_OBJ_PU) / count(HWLOC_OBJ_CORE), hwloc_get_root_obj(topology)->total_memory >> 20}};
   for (hwloc_obj_t cpu = nullptr; (cpu = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_PU, cpu)) != nullptr;) {
+    const auto partOf = [&](hwloc_obj_type_t type, uint32_t otherwise) {
+      const hwloc_obj* part = hwloc_get_ancestor_obj_by_type(topology, type, cpu);
+      return part != nullptr ? part->logical_index : otherwise;
+    };
     inventory.cpus.push_back(cpu->os_index);
+    inventory.places.resize(std::max<size_t>(inventory.places.size(), cpu->os_index + 1));
+    inventory.places[cpu->os_index] = {partOf(HWLOC_OBJ_CORE, cpu->logical_index), partOf(HWLOC_OBJ_PACKAGE, 0),
+                                       static_cast<uint32_t>(std::max(hwloc_bitmap_first(cpu->nodeset), 0))};
   }
+  inventory.hardware.numaNodes = step::numaNodesOf(inventory.cpus, inventory.places).size();
   inventory.gpuDevices = matching(gpuPattern);
   if (!inventory.gpuDevices.empty()) {
     inventory.hardware.gres = {{std::string(kGpu), "", inventory.gpuDevices.size()}};
@@ -55,7 +65,7 @@ Inventory takeInventory(const std::string& gpuPattern) {
 Vitals takeVitals() {
   struct sysinfo system{};
   ::sysinfo(&system);
-  return {berthVersion(), system.loads[0] * 100 >> SI_LOAD_SHIFT, system.freeram * system.mem_unit >> 20};
+  return {berthVersion(), system.loads[0] * 100 >> SI_LOAD_SHIFT, availableMemory()};
 }
 
 }  // namespace berth::agent

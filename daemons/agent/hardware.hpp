@@ -1,12 +1,13 @@
 #pragma once
 
-#include "daemons/wire/calls.hpp"
+#include "daemons/wire/orders.hpp"
 
 namespace berth::agent {
 
 struct Inventory {
   Hardware hardware;
-  std::vector<uint32_t> cpus;  // the system's numbers, with those of one core and one socket together
+  std::vector<uint32_t> cpus;    // the system's numbers, with those of one core and one socket together
+  std::vector<CpuPlace> places;  // by those numbers
   Words gpuDevices;
 };
 

@@ -4,6 +4,11 @@ add_library(berth_commands STATIC
   control/scancel.cpp
   control/scontrol.cpp
   control/scontrol_update.cpp
+  policy/party_list.cpp
+  policy/sacctmgr.cpp
+  policy/sprio.cpp
+  policy/sshare.cpp
+  policy/why.cpp
   program.cpp
   run/allocation.cpp
   run/attendance.cpp
@@ -14,6 +19,7 @@ add_library(berth_commands STATIC
   show/job_query.cpp
   show/job_text.cpp
   show/node_text.cpp
+  show/report.cpp
   show/sacct.cpp
   show/sacct_fields.cpp
   show/scontrol_show.cpp
@@ -42,7 +48,7 @@ endforeach()
 # The links lie in a folder of their own in the build, where they would hide Slurm's from whoever has build/bin on PATH.
 set(links "${PROJECT_BINARY_DIR}/slurm-links")
 file(MAKE_DIRECTORY "${links}")
-foreach(command sacct sacctmgr salloc sbatch scancel scontrol sinfo squeue srun)
+foreach(command sacct sacctmgr salloc sbatch scancel scontrol sinfo sprio squeue srun sshare)
   set(program berth)
   if(command MATCHES "^(salloc|srun)$")
     set(program berth-run)

@@ -111,6 +111,16 @@ Reply Client::awaitReply() {
   }
 }
 
+ClusterView Client::describeNodes() {
+  auto view = ask<ClusterView>(DescribeCluster{true});
+  while (view.hasMoreNodes) {
+    auto page = ask<ClusterView>(DescribeCluster{true, view.nodes.size()});
+    std::ranges::move(page.nodes, std::back_inserter(view.nodes));
+    view.hasMoreNodes = page.hasMoreNodes;
+  }
+  return view;
+}
+
 int report(const Done& done) {
   for (const std::string& problem : done.problems) {
     complain(problem);

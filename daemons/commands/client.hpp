@@ -31,6 +31,9 @@ class Client {
     return receive<Answer>();
   }
 
+  // With every page of nodes.
+  ClusterView describeNodes();
+
   // The two halves of ask(), so that the caller can work meanwhile.
   void send(Call::Body call);
   template <typename Answer>

@@ -19,10 +19,19 @@ constexpr auto kEntries = std::to_array<Entry>({
      "Hold nodes for a command or a shell"},
     {"squeue", squeue, "List the jobs that wait or run"},
     {"sacct", sacct, "List the records of jobs"},
-    {"sacctmgr", sacctmgr, "List the accounts that a user's jobs have named"},
+    {"why", why, "Say why a job waits, and what would start it"},
+    {"sprio", sprio, "List the terms of waiting jobs' priorities"},
+    {"sshare", sshare, "List fair-share usage and targets"},
+    {"sacctmgr", sacctmgr, "List and change accounts, QOS and limits"},
     {"sinfo", sinfo, "List partitions and nodes"},
     {"scancel", scancel, "Cancel or signal jobs"},
     {"scontrol", scontrol, "Show and change jobs, nodes and the cluster"},
+    {"simulate",
+     [](const Arguments& arguments) {
+       replaceWith(Arguments{siblingProgram("berth-simulate")} + arguments);
+       return 1;
+     },
+     "Replay a trace of jobs under some policies"},
     {"invite", invite, "Let hosts join the cluster"},
     {"enrol", [](const Arguments& arguments) { return handOver("berth-agent", "enrol", arguments); },
      "Join this host to a cluster"},

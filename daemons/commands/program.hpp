@@ -35,9 +35,12 @@ int sbatch(const Arguments& arguments);
 int scancel(const Arguments& arguments);
 int scontrol(const Arguments& arguments);
 int sinfo(const Arguments& arguments);
+int sprio(const Arguments& arguments);
 int squeue(const Arguments& arguments);
 int srun(const Arguments& arguments);
+int sshare(const Arguments& arguments);
 
+int why(const Arguments& arguments);
 int up(const Arguments& arguments);
 int invite(const Arguments& arguments);
 int revoke(const Arguments& arguments);

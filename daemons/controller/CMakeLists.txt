@@ -10,11 +10,15 @@ add_library(berth_controller_core STATIC
   core/lifecycle.cpp
   core/listing.cpp
   core/nodes.cpp
+  core/parties.cpp
+  core/preemption.cpp
   core/queue.cpp
   core/reconcile.cpp
+  core/reservations.cpp
   core/restore.cpp
   core/steps.cpp
-  core/waiters.cpp)
+  core/waiters.cpp
+  core/why.cpp)
 target_link_libraries(berth_controller_core PUBLIC berth_messages berth_scheduler)
 
 add_executable(berth-controller administration.cpp credentials.cpp links.cpp mailer.cpp main.cpp server.cpp)

@@ -21,7 +21,8 @@ constexpr double kProbeInterval = 1;
 Now presentTime() { return {currentTime(), loop::now()}; }
 
 bool isQuery(const Call::Body& call) {
-  return std::holds_alternative<ListJobs>(call) || std::holds_alternative<DescribeCluster>(call);
+  return std::holds_alternative<ListJobs>(call) || std::holds_alternative<DescribeCluster>(call) ||
+         std::holds_alternative<DescribePolicy>(call) || std::holds_alternative<Explain>(call);
 }
 
 }  // namespace

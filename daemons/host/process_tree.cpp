@@ -25,14 +25,17 @@ std::string readProc(const fs::path& file) {
 
 fs::path procOf(pid_t process) { return fmt::format("/proc/{}", process); }
 
+uint64_t kilobytesIn(const fs::path& file, std::string_view label) {
+  const std::string text = readProc(file);
+  const size_t at = text.find(label);
+  return at == std::string::npos ? 0 : std::strtoull(&text[at + label.size()], nullptr, 10);
+}
+
 // The sum, over the processes, of one line of one of their files.
 uint64_t kilobytes(const std::vector<pid_t>& processes, const char* file, std::string_view label) {
   uint64_t sum = 0;
   for (const pid_t process : processes) {
-    const std::string text = readProc(procOf(process) / file);
-    if (const size_t at = text.find(label); at != std::string::npos) {
-      sum += std::strtoull(&text[at + label.size()], nullptr, 10);
-    }
+    sum += kilobytesIn(procOf(process) / file, label);
   }
   return sum;
 }
@@ -116,6 +119,14 @@ bool useMoreThan(const std::vector<pid_t>& processes, Megabytes limit) {
          kilobytes(processes, "smaps_rollup", "\nPss_Anon:") + kilobytes(processes, "smaps_rollup", "\nPss_Shmem:") >
              limit << 10;
 }
+
+bool swapToMoreThan(const std::vector<pid_t>& processes, Megabytes limit) {
+  const auto sum = [&](std::string_view label) { return kilobytes(processes, "smaps_rollup", label); };
+  return kilobytes(processes, "status", "\nVmSwap:") > 0 &&
+         sum("\nPss_Anon:") + sum("\nPss_Shmem:") + sum("\nSwapPss:") > limit << 10;
+}
+
+Megabytes availableMemory() { return kilobytesIn("/proc/meminfo", "\nMemAvailable:") >> 10; }
 
 std::string describeStatus(int status) {
   return WIFSIGNALED(status)

@@ -34,6 +34,11 @@ void killMarked(const std::string& mark, Session session = {});
 // Whether their memory is over the limit, with each shared page counted once.
 bool useMoreThan(const std::vector<pid_t>& processes, Megabytes limit);
 
+// The same, with what they have in swap. If they have none, it is false.
+bool swapToMoreThan(const std::vector<pid_t>& processes, Megabytes limit);
+// What the host could give to a new process without swapping.
+Megabytes availableMemory();
+
 // As in "exit code 3" and "Killed".
 std::string describeStatus(int status);
 // As a shell gives it.

@@ -8,6 +8,10 @@ add_library(berth_model STATIC
   job.cpp
   job_environment.cpp
   job_id.cpp
+  party.cpp
+  party_options.cpp
+  reservation.cpp
+  reservation_options.cpp
   resources.cpp
   units.cpp)
 target_include_directories(berth_model SYSTEM PUBLIC ${PROTOZERO_INCLUDE})

@@ -2,6 +2,7 @@
 
 #include "daemons/model/job.hpp"
 #include "daemons/model/node.hpp"
+#include "daemons/model/reservation.hpp"
 
 namespace berth {
 
@@ -9,8 +10,11 @@ BERTH_CODEC(Context);
 BERTH_CODEC(Details);
 BERTH_CODEC(Job);
 BERTH_CODEC(NodeRecord);
+BERTH_CODEC(PartyEntry);
 BERTH_CODEC(Payload);
 BERTH_CODEC(Request);
+BERTH_CODEC(Reservation);
+BERTH_CODEC(UsageRecord);
 template class Interned<Request>;
 
 }  // namespace berth

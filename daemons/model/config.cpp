@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <functional>
 #include <set>
 
 #include "common/error.hpp"
@@ -15,6 +16,7 @@ namespace {
 
 constexpr int kIncludeLimit = 1000;
 constexpr int kDepthLimit = 10;
+constexpr std::array<std::string_view, 4> kPartyLines = {"username", "groupname", "accountname", "qosname"};
 constexpr std::string_view kSpace = " \t";
 
 using Pairs = std::vector<std::pair<std::string, std::string>>;
@@ -55,46 +57,24 @@ std::string withoutComment(std::string_view line) {
 }
 
 template <typename Target>
-const Option<Target>* findOption(const Target& target, std::string_view key) {
-  const std::string wanted = toLower(key);
-  for (const Option<Target>& option : optionsOf(target)) {
-    if (wanted == toLower(option.name) || (!option.alias.empty() && wanted == toLower(option.alias))) {
-      return &option;
-    }
-  }
-  return nullptr;
-}
-
-template <typename Target>
 void assign(Target& target, std::string_view key, std::string_view value) {
-  const Option<Target>* option = findOption(target, key);
-  if (option == nullptr) {
-    throw Error("Berth has no setting {:.80} here; `berth-controller --options` lists them", printable(key));
-  }
-  try {
-    option->assign(target, value);
-  } catch (const Error& error) {
-    throw Error("{}: {}", option->name, error.what());
-  }
+  [[maybe_unused]] const std::string_view name = assignOption(target, key, value);
   if constexpr (std::is_same_v<Target, Settings>) {
-    target.written[std::string(option->name)] = value;
+    target.written[std::string(name)] = value;
   }
 }
 
 template <typename Target>
 Target withDefaults() {
   Target target;
-  for (const Option<Target>& option : optionsOf(target)) {
+  for (const Option<Target>& option : optionsOf<Target>()) {
     assign(target, option.name, option.fallback);
   }
   return target;
 }
 
 void requireName(const std::string& name, std::set<std::string>& taken) {
-  const auto isPlain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.'; };
-  if (name.empty() || !std::ranges::all_of(name, isPlain) || name.starts_with('.')) {
-    throw Error("'{:.80}' is not a name; use letters, digits, -, _ and .", printable(name));
-  }
+  requirePlainName(name);
   if (!taken.insert(name).second) {
     throw Error("{} is defined twice", name);
   }
@@ -129,9 +109,14 @@ class Parser {
 
   Config finish() {
     std::ranges::sort(config_.nodes, isNaturallyBefore, &NodeConfig::name);
-    for (size_t i = 0; i < config_.partitions.size(); ++i) {
-      place_ = partitionPlaces_[i];
-      located([&] { resolveNodes(config_.partitions[i]); });
+    for (const auto& [key, value] : defaultsOfPolicy(config_.settings.policy)) {
+      if (!given_.contains(key)) {
+        assign(config_.settings, key, value);
+      }
+    }
+    for (const auto& [place, resolve] : lateSteps_) {
+      place_ = place;
+      located(resolve);
     }
     const auto chosen =
         std::ranges::find(config_.partitions.rbegin(), config_.partitions.rend(), true, &PartitionConfig::isDefault);
@@ -192,11 +177,78 @@ class Parser {
       if (const std::optional<PartitionConfig> partition = readEntry(pairs, partitionDefaults_)) {
         requireName(partition->name, partitionNames_);
         config_.partitions.push_back(*partition);
-        partitionPlaces_.push_back(place_);
+        later([this, index = config_.partitions.size() - 1] { resolve(config_.partitions[index]); });
       }
+    } else if (kind == "licensename") {
+      if (const std::optional<LicenseConfig> license = readEntry(pairs, licenseDefaults_)) {
+        later([this, license] { addLicense(*license); });
+      }
+    } else if (kind == "reservationname") {
+      ReservationDraft blank;
+      later([this, draft = readEntry(pairs, blank).value_or(blank)] { addReservation(draft); });
+    } else if (const auto* party = std::ranges::find(kPartyLines, kind); party != kPartyLines.end()) {
+      addParty(static_cast<PartyKind>(party - kPartyLines.begin()), pairs);
     } else {
-      std::ranges::for_each(pairs, [&](const auto& pair) { assign(config_.settings, pair.first, pair.second); });
+      std::ranges::for_each(pairs, [&](const auto& pair) { addSetting(pair.first, pair.second); });
     }
+  }
+
+  // Once all lines have been read.
+  void later(std::function<void()> step) { lateSteps_.emplace_back(place_, std::move(step)); }
+
+  void addSetting(const std::string& key, const std::string& value) {
+    assign(config_.settings, key, value);
+    const auto [name, isNew] = given_.emplace(findOption<Settings>(key)->name);
+    if (isNew && *name == "Licenses") {
+      later([this] {
+        for (const Gres& license : config_.settings.licenses) {
+          addLicense({license.name, license.count});
+        }
+      });
+    }
+  }
+
+  void addParty(PartyKind kind, const Pairs& pairs) {
+    PartyEntry entry{kind, pairs[0].second};
+    std::for_each(pairs.begin() + 1, pairs.end(),
+                  [&](const auto& pair) { entry.settings.push_back(pair.first + "=" + pair.second); });
+    config_.parties.set(entry);
+    later([this, kind, name = entry.name] { config_.parties.check(kind, name); });
+  }
+
+  void addLicense(LicenseConfig license) {
+    license.name = toLower(license.name);
+    if (const std::vector<Gres> parsed = parseLicenses(license.name);
+        parsed.size() != 1 || parsed[0].name != license.name || license.count == 0) {
+      throw Error("a LicenseName line needs one name, and a Count");
+    }
+    const bool isEverywhere = license.nodes.empty() || toUpper(license.nodes) == "ALL";
+    license.nodes = isEverywhere ? "" : knownNodes(license.nodes);
+    const auto [served, isFirst] = licensedNodes_.try_emplace(license.name);
+    for (const std::string& name : isEverywhere ? Words{""} : expandHosts(license.nodes)) {
+      if ((!isFirst && (isEverywhere || served->second.contains(""))) || !served->second.insert(name).second) {
+        throw Error("{} would be in two instances of {}", isEverywhere ? "a node" : name, license.name);
+      }
+    }
+    config_.licenses.push_back(std::move(license));
+  }
+
+  void addReservation(const ReservationDraft& draft) {
+    constexpr Time kSomeDay = 1'000'000'000;
+    requireName(draft.name, reservationNames_);
+    Reservation reservation = draft.finish(kSomeDay);
+    const Reservation otherwise = draft.finish(kSomeDay + 100'000);
+    if (std::tie(reservation.start, reservation.days, reservation.duration) !=
+        std::tie(otherwise.start, otherwise.days, otherwise.duration)) {
+      throw Error("the reservation would move at each restart; give dates, or Days and times of day");
+    }
+    if (!draft.partition.empty() && !partitionNames_.contains(draft.partition)) {
+      throw Error("no PartitionName line defines {}", printable(draft.partition));
+    }
+    if (toUpper(draft.nodes) != "ALL") {
+      reservation.nodes = knownNodes(draft.nodes);
+    }
+    config_.reservations.push_back(std::move(reservation));
   }
 
   void addNodes(NodeConfig node) {
@@ -206,6 +258,9 @@ class Parser {
       for (const uint64_t factor : {hardware.sockets, hardware.coresPerSocket, hardware.threadsPerCore}) {
         hardware.cpus = std::min(hardware.cpus * std::max<uint64_t>(factor, 1), kCountLimit);
       }
+    }
+    if (node.idealLoad > node.maxLoad) {
+      throw Error("IdealLoad needs a MaxLoad that is no lower");
     }
     for (const Gres& gres : hardware.gres) {
       gresPlaces_.emplace(gres.name, place_);
@@ -221,32 +276,41 @@ class Parser {
     }
   }
 
-  void resolveNodes(PartitionConfig& partition) const {
-    Words names =
-        toUpper(partition.nodes) == "ALL" ? Words(nodeNames_.begin(), nodeNames_.end()) : expandHosts(partition.nodes);
+  [[nodiscard]] std::string knownNodes(const std::string& list) const {
+    Words names = toUpper(list) == "ALL" ? Words(nodeNames_.begin(), nodeNames_.end()) : expandHosts(list);
     for (const std::string& name : names) {
       if (!nodeNames_.contains(name)) {
         throw Error("no NodeName line defines {}", printable(name));
       }
     }
+    std::ranges::sort(names, isNaturallyBefore);
+    names.erase(std::ranges::unique(names).begin(), names.end());
+    return compressHosts(names);
+  }
+
+  void resolve(PartitionConfig& partition) const {
+    partition.nodes = knownNodes(partition.nodes);
     if (partition.maxTime != kUnlimited && partition.defaultTime > partition.maxTime) {
       throw Error("DefaultTime is above MaxTime");
     }
-    std::ranges::sort(names, isNaturallyBefore);
-    names.erase(std::ranges::unique(names).begin(), names.end());
-    partition.nodes = compressHosts(names);
+    partition.preemptMode =
+        partition.preemptMode == PreemptMode::kUnset ? config_.settings.preemptMode : partition.preemptMode;
   }
 
   std::string (*read_)(const std::string&);
   Config config_{withDefaults<Settings>()};
   NodeConfig nodeDefaults_ = withDefaults<NodeConfig>();
   PartitionConfig partitionDefaults_ = withDefaults<PartitionConfig>();
+  LicenseConfig licenseDefaults_;
+  std::set<std::string> given_;  // the settings
   std::set<std::string> nodeNames_;
+  std::set<std::string> reservationNames_;
+  std::map<std::string, std::set<std::string>> licensedNodes_;  // "" for all
   std::set<std::string> partitionNames_;
   int includes_ = 0;
   // Files and lines, for messages.
   std::string place_;
-  Words partitionPlaces_;
+  std::vector<std::pair<std::string, std::function<void()>>> lateSteps_;
   std::map<std::string, std::string> gresPlaces_;
 };
 
@@ -258,9 +322,16 @@ Config Config::parse(std::string_view text, const std::string& origin, std::stri
   return parser.finish();
 }
 
+void requirePlainName(const std::string& name) {
+  const auto isPlain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.'; };
+  if (name.empty() || name.size() > 255 || !std::ranges::all_of(name, isPlain) || name.starts_with('.')) {
+    throw Error("'{:.80}' is not a name; use letters, digits, -, _ and .", printable(name));
+  }
+}
+
 Words settingsForNodes(const Settings& settings) {
   Words sent;
-  for (const Option<Settings>& option : optionsOf(settings)) {
+  for (const Option<Settings>& option : optionsOf<Settings>()) {
     if (option.scope == Scope::kSentToNodes) {
       sent.push_back(fmt::format("{}={}", option.name, settings.written.at(std::string(option.name))));
     }
@@ -272,7 +343,7 @@ Words settingsForNodes(const Settings& settings) {
 Settings settingsOnNode(const Words& sent, Settings local) {
   for (const std::string_view line : sent) {
     const std::string_view key = line.substr(0, line.find('='));
-    const Option<Settings>* option = findOption(local, key);
+    const Option<Settings>* option = findOption<Settings>(key);
     if (option != nullptr && option->scope == Scope::kSentToNodes && line.size() > key.size() + 1) {
       assign(local, key, line.substr(key.size() + 1));
     }

@@ -1,13 +1,15 @@
 #pragma once
 
-#include <map>
-
 #include "daemons/model/node.hpp"
+#include "daemons/model/reservation.hpp"
 
 // berth.conf. config_options.cpp says what each member means.
 namespace berth {
 
-using Words = std::vector<std::string>;
+enum class BackfillPolicy : uint8_t { kFirstFit, kBestFit, kShortest, kNone };
+enum class NodePolicy : uint8_t { kLeastResources, kPack, kSpread };
+enum class PreemptType : uint8_t { kAny, kByPartition, kByQos, kNone };
+enum class OveruseAction : uint8_t { kCancel, kRequeue };
 
 struct Settings {
   std::string clusterName;
@@ -34,6 +36,43 @@ struct Settings {
   std::string srunPorts;
   Megabytes logSize = 0;
 
+  std::string policy;
+  double basePriority = 0;
+  double ageWeight = 0;
+  double expansionWeight = 0;
+  Seconds expansionFloor = 0;
+  double targetWeight = 0;
+  int32_t cpuWeight = 0;
+  int32_t nodeWeight = 0;
+  double partitionWeight = 0;
+  double qosWeight = 0;
+  double userWeight = 0;
+  double groupWeight = 0;
+  double accountWeight = 0;
+  double jobWeight = 0;
+  double responseWeight = 0;
+  Seconds overdueAfter = 0;
+  double fairShareWeight = 0;
+  double userShareWeight = 0;
+  double groupShareWeight = 0;
+  double accountShareWeight = 0;
+  Seconds fairShareInterval = 0;
+  uint64_t fairShareDepth = 0;
+  double fairShareDecay = 0;
+  BackfillPolicy backfill = BackfillPolicy::kFirstFit;
+  uint64_t reservationDepth = 0;
+  uint64_t backfillDepth = 0;
+  NodePolicy nodePolicy = NodePolicy::kLeastResources;
+  bool checksLicensesFirst = false;
+  bool skipsFullNodes = false;
+  std::vector<Gres> licenses;
+  bool needsAccounts = false;
+  PreemptType preemptType = PreemptType::kAny;
+  PreemptMode preemptMode = PreemptMode::kUnset;
+  OveruseAction memoryOveruse = OveruseAction::kCancel;
+  OveruseAction swapOveruse = OveruseAction::kCancel;
+
+  uint64_t swapPercent = 0;
   Seconds killWait = 0;
   Seconds unkillableTimeout = 0;
   std::string prolog;
@@ -52,7 +91,7 @@ struct Settings {
   std::string gpuDevices;
 
   // By each option's main name, with the defaults.
-  std::map<std::string, std::string> written;
+  Written written;
 };
 
 struct NodeConfig {
@@ -60,6 +99,9 @@ struct NodeConfig {
   Hardware hardware;  // zero where the agent's finding counts
   Words features;
   uint64_t weight = 0;
+  double maxLoad = 0;
+  double idealLoad = 0;
+  Megabytes minFreeMemory = 0;
 };
 
 enum class PartitionState : uint8_t { kUp, kDown, kDrain, kInactive };
@@ -80,17 +122,35 @@ struct PartitionConfig {
   Megabytes defaultMemoryPerNode = 0;
   Megabytes maxMemoryPerNode = 0;
   Words allowedGroups;
+  Words allowedAccounts;
+  Words allowedQos;
+  uint64_t tier = 0;
+  int32_t priority = 0;
+  PreemptMode preemptMode = PreemptMode::kUnset;
+  Seconds graceTime = 0;
   BERTH_FIELDS(name, nodes, isDefault, state, maxTime, defaultTime, minNodes, maxNodes, defaultMemoryPerCpu,
-               defaultMemoryPerNode, maxMemoryPerNode, allowedGroups)
+               defaultMemoryPerNode, maxMemoryPerNode, allowedGroups, allowedAccounts, allowedQos, tier, priority,
+               preemptMode, graceTime)
 
   [[nodiscard]] bool takesJobs() const { return state == PartitionState::kUp || state == PartitionState::kDown; }
   [[nodiscard]] bool startsJobs() const { return state == PartitionState::kUp || state == PartitionState::kDrain; }
+};
+
+// One instance of a shared resource.
+struct LicenseConfig {
+  std::string name;
+  uint64_t count = 0;
+  std::string nodes;  // empty for all
+  BERTH_FIELDS(name, count, nodes)
 };
 
 struct Config {
   Settings settings;
   std::vector<NodeConfig> nodes;  // in natural order
   std::vector<PartitionConfig> partitions;
+  std::vector<LicenseConfig> licenses;
+  std::vector<Reservation> reservations;
+  Parties parties;
 
   // An Include line's file comes from `read`. A mistake is thrown with its file and line.
   static Config parse(std::string_view text, const std::string& origin,
@@ -100,6 +160,9 @@ struct Config {
 // What an agent gets from the controller, and what it makes of that and its own file.
 Words settingsForNodes(const Settings& settings);
 Settings settingsOnNode(const Words& sent, Settings local);
+
+// Throws unless it is fit for a node, a partition or a reservation.
+void requirePlainName(const std::string& name);
 
 // The reference, in Markdown.
 std::string describeOptions();

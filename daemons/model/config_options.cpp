@@ -1,30 +1,25 @@
-// The one table of berth.conf's options. The parser, `scontrol show config` and the manual all come from it.
+// The one table of berth.conf's settings, and of the options of its nodes, partitions and licences. The parser,
+// `scontrol show config` and the manual all come from it.
 #include "daemons/model/config_options.hpp"
 
+#include <strings.h>
 #include <sys/resource.h>
 
 #include <algorithm>
 #include <array>
 
-#include "common/error.hpp"
-#include "common/text.hpp"
+#include "daemons/model/option_values.hpp"
 
 namespace berth {
 namespace {
 
-template <auto Member, auto Parse, typename Target>
-void set(Target& target, std::string_view value) {
-  target.*Member = Parse(value);
-}
+using namespace values;
 
 template <auto Member, auto Parse>
 void setHardware(NodeConfig& node, std::string_view value) {
   node.hardware.*Member = Parse(value);
 }
 
-std::string text(std::string_view value) { return std::string(value); }
-Words words(std::string_view value) { return split(value, ','); }
-Words wordsOrAll(std::string_view value) { return toUpper(value) == "ALL" ? Words() : words(value); }
 uint64_t countOrUnlimited(std::string_view value) { return toUpper(value) == "UNLIMITED" ? 0 : parseCount(value); }
 Megabytes memory(std::string_view value) { return toUpper(value) == "UNLIMITED" ? 0 : parseMemory(value); }
 Seconds durationOrNone(std::string_view value) { return toUpper(value) == "NONE" ? 0 : parseDuration(value); }
@@ -50,12 +45,42 @@ uint64_t port(std::string_view value) {
   return parsePositive(value);
 }
 
-std::string oneOf(std::string_view value, const Words& choices) {
-  std::string choice = toLower(value);
-  if (std::ranges::find(choices, choice) == choices.end()) {
-    throw Error("Berth takes {}, not '{:.80}'", join(split(join(choices, " "), ' '), " or "), printable(value));
+template <uint64_t kMost>
+uint64_t upTo(std::string_view value) {
+  if (parsePositive(value) > kMost) {
+    throw Error("it is at most {}", kMost);
   }
-  return choice;
+  return parsePositive(value);
+}
+
+Seconds interval(std::string_view value) {
+  return isNumber(value) ? parsePositive(value) : std::max<Seconds>(parseDuration(value), 1);
+}
+
+double decay(std::string_view value) {
+  if (parseDecimal(value) > 1) {
+    throw Error("it is at most 1");
+  }
+  return parseDecimal(value);
+}
+
+std::string policy(std::string_view value) { return oneOf(value, {"fairshare", "easy", "sjbf", "responsive"}); }
+auto backfill(std::string_view value) {
+  return choice<BackfillPolicy>(value, {"firstfit", "bestfit", "shortest", "none"});
+}
+auto nodePolicy(std::string_view value) { return choice<NodePolicy>(value, {"minresource", "pack", "spread"}); }
+auto overuse(std::string_view value) { return choice<OveruseAction>(value, {"cancel", "requeue"}); }
+auto preemptType(std::string_view value) {
+  return choice<PreemptType>(value, {"", "preempt/partition_prio", "preempt/qos", "preempt/none"});
+}
+
+// Limits and QOS are always enforced.
+bool enforces(std::string_view value) {
+  bool needsAccounts = false;
+  for (const std::string& word : words(value)) {
+    needsAccounts = oneOf(word, {"associations", "limits", "qos", "safe", "none"}) == "associations" || needsAccounts;
+  }
+  return needsAccounts;
 }
 
 std::string mpi(std::string_view value) { return oneOf(value, {"none", "pmi2", "pmix"}); }
@@ -63,6 +88,7 @@ bool overrides(std::string_view value) { return !oneOf(value, {"config_overrides
 bool binds(std::string_view value) { return oneOf(value, {"task/affinity", "task/none"}) == "task/affinity"; }
 
 using S = Settings;
+constexpr Scope kPolicy = Scope::kScheduler;
 constexpr auto kSettings = std::to_array<Option<S>>({
     {"ClusterName", "", "berth", set<&S::clusterName, text>, "The cluster's name, as jobs see it.",
      Scope::kSentToNodes},
@@ -100,6 +126,64 @@ constexpr auto kSettings = std::to_array<Option<S>>({
     {"MpiDefault", "", "none", set<&S::mpiDefault, mpi>, "srun's --mpi: none, pmi2 or pmix."},
     {"SrunPortRange", "", "", set<&S::srunPorts, checked<parsePortRange>>,
      "The ports that srun may listen on, as in 60001-63000. By default, any."},
+    {"SchedulerPolicy", "", "fairshare", set<&S::policy, policy>,
+     "fairshare, easy, sjbf or responsive. The last three change the defaults of the settings here.", kPolicy},
+    {"PriorityBase", "", "1000000", set<&S::basePriority, parseDecimal>, "What every priority starts from.", kPolicy},
+    {"QueueTimeWeight", "", "1", set<&S::ageWeight, parseDecimal>, "Priority for each minute of waiting.", kPolicy},
+    {"XFactorWeight", "", "0", set<&S::expansionWeight, parseDecimal>, "For the expansion factor.", kPolicy},
+    {"XFMinWCLimit", "", "0", set<&S::expansionFloor, seconds>,
+     "Seconds below which a time limit does not raise that factor further.", kPolicy},
+    {"TargetXFactorWeight", "", "1", set<&S::targetWeight, parseDecimal>, "For its nearness to a QOS's XFTarget.",
+     kPolicy},
+    {"ProcWeight", "", "0", set<&S::cpuWeight, parseNice>, "For each CPU. Below zero it favours small jobs.", kPolicy},
+    {"NodeWeight", "", "0", set<&S::nodeWeight, parseNice>, "For each node.", kPolicy},
+    {"PartitionWeight", "ClassWeight", "1", set<&S::partitionWeight, parseDecimal>,
+     "For the partition's PriorityJobFactor.", kPolicy},
+    {"QOSWeight", "", "1", set<&S::qosWeight, parseDecimal>, "For the QOS's Priority.", kPolicy},
+    {"UserWeight", "", "1", set<&S::userWeight, parseDecimal>, "For the user's.", kPolicy},
+    {"GroupWeight", "", "1", set<&S::groupWeight, parseDecimal>, "For the group's.", kPolicy},
+    {"AccountWeight", "", "1", set<&S::accountWeight, parseDecimal>, "For the account's.", kPolicy},
+    {"JobWeight", "", "1", set<&S::jobWeight, parseDecimal>, "For the job's own weight, which is minus its --nice.",
+     kPolicy},
+    {"ResponseWeight", "", "0", set<&S::responseWeight, parseDecimal>, "For being small and probably short.", kPolicy},
+    {"OverdueAfter", "", "NONE", set<&S::overdueAfter, durationOrNone>,
+     "The wait after which a job goes before all that are not overdue. It is shorter for a wide job.", kPolicy},
+    {"FSWeight", "", "20", set<&S::fairShareWeight, parseDecimal>,
+     "For each point of a percentage by which usage is below its target, times one of the next three.", kPolicy},
+    {"FSUserWeight", "", "1", set<&S::userShareWeight, parseDecimal>, "For the user's usage.", kPolicy},
+    {"FSGroupWeight", "", "1", set<&S::groupShareWeight, parseDecimal>, "For the group's, if it has a target.",
+     kPolicy},
+    {"FSAccountWeight", "", "1", set<&S::accountShareWeight, parseDecimal>, "For the account's, if it has a target.",
+     kPolicy},
+    {"FSInterval", "", "86400", set<&S::fairShareInterval, interval>, "Seconds in a window of usage.", kPolicy},
+    {"FSDepth", "", "14", set<&S::fairShareDepth, upTo<1000>>, "The windows that count.", kPolicy},
+    {"FSDecay", "", "0.8", set<&S::fairShareDecay, decay>, "How much each counts, beside the one after it.", kPolicy},
+    {"BackfillPolicy", "", "FIRSTFIT", set<&S::backfill, backfill>,
+     "Which job fills a gap first: FIRSTFIT, by priority; BESTFIT, by most CPUs; SHORTEST, by time limit; or NONE.",
+     kPolicy},
+    {"ReservationDepth", "", "1", set<&S::reservationDepth, upTo<1000>>,
+     "The waiting jobs in each partition that have a priority reservation.", kPolicy},
+    {"BackfillDepth", "", "5000", set<&S::backfillDepth, parsePositive>,
+     "The different shapes of job in each partition, from the top, that are tried for a gap.", kPolicy},
+    {"NodeAllocationPolicy", "", "MINRESOURCE", set<&S::nodePolicy, nodePolicy>,
+     "Among nodes of one Weight: MINRESOURCE, the smallest; PACK, the fullest; or SPREAD, the emptiest.", kPolicy},
+    {"SharedResourceShortcut", "LSB_SHARED_RSRC_ENH", "YES", set<&S::checksLicensesFirst, parseYesNo>,
+     "Whether a job that lacks a licence is passed over without a look at the nodes.", kPolicy},
+    {"SkipFullNodes", "LSB_SKIP_FULL_HOSTS", "YES", set<&S::skipsFullNodes, parseYesNo>,
+     "Whether full nodes are left out of the search, unless a job on them could be preempted.", kPolicy},
+    {"Licenses", "", "", set<&S::licenses, parseLicenses>, "Pools for the whole cluster, as in matlab:10,ansys:4.",
+     kPolicy},
+    {"AccountingStorageEnforce", "", "", set<&S::needsAccounts, enforces>,
+     "With associations, only users who have an account may submit.", kPolicy},
+    {"PreemptMode", "", "", set<&S::preemptMode, parsePreemptMode>, "The default of the partitions.", kPolicy},
+    {"PreemptType", "", "", set<&S::preemptType, preemptType>,
+     "preempt/partition_prio, preempt/qos or preempt/none. By default, both kinds apply.", kPolicy},
+    {"MemoryOveruse", "", "CANCEL", set<&S::memoryOveruse, overuse>,
+     "What happens to a job that uses more memory than it has: CANCEL or REQUEUE.", kPolicy},
+    {"SwapOveruse", "", "CANCEL", set<&S::swapOveruse, overuse>, "The same, for its memory and swap together.",
+     kPolicy},
+    {"AllowedSwapSpace", "", "0", set<&S::swapPercent, parseCount>, "A job's swap, in percent of its memory.",
+     Scope::kSentToNodes},
     {"LogSize", "", "20M", set<&S::logSize, parseMemory>, "The size at which a log rotates. Five old ones are kept.",
      Scope::kSentToNodes},
     {"KillWait", "", "30", set<&S::killWait, parseCount>, "Seconds from a job's SIGTERM to its SIGKILL.",
@@ -142,11 +226,15 @@ constexpr auto kNodeOptions = std::to_array<Option<N>>({
     {"Sockets", "", "0", setHardware<&Hardware::sockets, parseCount>, "Sockets."},
     {"CoresPerSocket", "", "0", setHardware<&Hardware::coresPerSocket, parseCount>, "Cores in each."},
     {"ThreadsPerCore", "", "0", setHardware<&Hardware::threadsPerCore, parseCount>, "Threads in each."},
+    {"NUMANodes", "", "0", setHardware<&Hardware::numaNodes, parseCount>, "NUMA nodes, of equal size."},
     {"RealMemory", "", "0", setHardware<&Hardware::memory, parseMemory>, "Memory for jobs. 0 is what the agent finds."},
     {"Gres", "", "", setHardware<&Hardware::gres, parseGres>,
      "Generic resources, as in gpu:a100:4,fpga:1. Unless it names gpu, the GPUs that the agent finds are added."},
     {"Features", "Feature", "", set<&N::features, words>, "Names for --constraint."},
     {"Weight", "", "1", set<&N::weight, parseCount>, "Lighter nodes are used first."},
+    {"MaxLoad", "", "0", set<&N::maxLoad, parseDecimal>, "The load average above which it is busy, and starts no job."},
+    {"IdealLoad", "", "0", set<&N::idealLoad, parseDecimal>, "The load at which it opens again. 0 is MaxLoad."},
+    {"MinFreeMemory", "", "0", set<&N::minFreeMemory, parseMemory>, "The available memory below which it is busy."},
 });
 
 using P = PartitionConfig;
@@ -165,16 +253,30 @@ constexpr auto kPartitionOptions = std::to_array<Option<P>>({
     {"DefMemPerNode", "", "0", set<&P::defaultMemoryPerNode, memory>, "In place of the cluster's."},
     {"MaxMemPerNode", "", "UNLIMITED", set<&P::maxMemoryPerNode, memory>, "In place of the cluster's."},
     {"AllowGroups", "", "ALL", set<&P::allowedGroups, wordsOrAll>, "The groups whose members may submit."},
+    {"AllowAccounts", "", "ALL", set<&P::allowedAccounts, wordsOrAll>, "The accounts that its jobs may have."},
+    {"AllowQos", "", "ALL", set<&P::allowedQos, wordsOrAll>, "The QOS that they may have."},
+    {"PriorityJobFactor", "", "0", set<&P::priority, parseNice>, "A term of its jobs' priority."},
+    {"PriorityTier", "", "1", set<&P::tier, parseCount>, "Jobs of a higher tier go first, whatever their priority."},
+    {"PreemptMode", "", "", set<&P::preemptMode, parsePreemptMode>,
+     "What a job of a higher tier may do to its jobs: CANCEL, REQUEUE or SUSPEND. With OFF, not even a QOS may."},
+    {"GraceTime", "", "0", set<&P::graceTime, seconds>, "Seconds for which a job runs on, before CANCEL or REQUEUE."},
+});
+
+using L = LicenseConfig;
+constexpr auto kLicenseOptions = std::to_array<Option<L>>({
+    {"Count", "", "", set<&L::count, parsePositive>, "The units in this instance."},
+    {"Nodes", "", "ALL", set<&L::nodes, text>,
+     "The hosts that it serves. A host is in one instance of a name at most."},
 });
 
 constexpr std::array<std::string_view, 4> kPartitionStates = {"UP", "DOWN", "DRAIN", "INACTIVE"};
 
 template <typename Target>
-std::string describe(std::string_view heading, std::span<const Option<Target>> options, Scope scope) {
+std::string describe(std::string_view heading, Scope scope = Scope::kController) {
   std::string table = fmt::format("\n## {}\n\n| Key | Default | Meaning |\n|---|---|---|\n", heading);
-  for (const Option<Target>& option : options) {
+  for (const Option<Target>& option : optionsOf<Target>()) {
     if (option.scope == scope) {
-      table += fmt::format("| {}{}{} | {} | {} |\n", option.name, option.alias.empty() ? "" : ", ", option.alias,
+      table += fmt::format("| {}{}{} | {} | {} |\n", option.name, option.aliases.empty() ? "" : ", ", option.aliases,
                            option.fallback.empty() ? "" : fmt::format("`{}`", option.fallback), option.help);
     }
   }
@@ -183,16 +285,62 @@ std::string describe(std::string_view heading, std::span<const Option<Target>> o
 
 }  // namespace
 
-std::span<const Option<Settings>> optionsOf(const Settings&) { return kSettings; }
-std::span<const Option<NodeConfig>> optionsOf(const NodeConfig&) { return kNodeOptions; }
-std::span<const Option<PartitionConfig>> optionsOf(const PartitionConfig&) { return kPartitionOptions; }
+template <>
+std::span<const Option<Settings>> optionsOf() {
+  return kSettings;
+}
+
+template <>
+std::span<const Option<NodeConfig>> optionsOf() {
+  return kNodeOptions;
+}
+
+template <>
+std::span<const Option<PartitionConfig>> optionsOf() {
+  return kPartitionOptions;
+}
+
+template <>
+std::span<const Option<LicenseConfig>> optionsOf() {
+  return kLicenseOptions;
+}
+
+bool isKeyOf(std::string_view key, std::string_view name, std::string_view aliases) {
+  while (key.size() != name.size() ||
+         ::strncasecmp(key.data(), name.data(), key.size()) != 0) {  // NOLINT(*-stringview-data-usage)
+    if (aliases.empty()) {
+      return false;
+    }
+    name = aliases.substr(0, aliases.find(','));
+    aliases.remove_prefix(std::min(name.size() + 2, aliases.size()));
+  }
+  return true;
+}
+
+void refuseSetting(std::string_view key, const char* problem) {
+  throw problem != nullptr
+      ? Error("{}: {}", key, problem)
+      : Error("Berth has no setting {:.80} here; `berth-controller --options` lists them", printable(key));
+}
+
+Written defaultsOfPolicy(const std::string& policy) {
+  const std::map<std::string, Written> defaults = {
+      {"fairshare", {}},
+      {"easy", {{"FSWeight", "0"}}},
+      {"sjbf", {{"FSWeight", "0"}, {"BackfillPolicy", "SHORTEST"}}},
+      {"responsive", {{"ResponseWeight", "10000000"}, {"OverdueAfter", "36:00:00"}}}};
+  return defaults.at(policy);
+}
 
 std::string describeOptions() {
-  return describe<S>("The controller's settings", kSettings, Scope::kController) +
-         describe<S>("Settings that the controller sends to nodes", kSettings, Scope::kSentToNodes) +
-         describe<S>("Settings that a node takes from its own file only", kSettings, Scope::kNodeOnly) +
-         describe<N>("NodeName lines", kNodeOptions, Scope::kController) +
-         describe<P>("PartitionName lines", kPartitionOptions, Scope::kController);
+  return describe<S>("The controller's settings") + describe<S>("The scheduler's settings", kPolicy) +
+         describe<S>("Settings that the controller sends to nodes", Scope::kSentToNodes) +
+         describe<S>("Settings that a node takes from its own file only", Scope::kNodeOnly) +
+         describe<N>("NodeName lines") + describe<P>("PartitionName lines") + describe<L>("LicenseName lines") +
+         describe<ReservationDraft>("ReservationName lines, and scontrol's reservations") +
+         describe<Party>("UserName, GroupName, AccountName and QOSName lines, and sacctmgr", Scope::kAnyParty) +
+         describe<Party>("The same, for users, groups and accounts", Scope::kNotQos) +
+         describe<Party>("The same, for users", Scope::kUsers) + describe<Party>("The same, for QOS", Scope::kQos);
 }
 
 PartitionState parsePartitionState(std::string_view text) {

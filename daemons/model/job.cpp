@@ -23,8 +23,8 @@ constexpr auto kStates = std::to_array<Names>({{"PENDING", "PD"},
                                                {"OUT_OF_MEMORY", "OOM"},
                                                {"REQUEUED", "RQ"},
                                                {"SUSPENDED", "S"},
-                                               {"CONFIGURING", "CF"},
                                                {"PREEMPTED", "PR"},
+                                               {"CONFIGURING", "CF"},
                                                {"BOOT_FAIL", "BF"},
                                                {"DEADLINE", "DL"},
                                                {"RESIZING", "RS"},
@@ -51,15 +51,48 @@ constexpr auto kReasons = std::to_array<std::string_view>({"None",
                                                            "TimeLimit",
                                                            "NodeDown",
                                                            "OutOfMemory",
-                                                           "JobLaunchFailure"});
-static_assert(kReasons.size() == static_cast<size_t>(Reason::kLaunchFailure) + 1);
+                                                           "JobLaunchFailure",
+                                                           "Licenses",
+                                                           "Reservation",
+                                                           "ReservationDeleted",
+                                                           "ReqNodeNotAvail, Reserved for maintenance",
+                                                           "AssocMaxJobsLimit",
+                                                           "AssocGrpJobsLimit",
+                                                           "AssocGrpCpuLimit",
+                                                           "AssocGrpGRES",
+                                                           "QOSMaxJobsPerUserLimit",
+                                                           "QOSMaxCpuPerUserLimit",
+                                                           "QOSMaxGRESPerUser",
+                                                           "QOSGrpJobsLimit",
+                                                           "QOSGrpCpuLimit",
+                                                           "QOSGrpGRES",
+                                                           "out of memory requeued held"});
+static_assert(kReasons.size() == static_cast<size_t>(Reason::kKeptOverusing) + 1);
 
 }  // namespace
 
-bool Job::isSound() const { return state <= JobState::kRequeued && (!run || run->sharesHeld <= run->shares.size()); }
+bool Request::isSound() const {
+  return licenses.size() <= 64 &&
+         std::ranges::all_of(licenses, [](const Gres& each) { return each.count <= kCountLimit; });
+}
+
+uint64_t Run::cpus() const {
+  uint64_t sum = 0;
+  for (const Share& share : shares) {
+    sum += share.resources.cpus.size();
+  }
+  return sum;
+}
+
+bool Job::isSound() const { return state <= JobState::kPreempted && (!run || run->sharesHeld <= run->shares.size()); }
 
 Seconds Job::elapsed(Time now) const {
-  return run ? static_cast<Seconds>(std::max<Time>((ended != 0 ? ended : now) - run->start, 0)) : 0;
+  if (!run) {
+    return 0;
+  }
+  const Time last = ended != 0 ? ended : now;
+  return static_cast<Seconds>(
+      std::max<Time>((isSuspended() ? run->suspendedAt : last) - run->start - static_cast<Time>(run->pausedFor), 0));
 }
 
 bool Job::isNamedBy(const Selector& selector) const {
@@ -89,7 +122,7 @@ std::optional<JobState> parseJobState(std::string_view text) {
     throw Error("Invalid job state specified: {:.80}", printable(text));
   }
   const auto state = static_cast<JobState>(found - kStates.begin());
-  return state <= JobState::kRequeued ? std::optional(state) : std::nullopt;
+  return state <= JobState::kPreempted ? std::optional(state) : std::nullopt;
 }
 
 std::string_view nameOf(Reason reason) {

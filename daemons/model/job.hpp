@@ -1,6 +1,7 @@
 #pragma once
 
 #include "daemons/model/dependency.hpp"
+#include "daemons/model/party.hpp"
 #include "daemons/model/resources.hpp"
 
 namespace berth {
@@ -9,7 +10,8 @@ struct User {
   uint32_t uid = 0;
   uint32_t gid = 0;
   std::string name;
-  BERTH_FIELDS(uid, gid, name)
+  std::string group;
+  BERTH_FIELDS(uid, gid, name, group)
 };
 
 // What the scheduler needs. Many jobs have the same.
@@ -23,7 +25,14 @@ struct Request {
   bool isBatch = false;
   bool mayRequeue = false;
   bool outlivesOwner = false;  // for salloc --no-shell
-  BERTH_FIELDS(user, partitions, account, shape, timeLimit, nice, isBatch, mayRequeue, outlivesOwner)
+  std::string qos;             // empty for the normal one
+  std::string reservation;
+  std::vector<Gres> licenses;
+  BERTH_FIELDS(user, partitions, account, shape, timeLimit, nice, isBatch, mayRequeue, outlivesOwner, qos, reservation,
+               licenses)
+
+  [[nodiscard]] bool isSound() const;
+  [[nodiscard]] std::string qosName() const { return qos.empty() ? std::string(kNormalQos) : qos; }
 };
 
 // A signal that comes so long before the time limit.
@@ -106,6 +115,14 @@ struct Step {
   BERTH_FIELDS(id, shares, overlaps, rendezvous)
 };
 
+// The latest one that an attempt has met.
+struct Preemption {
+  JobId by = 0;
+  PreemptMode mode = PreemptMode::kUnset;
+  Time time = 0;  // at which its grace ends
+  BERTH_FIELDS(by, mode, time)
+};
+
 // An attempt that has started.
 struct Run {
   std::string partition;
@@ -116,10 +133,20 @@ struct Run {
   uint32_t stepsStarted = 0;
   std::vector<Step> steps;  // those that are running; never shown to users, since they hold keys
   bool willRequeue = false;
-  BERTH_FIELDS(partition, start, shares, sharesHeld, status, stepsStarted, steps, willRequeue)
+  Box<Preemption> preemption;
+  Time suspendedAt = 0;  // zero unless it is suspended
+  Time resumedAt = 0;
+  Seconds pausedFor = 0;     // before that
+  bool awaitsAdmin = false;  // to resume it
+  BERTH_FIELDS(partition, start, shares, sharesHeld, status, stepsStarted, steps, willRequeue, preemption, suspendedAt,
+               resumedAt, pausedFor, awaitsAdmin)
+
+  // Whether it is in its grace, or past it.
+  [[nodiscard]] bool isEvicted() const { return preemption && preemption->mode != PreemptMode::kSuspend; }
+  [[nodiscard]] uint64_t cpus() const;
 };
 
-// A job's record never says kCompleting; see Job::shownState().
+// A job's record never says kCompleting or kSuspended; see Job::shownState().
 enum class JobState : uint8_t {
   kPending,
   kRunning,
@@ -130,7 +157,9 @@ enum class JobState : uint8_t {
   kTimeout,
   kNodeFail,
   kOutOfMemory,
-  kRequeued
+  kRequeued,
+  kSuspended,
+  kPreempted
 };
 
 enum class Reason : uint8_t {
@@ -157,6 +186,48 @@ enum class Reason : uint8_t {
   kNodeDown,
   kOutOfMemory,
   kLaunchFailure,
+  // More reasons to wait.
+  kLicenses,
+  kReservation,
+  kReservationDeleted,
+  kMaintenance,
+  kUserJobLimit,
+  kJobLimit,
+  kCpuLimit,
+  kGpuLimit,
+  kQosUserJobLimit,
+  kQosUserCpuLimit,
+  kQosUserGpuLimit,
+  kQosJobLimit,
+  kQosCpuLimit,
+  kQosGpuLimit,
+  // Another hold.
+  kKeptOverusing,
+};
+
+// The terms of a priority, weighted.
+template <typename Number>
+struct Terms {
+  Number age = 0;
+  Number expansion = 0;
+  Number target = 0;
+  Number size = 0;
+  Number partition = 0;
+  Number qos = 0;
+  Number party = 0;  // of the user, the group and the account
+  Number job = 0;
+  Number fairShare = 0;
+  Number response = 0;
+  Number overdue = 0;
+  BERTH_FIELDS(age, expansion, target, size, partition, qos, party, job, fairShare, response, overdue)
+};
+
+// What the scheduler thinks of a pending job. Only listings have it, if they ask.
+struct Outlook {
+  Time start = 0;
+  std::string nodes;
+  Terms<int64_t> terms;
+  BERTH_FIELDS(start, nodes, terms)
 };
 
 struct Job {
@@ -170,15 +241,17 @@ struct Job {
   JobState state = JobState::kPending;
   Reason hold = Reason::kNone;
   Reason reason = Reason::kNone;
-  uint8_t launchFailures = 0;
+  uint8_t launchFailures = 0;  // and overuses
   uint32_t restarts = 0;
   std::optional<uint32_t> cancelledBy;
   Box<std::string> note;  // what went wrong, in words
   Box<ArrayPart> array;
   Box<Dependency> dependency;
   Box<Run> run;
+  uint32_t priority = 0;  // at its start; in a listing, also while it waits
+  Box<Outlook> outlook;
   BERTH_FIELDS(id, name, request, details, submitted, begin, ended, state, hold, reason, launchFailures, restarts,
-               cancelledBy, note, array, dependency, run)
+               cancelledBy, note, array, dependency, run, priority, outlook)
 
   [[nodiscard]] bool isSound() const;
   [[nodiscard]] Attempt attempt() const { return {id, restarts}; }
@@ -186,8 +259,15 @@ struct Job {
   [[nodiscard]] JobId family() const { return array ? array->id : id; }
   [[nodiscard]] bool holdsNodes() const { return run && run->sharesHeld > 0; }
   [[nodiscard]] JobState shownState() const {
-    return state != JobState::kRunning && holdsNodes() ? JobState::kCompleting : state;
+    if (state == JobState::kRunning) {
+      return isSuspended() ? JobState::kSuspended : state;
+    }
+    return holdsNodes() ? JobState::kCompleting : state;
   }
+  [[nodiscard]] bool isSuspended() const { return run && run->suspendedAt != 0; }
+  [[nodiscard]] uint64_t taskCount() const { return array ? array->places.size() : 1; }
+  [[nodiscard]] Time eligible() const { return submitted < begin ? begin : submitted; }
+  // Without the time for which it was suspended.
   [[nodiscard]] Seconds elapsed(Time now) const;
   [[nodiscard]] bool isNamedBy(const Selector& selector) const;
   // As in 12, 12_3 and 12_[4-9%2]

@@ -28,6 +28,7 @@ void describeShape(Environment& environment, const Shape& shape, const Allocatio
     setIfGiven(name, shape.tasks + shape.tasksPerNode > 0 ? allocation.tasks : 0);
   }
   setIfGiven("SLURM_NTASKS_PER_NODE", shape.tasksPerNode);
+  setIfGiven("SLURM_NTASKS_PER_SOCKET", shape.tasksPerSocket);
   setIfGiven("SLURM_CPUS_PER_TASK", shape.cpusPerTask);
   setIfGiven("SLURM_CPUS_PER_GPU", shape.cpusPerGpu);
   setIfGiven("SLURM_MEM_PER_NODE", shape.memoryPerNode.value_or(0));
@@ -97,8 +98,9 @@ Allocation Allocation::of(const Job& job, const std::string& cluster) {
   for (const Share& share : job.run->shares) {
     cpus.push_back(share.resources.cpus.size());
     // mpirun starts this many, so where the job left it open it is what fits.
-    tasks.push_back(shape.tasks + shape.tasksPerNode > 0 ? share.tasks
-                                                         : cpus.back() / std::max<uint64_t>(shape.cpusPerTask, 1));
+    tasks.push_back(shape.tasks + shape.tasksPerNode > 0 || shape.usesWholeCores
+                        ? share.tasks
+                        : cpus.back() / std::max<uint64_t>(shape.cpusPerTask, 1));
     allocation.tasks += share.tasks;
   }
   allocation.cpusPerNode = compressCounts(cpus);
@@ -129,6 +131,13 @@ void describeJob(Environment& environment, const Job& job, const Allocation& all
   describeShape(environment, request.shape, allocation);
   if (!request.account.empty()) {
     environment["SLURM_JOB_ACCOUNT"] = request.account;
+  }
+  environment["SLURM_JOB_QOS"] = request.qosName();
+  if (!request.reservation.empty()) {
+    environment["SLURM_JOB_RESERVATION"] = request.reservation;
+  }
+  if (!request.licenses.empty()) {
+    environment["SLURM_JOB_LICENSES"] = formatGres(request.licenses);
   }
   if (details.appends) {
     environment["SLURM_OPEN_MODE"] = "a";

@@ -11,10 +11,13 @@ struct Hardware {
   uint64_t threadsPerCore = 0;
   Megabytes memory = 0;
   std::vector<Gres> gres;
-  BERTH_FIELDS(cpus, sockets, coresPerSocket, threadsPerCore, memory, gres)
+  uint64_t numaNodes = 0;
+  BERTH_FIELDS(cpus, sockets, coresPerSocket, threadsPerCore, memory, gres, numaNodes)
   bool operator==(const Hardware&) const = default;
 
-  [[nodiscard]] bool isSound() const { return cpus <= kCountLimit && memory <= kMemoryLimit; }
+  [[nodiscard]] bool isSound() const {
+    return (cpus | sockets | coresPerSocket | threadsPerCore | numaNodes) < 2 * kCountLimit && memory <= kMemoryLimit;
+  }
 };
 
 // What the controller remembers of a node.

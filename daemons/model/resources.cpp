@@ -73,6 +73,19 @@ std::vector<Gres> parseGres(std::string_view text) {
   return list;
 }
 
+std::vector<Gres> parseLicenses(std::string_view text) {
+  std::vector<Gres> list;
+  for (const std::string& item : split(toLower(text), ',')) {
+    const std::vector<std::string> parts = splitFields(replaceAll(item, "*", ":"), ':');
+    if (parts.size() > 2 || parts[0].empty() || parts[0].find_first_of(" |;") != std::string::npos ||
+        std::ranges::count(list, parts[0], &Gres::name) > 0) {
+      throw Error("'{:.80}' is not a licence, or is named twice; write NAME[:COUNT],...", printable(item));
+    }
+    list.push_back({parts[0], "", parts.size() == 2 ? parsePositive(parts[1]) : 1});
+  }
+  return list;
+}
+
 std::string formatGres(const std::vector<Gres>& list) {
   std::vector<std::string> items(list.size());
   std::ranges::transform(list, items.begin(), [](const Gres& gres) {
@@ -138,8 +151,8 @@ std::vector<Gres> Resources::gresCounts() const {
 
 bool Shape::isSound() const {
   constexpr size_t kTextLimit = 65536;
-  return std::max({minNodes, maxNodes, tasks, tasksPerNode, cpusPerTask, minCpus, gpus, gpusPerTask, cpusPerGpu}) <=
-             kCountLimit &&
+  return std::max({minNodes, maxNodes, tasks, tasksPerNode, cpusPerTask, minCpus, gpus, gpusPerTask, cpusPerGpu,
+                   tasksPerSocket}) <= kCountLimit &&
          std::max({memoryPerNode.value_or(0), memoryPerCpu, memoryPerGpu}) <= kMemoryLimit && gres.size() <= 64 &&
          std::ranges::all_of(gres, [](const Gres& each) { return each.count <= kCountLimit; }) &&
          constraint.size() <= 1024 && requiredNodes.size() + excludedNodes.size() <= kTextLimit;

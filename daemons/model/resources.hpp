@@ -20,6 +20,8 @@ struct Gres {
 
 // As in gpu:a100:2,fpga
 std::vector<Gres> parseGres(std::string_view text);
+// As in matlab:2,ansys. They have no types.
+std::vector<Gres> parseLicenses(std::string_view text);
 std::string formatGres(const std::vector<Gres>& list);
 
 // Which of a node's generic resources of one type. Those of one name are numbered across their types.
@@ -73,9 +75,13 @@ struct Shape {
   std::string constraint;
   std::string requiredNodes;
   std::string excludedNodes;
+  bool usesWholeCores = false;  // each CPU that it asks for comes with the other threads of its core
+  uint64_t tasksPerSocket = 0;
+  uint64_t minSockets = 0;
+  uint64_t minCoresPerSocket = 0;
   BERTH_FIELDS(minNodes, maxNodes, tasks, tasksPerNode, cpusPerTask, minCpus, memoryPerNode, memoryPerCpu, memoryPerGpu,
                gres, gpuType, gpus, gpusPerTask, cpusPerGpu, isExclusive, overcommits, constraint, requiredNodes,
-               excludedNodes)
+               excludedNodes, usesWholeCores, tasksPerSocket, minSockets, minCoresPerSocket)
 
   [[nodiscard]] bool isSound() const;
   [[nodiscard]] bool asksForMemory() const { return memoryPerNode || memoryPerCpu > 0 || memoryPerGpu > 0; }

@@ -1,6 +1,9 @@
 #include "daemons/model/units.hpp"
 
+#include <algorithm>
 #include <array>
+#include <charconv>
+#include <cmath>
 #include <csignal>
 #include <cstring>
 #include <ctime>
@@ -103,6 +106,32 @@ int32_t parseNice(std::string_view text) {
     throw notA(text, "a whole number within 32 bits");
   }
   return static_cast<int32_t>(*size) * (isNegative ? -1 : 1);
+}
+
+double parseDecimal(std::string_view text) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number, std::chars_format::fixed);
+  if (error != std::errc() || end != text.end() || std::isnan(number) || number < 0 || number > kCountLimit) {
+    throw notA(text, fmt::format("a number, such as 0.8, up to {}", kCountLimit));
+  }
+  return number;
+}
+
+std::pair<uint64_t, uint64_t> parseCountRange(std::string_view text) {
+  const std::vector<std::string> ends = splitFields(text, '-');
+  const std::pair range(parsePositive(ends.front()), parsePositive(ends.back()));
+  if (ends.size() > 2 || range.first > range.second) {
+    throw notA(text, "a count, or MIN-MAX");
+  }
+  return range;
+}
+
+std::string oneOf(std::string_view text, const std::vector<std::string>& choices) {
+  std::string choice = toLower(text);
+  if (std::ranges::count(choices, choice) == 0) {
+    throw Error("Berth has {}, and not '{:.80}'", join(split(join(choices, ","), ','), ", "), printable(text));
+  }
+  return choice;
 }
 
 Megabytes parseMemory(std::string_view text) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // Counts, sizes and times as users write and read them. Each parser throws with the forms that it takes.
 namespace berth {
@@ -22,6 +23,12 @@ uint64_t parsePositive(std::string_view text);
 bool parseYesNo(std::string_view text);
 int parseSignal(std::string_view text);
 int32_t parseNice(std::string_view text);
+// As in 0.8. It has no sign and no exponent.
+double parseDecimal(std::string_view text);
+// MIN-MAX, or one count for both.
+std::pair<uint64_t, uint64_t> parseCountRange(std::string_view text);
+// In lower case, as the choices are.
+std::string oneOf(std::string_view text, const std::vector<std::string>& choices);
 
 // A number with K, M, G or T; M if there is none. Rounds up.
 Megabytes parseMemory(std::string_view text);

@@ -1,200 +1,251 @@
-#include "daemons/scheduler/scheduler.hpp"
-
-#include <algorithm>
-
 #include "daemons/model/host_list.hpp"
-#include "daemons/scheduler/placement.hpp"
+#include "daemons/scheduler/state.hpp"
 
-namespace berth {
+namespace berth::sched {
 namespace {
 
-void updateFree(Host& host) {
-  host.free = host.total;
-  host.free.remove(host.used);
+void noteGain(State& state) {
+  state.hasGained = true;
+  ++state.version;
+}
+
+// And those that found no time.
+void dropPlans(State& state, const std::vector<const Booking*>& bookings) {
+  const std::set<const Booking*> stale(bookings.begin(), bookings.end());
+  state.plans.dropIf([&](const Plan& plan) { return stale.contains(&plan) || plan.start == kNever; });
+}
+
+// Who may use which nodes has changed.
+void startOver(State& state) {
+  state.queue.refileAll();
+  state.mayUnstick = true;
+  state.nextAlarm = state.now;
+  noteGain(state);
 }
 
 }  // namespace
 
-Scheduler::Scheduler(const Config& config) {
-  for (const NodeConfig& node : config.nodes) {
-    hosts_.push_back({&node});
-  }
-  for (const PartitionConfig& partition : config.partitions) {
-    Queue& queue = queues_[partition.name];
-    queue.partition = &partition;
-    for (const std::string& name : expandHosts(partition.nodes)) {
-      const auto node = std::ranges::lower_bound(config.nodes, name, isNaturallyBefore, &NodeConfig::name);
-      queue.hosts.push_back(static_cast<size_t>(node - config.nodes.begin()));
-    }
-    std::ranges::stable_sort(queue.hosts, {}, [&](size_t index) { return config.nodes[index].weight; });
-  }
-}
-
-void Scheduler::setHost(size_t index, bool isOpen, const Resources& total) {
-  Host& host = hosts_[index];
-  if (host.isOpen != isOpen || host.total != total) {
-    host.isOpen = isOpen;
-    host.total = total;
-    updateFree(host);
-    reconsider();
-  }
-}
-
-void Scheduler::take(size_t index, const Resources& resources) {
-  hosts_[index].used.add(resources);
-  updateFree(hosts_[index]);
-}
-
-void Scheduler::giveBack(size_t index, const Resources& resources) {
-  hosts_[index].used.remove(resources);
-  updateFree(hosts_[index]);
-  mayStartMore_ = true;
-}
-
-void Scheduler::reconsider() { mayStartMore_ = mayUnpark_ = true; }
-
-template <typename Self, typename Visit>
-void Scheduler::forEachQueue(Self& self, const Request& request, Visit visit) {
-  for (std::string_view rest = request.partitions; !rest.empty();) {
-    const std::string_view name = rest.substr(0, rest.find(','));
-    if (const auto queue = self.queues_.find(name); queue != self.queues_.end()) {
-      visit(queue->second);
-    }
-    rest.remove_prefix(std::min(name.size() + 1, rest.size()));
-  }
-}
-
-void Scheduler::setHead(Queue& queue, const Request& request, const Kind& kind, bool isHead) {
-  if (kind.jobs.empty() || kind.parkedFor != Reason::kNone) {
-    return;
-  }
-  const Rank rank(request.nice, *kind.jobs.begin());
-  if (isHead) {
-    queue.heads.emplace(rank, &request);
-  } else {
-    queue.heads.erase(rank);
-  }
-}
-
-void Scheduler::enqueue(const Job& job) {
-  forEachQueue(*this, *job.request, [&](Queue& queue) {
-    Kind& kind = queue.kinds[&*job.request];
-    const bool isFirst = kind.jobs.empty() || job.id < *kind.jobs.begin();
-    if (isFirst) {
-      setHead(queue, *job.request, kind, false);
-    }
-    kind.jobs.insert(kind.jobs.end(), job.id);
-    if (isFirst) {
-      setHead(queue, *job.request, kind, true);
-      mayStartMore_ = true;
-    }
-  });
-}
-
-void Scheduler::dequeue(const Job& job) {
-  forEachQueue(*this, *job.request, [&](Queue& queue) {
-    const auto found = queue.kinds.find(&*job.request);
-    if (found == queue.kinds.end() || !found->second.jobs.contains(job.id)) {
-      return;
-    }
-    setHead(queue, *job.request, found->second, false);
-    found->second.jobs.erase(job.id);
-    setHead(queue, *job.request, found->second, true);
-    if (found->second.jobs.empty()) {
-      queue.kinds.erase(found);
-    }
-    mayStartMore_ = true;
-  });
-}
-
-void Scheduler::unpark() {
-  for (auto& [name, queue] : queues_) {
-    for (auto& [request, kind] : queue.kinds) {
-      if (std::exchange(kind.parkedFor, Reason::kNone) != Reason::kNone) {
-        setHead(queue, *request, kind, true);
+const State::Extent& State::extentOf(size_t partition) {
+  Extent& extent = extents[partition];
+  if (extent.version != machine.version()) {
+    extent = {.version = machine.version()};
+    for (const Pool& pool : machine.pools()) {
+      if (std::ranges::binary_search(pool.traits->partitions, partition)) {
+        extent.pools.push_back(&pool);
+        extent.cpus += pool.open.size() * static_cast<uint64_t>(pool.size.cpus);
       }
     }
   }
+  return extent;
 }
 
-std::optional<std::vector<Share>> Scheduler::placeIn(const Queue& queue, const Request& request, Hosts among,
-                                                     const std::vector<bool>& kept) const {
-  const PartitionConfig& partition = *queue.partition;
-  Shape shape = request.shape;
-  if (partition.maxNodes > 0) {
-    shape.maxNodes = shape.maxNodes == 0 ? partition.maxNodes : std::min(shape.maxNodes, partition.maxNodes);
-  }
-  shape.minNodes = partition.minNodes > 1 ? std::max(shape.minNodes, partition.minNodes) : shape.minNodes;
-  std::vector<Offer> offers;
-  for (const size_t index : queue.hosts) {
-    const Host& host = hosts_[index];
-    const Resources& free = among == Hosts::kFreeNow ? host.free : host.total;
-    if ((among == Hosts::kAll || host.isOpen) && !free.cpus.empty() && (kept.empty() || !kept[index]) &&
-        satisfies(host.config->features, shape.constraint)) {
-      offers.push_back({&host.config->name, &host.total, &free});
-    }
-  }
-  return place(shape, offers, Spread::kJob);
+Claimant State::claimant(const Request& request, size_t partition, Payer& payer, Time since) {
+  return {request,
+          config.partitions[partition],
+          payer,
+          accounts.fairShareOf(payer, now),
+          since,
+          request.shape.cpuCount(),
+          config.settings.overdueAfter > 0 ? extentOf(partition).cpus : 0};
 }
 
-bool Scheduler::couldRun(const Request& request, const PartitionConfig& partition, Hosts among) const {
-  const Queue& queue = queues_.find(partition.name)->second;
-  const auto isUnknown = [&](size_t index) { return hosts_[index].total.cpus.empty(); };
-  return placeIn(queue, request, among, {}) ||
-         (among == Hosts::kAll && request.shape.fewestNodes() <= queue.hosts.size() &&
-          std::ranges::any_of(queue.hosts, isUnknown));
-}
+Scheduler::Scheduler(const Config& config, Time now) : state_(new State{config, now}) { state_->tenancy.recast(); }
 
-std::optional<Scheduler::Start> Scheduler::next() {
-  if (std::exchange(mayUnpark_, false)) {
-    unpark();
+Scheduler::~Scheduler() = default;
+
+void Scheduler::setTime(Time now) { state_->version += std::exchange(state_->now, now) != now ? 1 : 0; }
+
+bool Scheduler::run(Actor& actor, int64_t& budget) {
+  State& state = *state_;
+  state.tenancy.catchUp();
+  while (const std::optional<JobId> job = state.tenancy.nextToResume()) {
+    actor.resume(*job);
   }
-  std::vector<Queue*> open;
-  for (auto& [name, queue] : queues_) {
-    if (mayStartMore_ && queue.partition->startsJobs()) {
-      open.push_back(&queue);
-    }
-  }
-  std::vector<bool> kept;
-  while (std::erase_if(open, [](const Queue* queue) { return queue->heads.empty(); }), !open.empty()) {
-    const auto first =
-        std::ranges::min_element(open, {}, [](const Queue* queue) { return queue->heads.begin()->first; });
-    Queue& queue = **first;
-    const auto [rank, request] = *queue.heads.begin();
-    if (std::optional<std::vector<Share>> shares = placeIn(queue, *request, Hosts::kFreeNow, kept)) {
-      return Start{rank.second, queue.partition->name, *std::move(shares)};
-    }
-    if (couldRun(*request, *queue.partition, Hosts::kOpen)) {
-      kept.resize(hosts_.size());
-      // Other partitions that the same job is in may still start it.
-      const bool isElsewhereToo = std::ranges::any_of(
-          open, [&, id = rank](const Queue* other) { return other != &queue && other->heads.begin()->first == id; });
-      std::ranges::for_each(queue.hosts, [&](size_t index) { kept[index] = kept[index] || !isElsewhereToo; });
-      open.erase(first);
-    } else {
-      queue.heads.erase(queue.heads.begin());
-      queue.kinds.at(request).parkedFor =
-          couldRun(*request, *queue.partition, Hosts::kAll) ? Reason::kNodesUnavailable : Reason::kPartitionConfig;
+  state.hasGained = state.hasGained || nextAlarm() <= state.now;
+  if (state.nextAlarm <= state.now) {
+    state.nextAlarm = kNever;
+    for (const auto& [name, reserved] : state.reservations) {
+      state.nextAlarm = std::min(state.nextAlarm, reserved.nextChange(state.now));
     }
   }
-  mayStartMore_ = false;
-  return std::nullopt;
-}
-
-// In several partitions, the most hopeful reason counts.
-Reason Scheduler::whyWaiting(const Job& job) const {
-  Reason best = Reason::kPartitionConfig;
-  forEachQueue(*this, *job.request, [&](const Queue& queue) {
-    const auto kind = queue.kinds.find(&*job.request);
-    Reason reason = kind == queue.kinds.end() ? Reason::kPartitionConfig : kind->second.parkedFor;
-    if (!queue.partition->startsJobs()) {
-      reason = Reason::kPartitionDown;
-    } else if (reason == Reason::kNone) {
-      reason = queue.heads.begin()->first.second == job.id ? Reason::kResources : Reason::kPriority;
+  state.queue.sweep();
+  if (std::exchange(state.mayUnstick, false)) {
+    state.queue.unstick();
+  }
+  if (state.queue.isRefiling()) {
+    // With half of the budget, so that jobs go on starting.
+    int64_t spare = budget / 2;
+    budget -= spare;
+    state.queue.refresh(spare);
+    budget += spare;
+    state.hasGained = true;
+  }
+  state.hasGained = state.queue.openGates() || state.hasGained;
+  if (state.hasGained || !state.queue.touched.empty()) {
+    state.queue.refresh(budget);
+    ++state.version;
+    runPass(state, actor, budget);
+    state.queue.sweep();
+    state.nextDue = kNever;
+    for (const auto& [job, plan] : state.plans.byJob) {
+      state.nextDue = plan.purpose == Plan::Purpose::kPriority && plan.start > state.now
+                          ? std::min(state.nextDue, plan.start)
+                          : state.nextDue;
     }
-    best = std::min(best, reason);
-  });
-  return best;
+  }
+  return state.hasGained || !state.queue.touched.empty() || !state.accounts.stirred.empty() || state.queue.isRefiling();
 }
 
-}  // namespace berth
+Time Scheduler::nextAlarm() const { return std::min(state_->nextAlarm, state_->nextDue); }
+
+std::optional<size_t> Scheduler::findHost(std::string_view name) const {
+  const HostId host = state_->machine.hostNamed(name);
+  return host == kNoHost ? std::nullopt : std::optional<size_t>(host);
+}
+
+const Resources& Scheduler::usedOn(size_t host) const { return state_->machine[static_cast<HostId>(host)].used; }
+
+bool Scheduler::hasEndingJob(size_t host) const {
+  return std::ranges::any_of(state_->machine[static_cast<HostId>(host)].tenants,
+                             [](const Tenant& tenant) { return tenant.job->state != JobState::kRunning; });
+}
+
+const Reservation* Scheduler::reservationOn(size_t host) const {
+  const Reservation* found = nullptr;
+  for (const Reserved* reserved : state_->machine[static_cast<HostId>(host)].pool->calendar) {
+    const bool isOn = reserved->occurrenceAfter(state_->now).begin <= state_->now;
+    found = isOn && (found == nullptr || (*reserved)->isMaintenance) ? &**reserved : found;
+  }
+  return found;
+}
+
+Time Scheduler::freeFrom(size_t host) const {
+  const std::vector<Tenant>& tenants = state_->machine[static_cast<HostId>(host)].tenants;
+  return tenants.empty() ? 0 : std::ranges::max(tenants, {}, &Tenant::end).end;
+}
+
+void Scheduler::setHost(size_t host, Service service, const Hardware& hardware) {
+  State& state = *state_;
+  const auto id = static_cast<HostId>(host);
+  const Host& before = state.machine[id];
+  const bool isSame = before.pool->hardware == hardware;
+  if (isSame && before.service == service) {
+    return;
+  }
+  dropPlans(state, isSame && service == Service::kOpen ? std::vector<const Booking*>() : before.timeline.bookings());
+  state.machine.setHost(id, service, hardware);
+  state.freed += service == Service::kOpen ? 1 : 0;
+  reconsider();
+}
+
+void Scheduler::reconsider() {
+  state_->mayUnstick = true;
+  noteGain(*state_);
+}
+
+void Scheduler::reserve(const Reservation& reservation) {
+  unreserve(reservation.name);
+  std::vector<HostId> hosts;
+  for (const std::string& name : expandHosts(reservation.nodes)) {
+    hosts.push_back(state_->machine.hostNamed(name));
+  }
+  std::erase(hosts, kNoHost);
+  std::vector<const Booking*> inTheWay;
+  for (const HostId host : hosts) {
+    std::ranges::copy(state_->machine[host].timeline.bookings(), std::back_inserter(inTheWay));
+  }
+  dropPlans(*state_, inTheWay);
+  state_->machine.reserve(
+      state_->reservations.try_emplace(reservation.name, reservation, std::move(hosts)).first->second, true);
+}
+
+void Scheduler::unreserve(const std::string& name) {
+  startOver(*state_);
+  if (const auto found = state_->reservations.find(name); found != state_->reservations.end()) {
+    state_->machine.reserve(found->second, false);
+    state_->reservations.erase(found);
+  }
+}
+
+const Parties& Scheduler::parties() const { return state_->accounts.parties(); }
+
+const Party& Scheduler::party(PartyKind kind, const std::string& name) const {
+  return state_->accounts.member(kind, name).party;
+}
+
+bool Scheduler::hasJobs(PartyKind kind, const std::string& name) const { return state_->accounts.hasJobs(kind, name); }
+
+void Scheduler::setParties(Parties parties) {
+  startOver(*state_);
+  state_->accounts.setParties(std::move(parties));
+  state_->tenancy.recast();
+}
+
+void Scheduler::countSubmitted(const Request& request, int64_t tasks) {
+  state_->accounts.use(state_->accounts.payerOf(request), {tasks}, 1);
+}
+
+void Scheduler::enqueue(const Job& job) {
+  state_->queue.add(job);
+  ++state_->version;
+}
+
+void Scheduler::dequeue(const Job& job) {
+  if (state_->queue.remove(job)) {
+    state_->hasGained = state_->plans.dropAll(job.id) || state_->hasGained;
+    ++state_->version;
+  }
+}
+
+void Scheduler::occupy(const Job& job) { state_->tenancy.occupy(job); }
+
+void Scheduler::vacate(const Job& job, size_t host) {
+  state_->tenancy.vacate(job, static_cast<HostId>(host));
+  noteGain(*state_);
+}
+
+void Scheduler::finish(const Job& job) {
+  state_->tenancy.finish(job);
+  noteGain(*state_);
+}
+
+void Scheduler::update(const Job& job) {
+  state_->tenancy.update(job);
+  noteGain(*state_);
+}
+
+void Scheduler::noteEnding(const Job& job) {
+  state_->tenancy.noteEnding(job);
+  noteGain(*state_);
+}
+
+bool Scheduler::restoreUsage(const UsageRecord& record) { return state_->accounts.restore(record, state_->now); }
+
+std::vector<UsageRecord> Scheduler::takeUnsavedUsage() { return state_->accounts.takeUnsaved(state_->now); }
+
+std::vector<Standing> Scheduler::standings() const {
+  Accounts& accounts = state_->accounts;
+  const Time now = state_->now;
+  for (const auto& [key, written] : accounts.parties().entries()) {
+    accounts.member(key.first, key.second);
+  }
+  const double delivered = accounts.all().decayed(now);
+  std::vector<Standing> standings;
+  for (auto& [key, member] : accounts.members()) {
+    if (key.first != PartyKind::kQos && !key.second.empty() && key.second != kDefaultParty) {
+      const double usage = member.ledger.decayed(now);
+      standings.push_back({key.first, member.party, member.ledger.parts(now), usage,
+                           delivered > 0 ? usage / delivered : 0, accounts.fairShareOf(key.first, member, now)});
+    }
+  }
+  return standings;
+}
+
+std::vector<int64_t> Scheduler::freeLicenses() const {
+  std::vector<int64_t> counts(state_->licenses.size());
+  std::ranges::transform(state_->licenses, counts.begin(),
+                         [](const License& license) { return license.timeline.free().cpus; });
+  return counts;
+}
+
+}  // namespace berth::sched

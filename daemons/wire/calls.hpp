@@ -4,6 +4,7 @@
 
 #include "daemons/model/config.hpp"
 #include "daemons/model/job_environment.hpp"
+#include "daemons/wire/policy_calls.hpp"
 
 // What commands ask of the controller. Each call gets one reply, and may be sent again if that is lost.
 namespace berth {
@@ -79,11 +80,14 @@ struct JobFilter {
   Words nodes;  // sorted
   Time since = 0;
   Time until = 0;
-  BERTH_FIELDS(jobs, users, states, names, partitions, accounts, nodes, since, until)
+  Words qos;
+  Words reservations;
+  BERTH_FIELDS(jobs, users, states, names, partitions, accounts, nodes, since, until, qos, reservations)
 
   [[nodiscard]] bool isSound() const {
-    return jobs.size() <= 100'000 &&
-           users.size() + states.size() + names.size() + partitions.size() + accounts.size() <= 1000;
+    return jobs.size() <= 100'000 && users.size() + states.size() + names.size() + partitions.size() + accounts.size() +
+                                             qos.size() + reservations.size() <=
+                                         1000;
   }
 };
 
@@ -96,10 +100,18 @@ struct Signal {
   BERTH_FIELDS(number, target, step)
 };
 
+// How far a call that is about many jobs has got. It is then sent again with this, so that it holds up no other.
+struct Progress {
+  JobId done = 0;
+  JobId lastFamily = 0;  // when it began
+  BERTH_FIELDS(done, lastFamily)
+};
+
 struct Cancel {
   JobFilter filter;
   std::optional<Signal> signal;  // in place of ending the jobs
-  BERTH_FIELDS(filter, signal)
+  Progress progress;
+  BERTH_FIELDS(filter, signal, progress)
 };
 
 struct JobUpdate {
@@ -120,12 +132,15 @@ struct JobUpdate {
   std::optional<std::string> constraint;
   std::optional<std::string> requiredNodes;
   std::optional<std::string> excludedNodes;
+  std::optional<std::string> qos;
+  std::optional<std::string> reservation;
+  std::optional<std::string> licenses;
   BERTH_FIELDS(name, comment, timeLimit, timeLimitChange, throttle, mayRequeue, partitions, account, nice, delay,
-               dependency, shape, gres, constraint, requiredNodes, excludedNodes)
+               dependency, shape, gres, constraint, requiredNodes, excludedNodes, qos, reservation, licenses)
 };
 
 struct ChangeJobs {
-  enum class Action : uint8_t { kUpdate, kHold, kUserHold, kRelease, kRequeue, kRequeueAndHold };
+  enum class Action : uint8_t { kUpdate, kHold, kUserHold, kRelease, kRequeue, kRequeueAndHold, kSuspend, kResume };
 
   std::vector<Selector> jobs;
   Action action = Action::kUpdate;
@@ -143,15 +158,23 @@ struct Bookmark {
   auto operator<=>(const Bookmark&) const = default;
 };
 
+// What a listing has beside the job's own record.
+struct Extras {
+  bool details = false;
+  bool start = false;
+  bool terms = false;
+  BERTH_FIELDS(details, start, terms)
+};
+
 // Listings come a page at a time, so that none holds up the controller.
 struct ListJobs {
   enum class Source : uint8_t { kQueue, kRecentlyEnded, kHistory };
 
   JobFilter filter;
   Source source = Source::kQueue;
-  bool withDetails = false;
+  Extras extras;
   Bookmark after;
-  BERTH_FIELDS(filter, source, withDetails, after)
+  BERTH_FIELDS(filter, source, extras, after)
 };
 
 struct GetScript {
@@ -161,7 +184,8 @@ struct GetScript {
 
 struct DescribeCluster {
   bool withNodes = false;
-  BERTH_FIELDS(withNodes)
+  uint64_t firstNode = 0;  // they come a page at a time
+  BERTH_FIELDS(withNodes, firstNode)
 };
 
 struct ChangeNodes {
@@ -190,7 +214,8 @@ struct Administer {
 
 struct Call {
   using Body = std::variant<Unknown, Submit, Await, StartStep, Relinquish, Cancel, ChangeJobs, ListJobs, GetScript,
-                            DescribeCluster, ChangeNodes, ChangePartition, Administer>;
+                            DescribeCluster, ChangeNodes, ChangePartition, Administer, ChangeParties, ChangeReservation,
+                            DescribePolicy, Explain>;
 
   uint32_t protocol = 0;
   Body body;
@@ -199,9 +224,10 @@ struct Call {
 
 struct Done {
   std::string text;
-  Words problems;  // with some of several jobs or nodes
-  Words remarks;   // what only a verbose command shows
-  BERTH_FIELDS(text, problems, remarks)
+  Words problems;                    // with some of several jobs or nodes
+  Words remarks;                     // what only a verbose command shows
+  std::optional<Progress> progress;  // if there is more to do
+  BERTH_FIELDS(text, problems, remarks, progress)
 };
 
 struct Refusal {
@@ -238,7 +264,7 @@ struct JobPage {
 struct Vitals {
   std::string version;
   uint64_t loadPercent = 0;
-  Megabytes freeMemory = 0;
+  Megabytes freeMemory = 0;  // with what the kernel would give up
   BERTH_FIELDS(version, loadPercent, freeMemory)
 };
 
@@ -252,16 +278,21 @@ struct NodeView {
   bool isConnected = false;
   bool isLost = false;
   bool isCompleting = false;
-  BERTH_FIELDS(record, hardware, features, weight, used, vitals, isConnected, isLost, isCompleting)
+  std::string busyReason;
+  bool isReserved = false;
+  bool isInMaintenance = false;
+  BERTH_FIELDS(record, hardware, features, weight, used, vitals, isConnected, isLost, isCompleting, busyReason,
+               isReserved, isInMaintenance)
 };
 
 struct ClusterView {
   Words settings;  // each Key=Value
   std::vector<PartitionConfig> partitions;
   std::vector<NodeView> nodes;
-  BERTH_FIELDS(settings, partitions, nodes)
+  bool hasMoreNodes = false;
+  BERTH_FIELDS(settings, partitions, nodes, hasMoreNodes)
 };
 
-using Reply = std::variant<Unknown, Refusal, Done, Submitted, Awaited, Step, JobPage, ClusterView>;
+using Reply = std::variant<Unknown, Refusal, Done, Submitted, Awaited, Step, JobPage, ClusterView, PolicyView>;
 
 }  // namespace berth

@@ -26,7 +26,7 @@ const Caller& LocalServer::identify(uint32_t uid, uint32_t gid) {
   const auto [entry, isNew] = known_.try_emplace({uid, gid});
   if (isNew) {
     const std::optional<Account> account = findAccount(uid);
-    entry->second.user = {uid, gid, account ? account->name : std::to_string(uid)};
+    entry->second.user = {uid, gid, account ? account->name : std::to_string(uid), groupName(gid)};
     for (const uint32_t group : account ? groupsOf(*account) : std::vector{gid}) {
       entry->second.groups.push_back(groupName(group));
     }

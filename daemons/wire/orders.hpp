@@ -37,8 +37,19 @@ struct Forget {
   BERTH_FIELDS()
 };
 
+// Its time limit stands still too.
+struct Pause {
+  bool isPaused = false;
+  BERTH_FIELDS(isPaused)
+};
+
+// The job has been preempted, and its grace begins.
+struct GiveNotice {
+  BERTH_FIELDS()
+};
+
 struct Order {
-  using Body = std::variant<Unknown, Launch, Terminate, Signal, SetTimeLimit, LaunchStep, Forget>;
+  using Body = std::variant<Unknown, Launch, Terminate, Signal, SetTimeLimit, LaunchStep, Forget, Pause, GiveNotice>;
 
   Attempt attempt;
   Body body;
@@ -57,6 +68,7 @@ struct Holding {
     kBadJob,        // it could not start, and would not on another node
     kLaunchFailed,  // it could not start here
     kLost,
+    kOutOfSwap,
   };
 
   Attempt attempt;
@@ -131,6 +143,14 @@ struct Stop {
 using Upward = std::variant<Unknown, Hello, Registration, Holding, Health, Vitals, Relayed, ClientLeft, NextKey>;
 using Downward = std::variant<Unknown, Refusal, Welcome, Order, Heartbeat, Relayed, NextKey, Stop>;
 
+// What one of the system's CPUs is a part of.
+struct CpuPlace {
+  uint32_t core = 0;
+  uint32_t socket = 0;
+  uint32_t numaNode = 0;  // by the system's number
+  BERTH_FIELDS(core, socket, numaNode)
+};
+
 // All that a keeper has to know about its node.
 struct KeeperSetup {
   std::string node;
@@ -148,8 +168,10 @@ struct KeeperSetup {
   Seconds unkillableTimeout = 0;
   IndexSet propagatedLimits;
   uint64_t firstUserId = 0;
+  uint64_t swapPercent = 0;
+  std::vector<CpuPlace> places;  // by the system's numbers
   BERTH_FIELDS(node, socket, scriptFolder, cgroupRoot, controllerAddress, cpus, gpuDevices, prolog, epilog,
-               prologTimeout, killWait, unkillableTimeout, propagatedLimits, firstUserId)
+               prologTimeout, killWait, unkillableTimeout, propagatedLimits, firstUserId, swapPercent, places)
 };
 
 // A keeper answers with a Holding: at once when an agent connects (of job 0 if it is idle), and then at each change.

@@ -27,6 +27,9 @@ struct WindowSize {
   BERTH_FIELDS(rows, columns)
 };
 
+// What a task may run on: its own CPUs, or those of the step that share a core, socket or NUMA node with them.
+enum class Binding : uint8_t { kNone, kThreads, kCores, kSockets, kNumaNodes };
+
 struct TaskSetup {
   static constexpr uint64_t kAllTasks = UINT32_MAX;
   static constexpr uint64_t kNoTask = kAllTasks - 1;
@@ -36,7 +39,7 @@ struct TaskSetup {
   std::string workFolder;
   std::string nodeList;
   std::vector<uint32_t> nodeOfTask;
-  uint64_t cpusPerTask = 0;  // zero unless each task is bound to its own
+  uint64_t cpusPerTask = 0;
   uint64_t namedCpusPerTask = 0;
   uint64_t gpusPerTask = 0;
   bool hidesGpus = false;
@@ -49,8 +52,12 @@ struct TaskSetup {
   std::optional<WindowSize> terminal;  // for task 0
   std::string mpi;
   std::string name;  // in place of the job's
+  Binding binding = Binding::kNone;
+  bool usesWholeCores = false;
+  bool bindsMemory = false;
   BERTH_FIELDS(arguments, context, workFolder, nodeList, nodeOfTask, cpusPerTask, namedCpusPerTask, gpusPerTask,
-               hidesGpus, memoryLimit, files, appends, inputTask, isUnbuffered, terminal, mpi, name)
+               hidesGpus, memoryLimit, files, appends, inputTask, isUnbuffered, terminal, mpi, name, binding,
+               usesWholeCores, bindsMemory)
 };
 
 // Empty at the end.

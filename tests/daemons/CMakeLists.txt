@@ -2,12 +2,14 @@ add_executable(berth-cluster-tests
   commands_test.cpp
   config_test.cpp
   model_test.cpp
-  scheduler_test.cpp
+  policy/placement_test.cpp
+  policy/property_test.cpp
+  policy/world.cpp
   simulation/simulated_node.cpp
   simulation/simulation_test.cpp
   store_test.cpp)
 target_link_libraries(berth-cluster-tests PRIVATE
-  berth_commands berth_controller_core berth_roster berth_step berth_store berth_test_support GTest::gmock_main)
+  berth_commands berth_controller_core berth_roster berth_simulator berth_step berth_store berth_test_support GTest::gmock_main)
 gtest_discover_tests(berth-cluster-tests PROPERTIES TIMEOUT 300 LABELS cluster)
 
 add_dependencies(berth-cluster-tests cluster)

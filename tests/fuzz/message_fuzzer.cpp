@@ -10,8 +10,10 @@ using namespace berth;
 using namespace berth::controller;
 
 Config config() {
-  return Config::parse("NodeName=n[1-2] CPUs=4 RealMemory=9 Gres=gpu:2\nPartitionName=p Nodes=ALL\nMaxArraySize=99",
-                       "");
+  return Config::parse(
+      "NodeName=n[1-2] CPUs=4 RealMemory=9 Gres=gpu:2\nPartitionName=p Nodes=ALL\nMaxArraySize=99 Licenses=l:2\n"
+      "PartitionName=q Nodes=ALL PriorityTier=2\nPreemptMode=SUSPEND\nQOSName=hi Preempt=normal MaxJobs=1",
+      "");
 }
 
 void deliver(Cluster& cluster, char kind, std::string_view bytes) {

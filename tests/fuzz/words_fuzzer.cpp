@@ -3,6 +3,7 @@
 #include "daemons/commands/submit/script.hpp"
 #include "daemons/model/host_list.hpp"
 #include "daemons/model/job_environment.hpp"
+#include "daemons/simulator/trace.hpp"
 #include "daemons/wire/invitation.hpp"
 #include "tests/fuzz/fuzzer.hpp"
 
@@ -16,6 +17,8 @@ void fuzz(const std::string& input) {
       [&] { Selector::parseList(text); },
       [&] { Dependency::parse(text); },
       [&] { parseGres(text); },
+      [&] { parseLicenses(text); },
+      [&] { promise(simulator::Trace::parse(text, "trace").jobs.at(0).run > 0); },
       [&] { satisfies({"a"}, text); },
       [&] { promise(parseDuration(formatDuration(parseDuration(text))) == parseDuration(text)); },
       [&] { promise(parseMemory(formatMemory(parseMemory(text))) == parseMemory(text)); },

@@ -106,7 +106,8 @@ void removeCgroup(const std::string& root, const std::string& name) {
   }
 }
 
-Cgroup::Cgroup(const std::string& root, const std::string& name, const std::vector<uint32_t>& cpus, Megabytes memory)
+Cgroup::Cgroup(const std::string& root, const std::string& name, const std::vector<uint32_t>& cpus, Megabytes memory,
+               Megabytes swap)
     : folder_(fs::path(root) / name) {
   if (::mkdir(folder_.c_str(), 0755) != 0 && errno != EEXIST) {
     throw systemError("make", folder_.native());
@@ -117,7 +118,7 @@ Cgroup::Cgroup(const std::string& root, const std::string& name, const std::vect
   }
   limitsMemory_ = memory > 0 && set(folder_ / "memory.max", std::to_string(memory << 20));
   if (limitsMemory_) {
-    set(folder_ / "memory.swap.max", "0");
+    set(folder_ / "memory.swap.max", std::to_string(swap << 20));
   }
 }
 
@@ -154,6 +155,11 @@ void Cgroup::denyDevices(const Words& files) const {
 
 bool Cgroup::hasRunOutOfMemory() const {
   return limitsMemory_ && readFile(folder_ / "memory.events").find("\noom_kill 0\n") == std::string::npos;
+}
+
+bool Cgroup::hasRunOutOfSwap() const {
+  const fs::path events = folder_ / "memory.swap.events";
+  return fs::exists(events) && readFile(events).find("\nmax 0\n") == std::string::npos;
 }
 
 void Cgroup::killAll() const { set(folder_ / "cgroup.kill", "1"); }

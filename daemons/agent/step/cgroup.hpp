@@ -14,7 +14,8 @@ void removeCgroup(const std::string& root, const std::string& name);
 // One attempt's cgroup. It applies those limits for which it has a controller.
 class Cgroup {
  public:
-  Cgroup(const std::string& root, const std::string& name, const std::vector<uint32_t>& cpus, Megabytes memory);
+  Cgroup(const std::string& root, const std::string& name, const std::vector<uint32_t>& cpus, Megabytes memory,
+         Megabytes swap);
   Cgroup(const Cgroup&) = delete;
   Cgroup& operator=(const Cgroup&) = delete;
   ~Cgroup();
@@ -25,6 +26,7 @@ class Cgroup {
   [[nodiscard]] const fs::path& folder() const { return folder_; }
   [[nodiscard]] bool limitsMemory() const { return limitsMemory_; }
   [[nodiscard]] bool hasRunOutOfMemory() const;
+  [[nodiscard]] bool hasRunOutOfSwap() const;
   void killAll() const;
 
  private:

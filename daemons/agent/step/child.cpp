@@ -2,10 +2,12 @@
 
 #include <fcntl.h>
 #include <grp.h>
+#include <linux/mempolicy.h>
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -33,6 +35,15 @@ void confine(const ChildPlan& plan) {
       CPU_SET_S(cpu, size, mask.data());
     }
     require(::sched_setaffinity(0, size, mask.data()) == 0, "bind", "the job to its CPUs");
+  }
+  if (!plan.numaNodes.empty()) {
+    constexpr size_t kBits = 64;
+    std::vector<uint64_t> mask((std::ranges::max(plan.numaNodes) / kBits) + 2);
+    for (const uint32_t node : plan.numaNodes) {
+      mask[node / kBits] |= uint64_t{1} << (node % kBits);
+    }
+    require(::syscall(SYS_set_mempolicy, MPOL_BIND, mask.data(), mask.size() * kBits) == 0, "bind",
+            "the task to its memory");
   }
   for (const Limit& wanted : plan.limits) {
     const auto resource = static_cast<__rlimit_resource>(wanted.resource);

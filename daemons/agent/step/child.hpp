@@ -14,6 +14,7 @@ constexpr int kLaunchFailure = 53;
 struct ChildPlan {
   fs::path cgroup;
   std::vector<uint32_t> cpus;
+  std::vector<uint32_t> numaNodes;  // the only ones that its memory comes from
   std::vector<Limit> limits;
   std::optional<Account> user;  // with the job's group as its own
   std::vector<uint32_t> groups;

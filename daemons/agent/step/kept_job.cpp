@@ -16,6 +16,7 @@ namespace berth::step {
 namespace {
 
 constexpr double kSweepInterval = 0.05;
+constexpr size_t kTriesToStop = 10;
 constexpr double kTimeToTidy = 0.5;
 constexpr double kTimeToTell = 1;  // for the last line of a job that is out of memory
 
@@ -32,6 +33,8 @@ std::string_view noticeFor(JobState why) {
       return " DUE TO NODE FAILURE";
     case JobState::kOutOfMemory:
       return " DUE TO MEMORY LIMIT (Out Of Memory)";
+    case JobState::kPreempted:
+      return " DUE TO PREEMPTION";
     default:
       return "";
   }
@@ -92,16 +95,46 @@ void KeptJob::run() {
   if (launch_.share.resources.memory > 0) {
     sampling_.set(samplingInterval(0));
   }
+  pause(isToPause_);
+}
+
+void KeptJob::pause(bool isPaused) {
+  isToPause_ = isPaused;
+  if (stage_ != Stage::kRunning) {
+    return;
+  }
+  if (isPaused && !pausedAt_) {
+    pausedAt_ = loop::now();
+    // A process may fork before the signal reaches it.
+    for (size_t before = 0, tries = 0; tries < kTriesToStop && descendantsOf(::getpid()).size() != before; ++tries) {
+      before = descendantsOf(::getpid()).size();
+      signal({SIGSTOP, Signal::Target::kEverything});
+    }
+    setAlarms();
+  } else if (!isPaused && pausedAt_) {
+    pausedFor_ += loop::now() - *std::exchange(pausedAt_, std::nullopt);
+    signal({SIGCONT, Signal::Target::kEverything});
+    setAlarms();
+  }
   for (const LaunchStep& step : std::exchange(waitingSteps_, {})) {
     startStep(step);
+  }
+}
+
+// A job that has asked for a warning gets that. Otherwise, as in Slurm, its steps get SIGTERM.
+void KeptJob::giveNotice() {
+  const Warning warning = launch_.job.details.open().warning;
+  if (stage_ == Stage::kRunning) {
+    signal({warning.signal != 0 ? warning.signal : SIGTERM,
+            warning.isForScript ? Signal::Target::kScript : Signal::Target::kSteps});
   }
 }
 
 void KeptJob::setAlarms() {
   limitAlarm_.cancel();
   warningAlarm_.cancel();
-  if (stage_ == Stage::kRunning && timeLimit_ != kUnlimited) {
-    const double left = started_ + static_cast<double>(timeLimit_) - loop::now();
+  if (stage_ == Stage::kRunning && timeLimit_ != kUnlimited && !pausedAt_) {
+    const double left = started_ + pausedFor_ + static_cast<double>(timeLimit_) - loop::now();
     limitAlarm_.set(left);
     // Not before the job has had a moment to set its handler.
     if (warning_.signal != 0) {
@@ -114,7 +147,7 @@ void KeptJob::startStep(const LaunchStep& step) {
   if (step.id < holding_.stepsSeen) {
     return;
   }
-  if (stage_ == Stage::kProlog) {
+  if (stage_ == Stage::kProlog || (stage_ == Stage::kRunning && pausedAt_)) {
     waitingSteps_.push_back(step);
     return;
   }
@@ -135,9 +168,17 @@ void KeptJob::startStep(const LaunchStep& step) {
 void KeptJob::checkMemory() {
   const Cgroup* cgroup = sandbox_->cgroup();
   const Megabytes limit = launch_.share.resources.memory;
-  if (cgroup != nullptr && cgroup->limitsMemory() ? cgroup->hasRunOutOfMemory()
-                                                  : useMoreThan(descendantsOf(::getpid()), limit)) {
-    decide(Cause::kOutOfMemory, fmt::format("it used more than its {} of memory", formatMemory(limit)));
+  const Megabytes swap = sandbox_->swap();
+  const bool isConfined = cgroup != nullptr && cgroup->limitsMemory();
+  const std::vector<pid_t> processes = isConfined ? std::vector<pid_t>() : descendantsOf(::getpid());
+  // In a cgroup, what is over the memory goes to swap for as long as that lasts.
+  const bool isOver = isConfined ? cgroup->hasRunOutOfMemory() : useMoreThan(processes, limit);
+  const bool isOverSwap =
+      isConfined ? isOver && cgroup->hasRunOutOfSwap() && swap > 0 : !isOver && swapToMoreThan(processes, limit + swap);
+  if (isOver || isOverSwap) {
+    decide(isOverSwap ? Cause::kOutOfSwap : Cause::kOutOfMemory,
+           fmt::format("it used more than its {} of memory{}", formatMemory(limit),
+                       isOverSwap ? fmt::format(" and {} of swap", formatMemory(swap)) : ""));
     stop(noticeFor(JobState::kOutOfMemory), true);
   } else {
     sampling_.set(samplingInterval(loop::now() - started_));
@@ -190,6 +231,7 @@ void KeptJob::obey(const Order::Body& order) {
                           timeLimit_ = change.limit;
                           setAlarms();
                         },
+                        [&](const Pause& change) { pause(change.isPaused); }, [&](const GiveNotice&) { giveNotice(); },
                         [&](const LaunchStep& step) { startStep(step); }, [](const auto&) {}},
              order);
 }

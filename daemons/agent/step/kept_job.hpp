@@ -35,6 +35,8 @@ class KeptJob {
   void begin();
   void run();
   void startStep(const LaunchStep& step);
+  void pause(bool isPaused);
+  void giveNotice();
   void setAlarms();
   void checkMemory();
   void checkForKernelKill();
@@ -67,9 +69,12 @@ class KeptJob {
   pid_t script_ = 0;
   pid_t messenger_ = 0;
   std::map<pid_t, RunningStep> steps_;
-  std::vector<LaunchStep> waitingSteps_;  // for the prolog
+  std::vector<LaunchStep> waitingSteps_;  // for the prolog, or for a pause to end
 
   double started_ = loop::now();
+  bool isToPause_ = false;
+  std::optional<double> pausedAt_;
+  double pausedFor_ = 0;
   Seconds timeLimit_;
   Warning warning_;
   loop::Timer limitAlarm_;

@@ -51,7 +51,7 @@ Sandbox::Sandbox(const KeeperSetup& setup, const Launch& launch) : setup_(setup)
     return;
   }
   cgroup_ = std::make_unique<Cgroup>(setup.cgroupRoot, attemptName(setup.node, launch.job.attempt()), base_.cpus,
-                                     resources.memory);
+                                     resources.memory, swap());
   base_.cgroup = cgroup_->folder();
   confinesGpus_ = ::geteuid() == 0 && !setup.gpuDevices.empty();
   Words others;

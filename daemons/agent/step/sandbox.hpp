@@ -21,6 +21,9 @@ class Sandbox {
   // Also returns the way to it, on which it has been briefed.
   [[nodiscard]] std::pair<pid_t, File> startStep(const LaunchStep& step) const;
 
+  [[nodiscard]] Megabytes swap() const {
+    return std::min(launch_.share.resources.memory * setup_.swapPercent / 100, kMemoryLimit);
+  }
   [[nodiscard]] const Cgroup* cgroup() const { return cgroup_.get(); }
 
  private:

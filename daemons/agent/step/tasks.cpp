@@ -9,6 +9,7 @@
 
 #include "common/error.hpp"
 #include "common/text.hpp"
+#include "daemons/agent/step/binding.hpp"
 #include "daemons/agent/step/mpi.hpp"
 #include "daemons/agent/step/node_environment.hpp"
 #include "daemons/agent/step/task_streams.hpp"
@@ -25,15 +26,6 @@ namespace {
 constexpr size_t kBacklogLimit = size_t{1} << 20;
 constexpr double kSamplingInterval = 0.5;
 constexpr double kSweepInterval = 0.05;
-
-// The nth of equal parts, going round again if there are too few.
-std::vector<uint32_t> slice(const std::vector<uint32_t>& all, size_t nth, size_t size) {
-  std::vector<uint32_t> part;
-  for (size_t i = 0; i < size && !all.empty(); ++i) {
-    part.push_back(all[((nth * size) + i) % all.size()]);
-  }
-  return size == 0 ? all : part;
-}
 
 class Tasks {
  public:
@@ -109,7 +101,8 @@ class Tasks {
   }
 
   void startTask(ChildPlan plan, uint32_t task, size_t local) {
-    plan.cpus = setup_.cpusPerTask == 0 ? plan.cpus : slice(brief_.cpus, local, setup_.cpusPerTask);
+    plan.cpus = cpusOfTask(brief_.cpus, brief_.setup.places, setup_, local);
+    plan.numaNodes = setup_.bindsMemory ? numaNodesOf(plan.cpus, brief_.setup.places) : plan.numaNodes;
     showGpus(plan.environment,
              setup_.hidesGpus ? std::vector<uint32_t>() : slice(brief_.gpus, local, setup_.gpusPerTask), brief_.setup);
     plan.environment["SLURM_PROCID"] = std::to_string(task);

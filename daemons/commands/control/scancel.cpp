@@ -13,7 +13,7 @@ int scancel(const Arguments& arguments) {
   Signal::Target target = Signal::Target::kSteps;
   bool isVerbose = false;
   bool isQuiet = false;
-  Flags flags = filterFlags(call.filter, "unpAw");
+  Flags flags = filterFlags(call.filter, "unpAwqR");
   flags.insert(
       flags.end(),
       {{"state", 't', "STATE", "Only jobs that are pending, or running", store(call.filter.states, parseStates)},
@@ -45,14 +45,21 @@ int scancel(const Arguments& arguments) {
   }
   const JobFilter& filter = call.filter;
   if (filter.jobs.size() + filter.users.size() + filter.states.size() + filter.names.size() + filter.partitions.size() +
-          filter.accounts.size() + filter.nodes.size() ==
+          filter.accounts.size() + filter.nodes.size() + filter.qos.size() + filter.reservations.size() ==
       0) {
     throw Error("No job identification provided");
   }
   if (signal != 0) {
     call.signal = Signal{signal, target};
   }
-  const Done done = Client().ask<Done>(call);
+  Client client;
+  auto done = client.ask<Done>(call);
+  while (done.progress) {
+    call.progress = *done.progress;
+    auto more = client.ask<Done>(call);
+    std::ranges::move(more.problems, std::back_inserter(done.problems));
+    done.progress = more.progress;
+  }
   for (const std::string& remark : isVerbose ? done.remarks : Words()) {
     complain(remark);
   }

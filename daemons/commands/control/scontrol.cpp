@@ -10,15 +10,19 @@
 namespace berth::commands {
 namespace {
 
-constexpr Usage kUsage{R"(scontrol [OPTION]... COMMAND
+constexpr Usage kUsage{
+    R"(scontrol [OPTION]... COMMAND
 
-  show job|node|partition [NAME]     show config     show hostnames|hostlist|hostlistsorted [HOSTS]
-  hold|uhold|release|requeue|requeuehold JOB...
+  show job|node|partition|reservation|licenses [NAME]
+  show config     show hostnames|hostlist|hostlistsorted [HOSTS]
+  hold|uhold|release|requeue|requeuehold|suspend|resume JOB...
   update JobId=JOB Key=Value...      write batch_script JOB [FILE|-]
   update NodeName=HOSTS State=DRAIN|DOWN|RESUME [Reason=TEXT]
   update PartitionName=NAME State=UP|DOWN|DRAIN|INACTIVE
+  create|update|delete ReservationName=NAME [Key=Value]...
   ping     reconfigure     shutdown [controller])",
-                       "scontrol show job 1234\nscontrol update NodeName=node7 State=DRAIN Reason='bad disk'"};
+    "scontrol show job 1234\nscontrol update NodeName=node7 State=DRAIN Reason='bad disk'\n"
+    "scontrol create ReservationName=upgrade StartTime=2027-03-01T08:00 Duration=4:00:00 Nodes=ALL Flags=MAINT"};
 
 // A word may be cut short, down to `least` letters.
 bool isWord(const std::string& given, std::string_view word, size_t least) {
@@ -41,6 +45,10 @@ void show(const Words& words, bool isOneLine) {
     showNodes(client, which, isOneLine);
   } else if (isWord(kind, "partitions", 1) || isWord(kind, "partitionname", 10)) {
     showPartitions(client, which, isOneLine);
+  } else if (isWord(kind, "reservations", 3) || isWord(kind, "reservationname", 12)) {
+    showReservations(client, which, isOneLine);
+  } else if (isWord(kind, "licenses", 3)) {
+    showLicenses(client, which, isOneLine);
   } else if (isWord(kind, "config", 1)) {
     showConfig(client);
   } else if (isWord(kind, "hostnames", 5)) {
@@ -93,7 +101,9 @@ Call::Body changeOf(const std::string& verb, const Words& rest) {
                                      {"uhold", Action::kUserHold},
                                      {"release", Action::kRelease},
                                      {"requeue", Action::kRequeue},
-                                     {"requeuehold", Action::kRequeueAndHold}}) {
+                                     {"requeuehold", Action::kRequeueAndHold},
+                                     {"suspend", Action::kSuspend},
+                                     {"resume", Action::kResume}}) {
     if (toLower(verb) == word) {
       const std::vector<Selector> jobs =
           Selector::parseList(replaceAll(replaceAll(toLower(join(rest, ",")), "jobid=", ""), "job=", ""));
@@ -103,11 +113,20 @@ Call::Body changeOf(const std::string& verb, const Words& rest) {
       return ChangeJobs{jobs, action};
     }
   }
+  if (isWord(verb, "create", 2) || isWord(verb, "delete", 3)) {
+    std::optional<ChangeReservation> change = parseReservation(rest);
+    if (!change) {
+      throw Error("scontrol can {} only a reservation; nodes and partitions are in berth.conf", printable(verb));
+    }
+    change->action =
+        isWord(verb, "create", 2) ? ChangeReservation::Action::kCreate : ChangeReservation::Action::kDelete;
+    return *change;
+  }
   if (isWord(verb, "update", 1)) {
     Call::Body call = parseUpdate(rest);
     if (auto* change = std::get_if<ChangeNodes>(&call); change != nullptr && change->nodes == Words{"ALL"}) {
       change->nodes.clear();
-      for (const NodeView& node : Client().ask<ClusterView>(DescribeCluster{true}).nodes) {
+      for (const NodeView& node : Client().describeNodes().nodes) {
         change->nodes.push_back(node.record.name);
       }
     }
@@ -120,6 +139,20 @@ Call::Body changeOf(const std::string& verb, const Words& rest) {
     return Administer{rest.empty() ? Administer::Action::kStopAll : Administer::Action::kStopController};
   }
   throw unknown(verb);
+}
+
+// A change to a great many nodes goes in parts, so that it holds up nothing else.
+int send(Call::Body call) {
+  constexpr ptrdiff_t kNodesAtOnce = 4096;
+  Client client;
+  for (auto* change = std::get_if<ChangeNodes>(&call); change != nullptr && std::ssize(change->nodes) > kNodesAtOnce;) {
+    client.ask<Done>(
+        ChangeNodes{{change->nodes.end() - kNodesAtOnce, change->nodes.end()}, change->action, change->reason});
+    change->nodes.resize(change->nodes.size() - kNodesAtOnce);
+  }
+  const auto done = client.ask<Done>(std::move(call));
+  fmt::print("{}", done.text);
+  return report(done);
 }
 
 }  // namespace
@@ -144,7 +177,7 @@ int scontrol(const Arguments& arguments) {
   } else if (isWord(words[0], "version", 4)) {
     fmt::print("berth {}\n", berthVersion());
   } else {
-    return isWord(words[0], "ping", 3) ? ping() : report(Client().ask<Done>(changeOf(words[0], rest)));
+    return isWord(words[0], "ping", 3) ? ping() : send(changeOf(words[0], rest));
   }
   return 0;
 }

@@ -54,11 +54,9 @@ class Pairs {
 
 Shape takeShape(Pairs& pairs) {
   Shape shape;
-  pairs.take({"numnodes"}, shape.minNodes, [&](const std::string& value) {
-    const Words ends = splitFields(value, '-');
-    shape.maxNodes = parsePositive(ends.back());
-    return parsePositive(ends.front());
-  });
+  if (const std::optional<std::string> range = pairs.take({"numnodes"})) {
+    std::tie(shape.minNodes, shape.maxNodes) = parseCountRange(*range);
+  }
   pairs.take({"numtasks"}, shape.tasks, parsePositive);
   pairs.take({"cpuspertask"}, shape.cpusPerTask, parsePositive);
   pairs.take({"mincpusnode"}, shape.minCpus, parsePositive);
@@ -74,6 +72,9 @@ ChangeJobs jobUpdate(const std::string& jobs, Pairs& pairs) {
   update.comment = pairs.take({"comment"});
   update.partitions = pairs.take({"partition"});
   update.account = pairs.take({"account"});
+  update.qos = pairs.take({"qos"});
+  update.reservation = pairs.take({"reservation", "reservationname"});
+  update.licenses = pairs.take({"licenses"});
   pairs.take({"nice"}, update.nice, parseNice);
   pairs.take({"requeue"}, update.mayRequeue, parseYesNo);
   pairs.take({"dependency"}, update.dependency, Dependency::parse);
@@ -96,8 +97,8 @@ ChangeJobs jobUpdate(const std::string& jobs, Pairs& pairs) {
     update.shape.reset();
   }
   pairs.requireAllTaken(
-      "JobName, Comment, TimeLimit, Requeue and ArrayTaskThrottle; and for a pending job Partition, Account, Nice, "
-      "StartTime, "
+      "JobName, Comment, TimeLimit, Requeue and ArrayTaskThrottle; and for a pending job Partition, Account, QOS, "
+      "Reservation, Licenses, Nice, StartTime, "
       "Dependency, NumNodes, NumTasks, CPUsPerTask, MinCPUsNode, MinMemoryNode, MinMemoryCPU, Gres, Features, "
       "ReqNodeList and ExcNodeList");
   return call;
@@ -119,7 +120,32 @@ ChangeNodes nodeUpdate(const std::string& nodes, Pairs& pairs) {
 
 }  // namespace
 
+std::optional<ChangeReservation> parseReservation(const Words& words) {
+  ChangeReservation call{ChangeReservation::Action::kUpdate};
+  bool isAboutOne = false;
+  bool isNameNext = false;
+  for (const std::string& word : words) {
+    const size_t equals = word.find('=');
+    const std::string key = toLower(word.substr(0, equals));
+    if (key.size() >= 3 && std::string_view("reservationname").starts_with(key)) {
+      isAboutOne = true;
+      isNameNext = equals == std::string::npos;
+      call.name = isNameNext ? call.name : word.substr(equals + 1);
+    } else if (std::exchange(isNameNext, false) && equals == std::string::npos) {
+      call.name = word;
+    } else if (key == "jobid" || key == "job") {
+      return std::nullopt;
+    } else {
+      call.settings.push_back(word);
+    }
+  }
+  return isAboutOne ? std::optional(call) : std::nullopt;
+}
+
 Call::Body parseUpdate(const Words& words) {
+  if (std::optional<ChangeReservation> change = parseReservation(words)) {
+    return *std::move(change);
+  }
   Pairs pairs(words);
   if (const std::optional<std::string> jobs = pairs.take({"jobid", "job"}); jobs && !jobs->empty()) {
     return jobUpdate(*jobs, pairs);
@@ -132,7 +158,7 @@ Call::Body parseUpdate(const Words& words) {
     pairs.requireAllTaken("a partition's State; the rest is in berth.conf");
     return ChangePartition{*partition, parsePartitionState(state)};
   }
-  throw Error("No valid entity in update command; give JobId=, NodeName= or PartitionName=");
+  throw Error("No valid entity in update command; give JobId=, NodeName=, PartitionName= or ReservationName=");
 }
 
 }  // namespace berth::commands

@@ -6,5 +6,7 @@ namespace berth::commands {
 
 // From the Key=Value words of `scontrol update`.
 Call::Body parseUpdate(const Words& words);
+// Nothing unless they are about a reservation.
+std::optional<ChangeReservation> parseReservation(const Words& words);
 
 }  // namespace berth::commands

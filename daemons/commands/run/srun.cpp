@@ -96,19 +96,23 @@ StepPlan planStep(const JobOptions& options, const Arguments& command, const Awa
   StepPlan plan{.name = fmt::format("{}.{}", job.job.id, step.id), .labels = options.labels};
   std::ranges::transform(step.shares, std::back_inserter(plan.nodes), &Share::node);
   const uint64_t cpusPerTask = std::max<uint64_t>(shape.cpusPerTask, 1);
+  const bool usesWholeCores = shape.usesWholeCores || job.job.request->shape.usesWholeCores;
   plan.setup = {.arguments = command,
                 .context = contextFor(options, kSrun),
                 .workFolder = options.job.details.workFolder,
                 .nodeList = nodeListOf(step.shares),
                 .nodeOfTask = dealTasks(step, options.isCyclic),
-                .cpusPerTask = options.bindsEachTask ? cpusPerTask : 0,
+                .cpusPerTask = cpusPerTask,
                 .namedCpusPerTask = shape.cpusPerTask,
                 .gpusPerTask = shape.gpusPerTask,
                 .hidesGpus = options.hidesGpus,
                 .appends = options.job.details.appends,
                 .isUnbuffered = options.isUnbuffered,
                 .terminal = options.wantsTerminal ? std::optional(windowSize()) : std::nullopt,
-                .mpi = options.mpi.empty() ? job.mpi : options.mpi};
+                .mpi = options.mpi.empty() ? job.mpi : options.mpi,
+                .binding = options.binding.value_or(usesWholeCores ? Binding::kThreads : Binding::kNone),
+                .usesWholeCores = usesWholeCores,
+                .bindsMemory = options.bindsMemory};
   if (options.within != 0) {
     const Seconds unit = std::max<Seconds>(job.timeLimitUnit, 1);
     plan.timeLimit = (options.job.timeLimit.value_or(0) + unit - 1) / unit * unit;

@@ -32,15 +32,15 @@ void fetchPages(Client& client, ListJobs call, JobList& list) {
 }  // namespace
 
 // In this order, a job that ends meanwhile is seen twice, and never not at all.
-JobList JobList::fetch(Client& client, const JobFilter& filter, bool withDetails, ListJobs::Source source) {
+JobList JobList::fetch(Client& client, const JobFilter& filter, const Extras& extras, ListJobs::Source source) {
   if (!filter.isSound()) {
     throw Error("that is too many jobs, users or names to look for at once");
   }
   JobList list;
-  fetchPages(client, {filter, ListJobs::Source::kQueue, withDetails}, list);
+  fetchPages(client, {filter, ListJobs::Source::kQueue, extras}, list);
   if (source != ListJobs::Source::kQueue) {
     JobList ended;
-    fetchPages(client, {filter, source, withDetails}, ended);
+    fetchPages(client, {filter, source, extras}, ended);
     std::set<Attempt> seen;
     for (const Job& job : ended.jobs) {
       seen.insert(job.attempt());
@@ -91,14 +91,17 @@ std::vector<JobState> parseStates(std::string_view list) {
 }
 
 Flags filterFlags(JobFilter& filter, std::string_view letters) {
-  const auto letter = [&](size_t i) { return letters[i] == ' ' ? '\0' : letters[i]; };
+  const auto letter = [&](size_t i) { return i >= letters.size() || letters[i] == ' ' ? '\0' : letters[i]; };
   return {{"user", letter(0), "NAME,...", "Only these users' jobs", store(filter.users, parseUsers)},
           {"me", 0, "", "Only your own", [&](const std::string&) { filter.users = {::geteuid()}; }},
           {"name", letter(1), "NAME,...", "Only jobs with these names", store(filter.names, parseWords)},
           {"partition", letter(2), "NAME,...", "Only those in these partitions", store(filter.partitions, parseWords),
            "PARTITION"},
           {"accounts", letter(3), "NAME,...", "Only those of these accounts", store(filter.accounts, parseWords)},
-          {"nodelist", letter(4), "HOSTS", "Only those on these nodes", store(filter.nodes, parseSortedHosts)}};
+          {"nodelist", letter(4), "HOSTS", "Only those on these nodes", store(filter.nodes, parseSortedHosts)},
+          {"qos", letter(5), "NAME,...", "Only those with these QOS", store(filter.qos, parseWords)},
+          {"reservation", letter(6), "NAME,...", "Only those that name these reservations",
+           store(filter.reservations, parseWords)}};
 }
 
 }  // namespace berth::commands

@@ -12,7 +12,7 @@ struct JobList {
   Time now = 0;  // on the controller
 
   // Adds the queue's jobs. With another source it then adds that one's, and keeps each attempt once.
-  static JobList fetch(Client& client, const JobFilter& filter, bool withDetails, ListJobs::Source source);
+  static JobList fetch(Client& client, const JobFilter& filter, const Extras& extras, ListJobs::Source source);
 
   void dropEarlierAttempts();
   // Leaves in each group of waiting tasks only those that the selectors name, and can give each a job of its own.

@@ -12,9 +12,6 @@
 namespace berth::commands {
 namespace {
 
-// The priority that Slurm gives its first job.
-constexpr int64_t kTopPriority = 4294901760;
-
 std::string tresText(uint64_t cpus, const std::string& memory, uint64_t nodes,
                      const std::map<std::string, uint64_t>& gres, bool isAlphabetical) {
   std::vector<std::string> items = {fmt::format("cpu={}", cpus), memory == "0" ? "" : "mem=" + memory,
@@ -39,13 +36,7 @@ std::map<std::string, uint64_t> wantedGres(const Shape& shape) {
 
 }  // namespace
 
-uint64_t JobRow::cpus() const {
-  uint64_t sum = job->run ? 0 : shape().cpuCount();
-  for (size_t i = 0; job->run && i < job->run->shares.size(); ++i) {
-    sum += job->run->shares[i].resources.cpus.size();
-  }
-  return sum;
-}
+uint64_t JobRow::cpus() const { return job->run ? job->run->cpus() : shape().cpuCount(); }
 
 std::string JobRow::heldTres(bool isAlphabetical) const {
   if (!job->run) {
@@ -95,15 +86,30 @@ std::string JobRow::gresPerNode() const {
   return shape().gres.empty() ? "N/A" : "gres:" + replaceAll(formatGres(shape().gres), ",", ",gres:");
 }
 
-Time JobRow::expectedEnd() const {
-  const Seconds limit = request().timeLimit;
-  return job->ended == 0 && job->run && limit != kUnlimited ? job->run->start + static_cast<Time>(limit) : job->ended;
+Time JobRow::expectedStart() const {
+  if (start() != 0) {
+    return start();
+  }
+  const Time begin = job->begin > now ? job->begin : 0;
+  return job->outlook && job->outlook->start != 0 ? job->outlook->start : begin;
 }
 
-int64_t JobRow::priority() const {
-  return job->hold != Reason::kNone && !job->run
-             ? 0
-             : std::max<int64_t>(kTopPriority - static_cast<int64_t>(job->id) - request().nice, 1);
+Seconds JobRow::suspended() const {
+  const Time last = job->ended != 0 ? job->ended : now;
+  return job->run ? job->run->pausedFor +
+                        static_cast<Seconds>(job->isSuspended() ? std::max<Time>(last - job->run->suspendedAt, 0) : 0)
+                  : 0;
+}
+
+Time JobRow::expectedEnd() const {
+  const Seconds limit = request().timeLimit;
+  return job->ended == 0 && expectedStart() != 0 && limit != kUnlimited
+             ? expectedStart() + static_cast<Time>(limit + suspended())
+             : job->ended;
+}
+
+std::string JobRow::preemptor() const {
+  return job->run && job->run->preemption ? std::to_string(job->run->preemption->by) : "";
 }
 
 std::string JobRow::exitCode() const {

@@ -31,9 +31,15 @@ struct JobRow {
   // Zero where it is not known.
   [[nodiscard]] Time start() const { return job->run ? job->run->start : job->ended; }
   [[nodiscard]] Time expectedEnd() const;
-  [[nodiscard]] Time eligible() const { return std::max(job->submitted, job->begin); }
+  [[nodiscard]] Time eligible() const { return job->eligible(); }
+  [[nodiscard]] Time expectedStart() const;
+  [[nodiscard]] Seconds suspended() const;
 
-  [[nodiscard]] int64_t priority() const;
+  [[nodiscard]] int64_t priority() const { return job->priority; }
+  // The job that last preempted this attempt; empty if none has.
+  [[nodiscard]] std::string preemptor() const;
+  [[nodiscard]] std::string licenses() const { return formatGres(request().licenses); }
+  [[nodiscard]] std::string expectedNodes() const { return job->outlook ? job->outlook->nodes : ""; }
   // As CODE:SIGNAL.
   [[nodiscard]] std::string exitCode() const;
   [[nodiscard]] std::string file(size_t stream) const;

@@ -17,7 +17,10 @@ constexpr auto kNames = std::to_array<std::pair<std::string_view, std::string_vi
                                                                                       {"mix", "mixed"},
                                                                                       {"alloc", "allocated"},
                                                                                       {"idle", "idle"},
-                                                                                      {"unk", "unknown"}});
+                                                                                      {"unk", "unknown"},
+                                                                                      {"busy", "busy"},
+                                                                                      {"resv", "reserved"},
+                                                                                      {"maint", "maint"}});
 
 bool isDrained(const NodeView& node) {
   return node.record.closedBy != NodeRecord::Closer::kNobody && !node.record.isDown;
@@ -49,6 +52,12 @@ NodeState stateOf(const NodeView& node) {
     return node.used.cpus.empty() ? NodeState::kDrained : NodeState::kDraining;
   }
   const NodeState base = baseStateOf(node);
+  if (base == NodeState::kIdle && node.isReserved) {
+    return node.isInMaintenance ? NodeState::kMaintenance : NodeState::kReserved;
+  }
+  if ((base == NodeState::kIdle || base == NodeState::kMixed) && !node.busyReason.empty()) {
+    return NodeState::kBusy;
+  }
   return node.isCompleting && base != NodeState::kDown ? NodeState::kCompleting : base;
 }
 
@@ -63,7 +72,9 @@ std::string stateText(const NodeView& node, bool isLong) {
 
 std::string stateWithFlags(const NodeView& node) {
   return toUpper(kNames.at(static_cast<size_t>(baseStateOf(node))).second) + (node.isCompleting ? "+COMPLETING" : "") +
-         (isDrained(node) ? "+DRAIN" : "") + (node.isConnected ? "" : "+NOT_RESPONDING");
+         (isDrained(node) ? "+DRAIN" : "") + (node.busyReason.empty() ? "" : "+BUSY") +
+         (node.isInMaintenance ? "+MAINTENANCE" : "") + (node.isReserved ? "+RESERVED" : "") +
+         (node.isConnected ? "" : "+NOT_RESPONDING");
 }
 
 bool hasState(const NodeView& node, const std::string& name) {
@@ -75,7 +86,8 @@ bool hasState(const NodeView& node, const std::string& name) {
       std::ranges::find_if(kNames, [&](const auto& names) { return word == names.first || word == names.second; });
   if (found == kNames.end()) {
     throw Error(
-        "'{}' is not a state of Berth's nodes: idle, mix, alloc, comp, drain, drng, drained, down, unk or no_respond",
+        "'{}' is not a state of Berth's nodes: idle, mix, alloc, comp, drain, drng, drained, down, busy, resv, maint, "
+        "unk or no_respond",
         printable(name));
   }
   const auto wanted = static_cast<NodeState>(found - kNames.begin());
@@ -83,7 +95,10 @@ bool hasState(const NodeView& node, const std::string& name) {
 }
 
 std::string reasonOf(const NodeView& node) {
-  return node.record.reason.empty() && node.isLost ? "Not responding" : node.record.reason;
+  if (!node.record.reason.empty()) {
+    return node.record.reason;
+  }
+  return node.isLost ? "Not responding" : node.busyReason;
 }
 
 }  // namespace berth::commands

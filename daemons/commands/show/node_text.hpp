@@ -5,7 +5,19 @@
 namespace berth::commands {
 
 // In the order in which sinfo lists them.
-enum class NodeState : uint8_t { kDraining, kDrained, kCompleting, kDown, kMixed, kAllocated, kIdle, kUnknown };
+enum class NodeState : uint8_t {
+  kDraining,
+  kDrained,
+  kCompleting,
+  kDown,
+  kMixed,
+  kAllocated,
+  kIdle,
+  kUnknown,
+  kBusy,
+  kReserved,
+  kMaintenance
+};
 
 // Throws if there is none.
 const NodeView& findNode(const ClusterView& cluster, const std::string& name);

@@ -13,7 +13,7 @@ using std::to_string;
 // A job that is still giving back its nodes has not ended.
 string stateOf(R row) {
   if (row->holdsNodes()) {
-    return "RUNNING";
+    return row->isSuspended() ? "SUSPENDED" : "RUNNING";
   }
   return string(nameOf(row->state)) + (row->state == JobState::kCancelled && row->cancelledBy
                                            ? fmt::format(" by {}", row->cancelledBy.value_or(0))
@@ -55,20 +55,23 @@ constexpr auto kFields = std::to_array<RecordField>({
     {"NNodes", 8, nodesOf},
     {"NodeList", 15, [](R row) { return row->run ? row.nodeList() : "None assigned"; }},
     {"Partition", 10, [](R row) { return row.partition(); }},
+    {"PreemptedBy", 11, [](R row) { return row.preemptor(); }},
     {"Priority", 10, [](R row) { return to_string(row.priority()); }},
-    {"QOS", 10, [](R) { return string("normal"); }},
+    {"QOS", 10, [](R row) { return row.request().qosName(); }},
     {"Reason", 22,
      [](R row) {
-       return string(nameOf(row->ended == 0 || row->reason >= Reason::kLaunchFailure ? row->reason : Reason::kNone));
+       return string(nameOf(row->ended == 0 || row->reason == Reason::kLaunchFailure ? row->reason : Reason::kNone));
      }},
     {"ReqCPUS", 8, [](R row) { return to_string(row.shape().cpuCount()); }},
     {"ReqMem", 10, [](R row) { return row.memoryText(row.wantedMemory()); }},
     {"ReqNodes", 8, [](R row) { return to_string(row.shape().fewestNodes()); }},
     {"ReqTRES", 10, [](R row) { return row.wantedTres(true); }},
+    {"Reservation", 20, [](R row) { return row.request().reservation; }},
     {"Restarts", 8, [](R row) { return to_string(row->restarts); }},
     {"Start", 19, [](R row) { return timeOr(row.start(), "Unknown"); }},
     {"State", 10, stateOf},
     {"Submit", 19, [](R row) { return formatTime(row->submitted); }},
+    {"Suspended", 10, [](R row) { return formatDuration(row.suspended()); }},
     {"SystemComment", 15, [](R row) { return row->note ? *row->note : ""; }},
     {"Timelimit", 10, [](R row) { return limitText(row.request().timeLimit, formatDuration); }},
     {"TimelimitRaw", 10,

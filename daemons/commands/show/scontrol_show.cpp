@@ -23,6 +23,7 @@ void printRecord(Words lines, bool isOneLine) {
 std::string lineIf(const char* key, const std::string& value) {
   return value.empty() ? "" : format("{}={}", key, value);
 }
+std::string listOr(const Words& list, const char* otherwise) { return list.empty() ? otherwise : join(list, ","); }
 std::string countOrUnlimited(uint64_t count) { return count == 0 ? "UNLIMITED" : std::to_string(count); }
 
 std::string arrayWords(const Job& job) {
@@ -38,39 +39,48 @@ Words describe(const JobRow& row) {
   const Shape& shape = row.shape();
   const Details details = row.details();
   const uint64_t cpusPerTask = std::max<uint64_t>(shape.cpusPerTask, 1);
-  return {format("JobId={} {}JobName={}", row->id, arrayWords(*row.job), row->name),
-          format("UserId={}({}) GroupId={}({})", request.user.name, request.user.uid, groupName(request.user.gid),
-                 request.user.gid),
-          format("Priority={} Nice={} Account={} QOS=normal", row.priority(), request.nice, orNull(request.account)),
-          format("JobState={} Reason={} Dependency={}", nameOf(row->shownState()),
-                 replaceAll(nameOf(row->reason), " ", "_"), orNull(row->dependency ? row->dependency->text() : "")),
-          format("Requeue={:d} Restarts={} BatchFlag={:d} ExitCode={}", request.mayRequeue, row->restarts,
-                 request.isBatch, row.exitCode()),
-          format("RunTime={} TimeLimit={}", formatDuration(row->elapsed(row.now)),
-                 limitText(request.timeLimit, formatDuration)),
-          format("SubmitTime={} EligibleTime={}", formatTime(row->submitted), formatTime(row.eligible())),
-          format("StartTime={} EndTime={}", timeOr(row.start(), "Unknown"), timeOr(row.expectedEnd(), "Unknown")),
-          format("Partition={} AllocNode:Sid={}:0", row.partition(), details.submitHost),
-          format("ReqNodeList={} ExcNodeList={}", orNull(shape.requiredNodes), orNull(shape.excludedNodes)),
-          "NodeList=" + row.nodeList(),
-          lineIf("BatchHost", row->run ? row->run->shares.at(0).node : ""),
-          format("NumNodes={} NumCPUs={} NumTasks={} CPUs/Task={}", row.nodes(), row.cpus(), shape.taskCount(),
-                 cpusPerTask),
-          "TRES=" + (row->run ? row.heldTres() : row.wantedTres()),
-          format("MinCPUsNode={} MinMemory{}={}", row.leastCpus(), shape.memoryPerCpu > 0 ? "CPU" : "Node",
-                 formatMemory(row.leastMemory())),
-          "Features=" + orNull(shape.constraint),
-          format("OverSubscribe={}", shape.isExclusive ? "NO" : "OK"),
-          "Command=" + orNull(details.command),
-          "WorkDir=" + details.workFolder,
-          lineIf("SystemComment", row->note ? *row->note : ""),
-          lineIf("Comment", details.comment),
-          lineIf("WCKey", details.wckey),
-          lineIf("StdErr", row.file(2)),
-          lineIf("StdIn", row.file(0)),
-          lineIf("StdOut", row.file(1)),
-          lineIf("TresPerNode", shape.gres.empty() ? "" : row.gresPerNode()),
-          lineIf("MailUser", details.mailUser)};
+  return {
+      format("JobId={} {}JobName={}", row->id, arrayWords(*row.job), row->name),
+      format("UserId={}({}) GroupId={}({})", request.user.name, request.user.uid, groupName(request.user.gid),
+             request.user.gid),
+      format("Priority={} Nice={} Account={} QOS={}", row.priority(), request.nice, orNull(request.account),
+             request.qosName()),
+      format("JobState={} Reason={} Dependency={}", nameOf(row->shownState()),
+             replaceAll(nameOf(row->reason), " ", "_"), orNull(row->dependency ? row->dependency->text() : "")),
+      format("Requeue={:d} Restarts={} BatchFlag={:d} ExitCode={}", request.mayRequeue, row->restarts, request.isBatch,
+             row.exitCode()),
+      format("RunTime={} TimeLimit={}", formatDuration(row->elapsed(row.now)),
+             limitText(request.timeLimit, formatDuration)),
+      format("SubmitTime={} EligibleTime={}", formatTime(row->submitted), formatTime(row.eligible())),
+      format("StartTime={} EndTime={}", timeOr(row.expectedStart(), "Unknown"), timeOr(row.expectedEnd(), "Unknown")),
+      format("Partition={} AllocNode:Sid={}:0", row.partition(), details.submitHost),
+      format("ReqNodeList={} ExcNodeList={}", orNull(shape.requiredNodes), orNull(shape.excludedNodes)),
+      "NodeList=" + row.nodeList(),
+      lineIf("SchedNodeList", row.expectedNodes()),
+      row->run && row->run->preemption
+          ? format("PreemptTime={} PreemptedBy={}", formatTime(row->run->preemption->time), row.preemptor())
+          : "",
+      lineIf("SuspendTime", row->isSuspended() ? formatTime(row->run->suspendedAt) : ""),
+      lineIf("Reservation", request.reservation),
+      lineIf("Licenses", row.licenses()),
+      lineIf("BatchHost", row->run ? row->run->shares.at(0).node : ""),
+      format("NumNodes={} NumCPUs={} NumTasks={} CPUs/Task={}", row.nodes(), row.cpus(), shape.taskCount(),
+             cpusPerTask),
+      "TRES=" + (row->run ? row.heldTres() : row.wantedTres()),
+      format("MinCPUsNode={} MinMemory{}={}", row.leastCpus(), shape.memoryPerCpu > 0 ? "CPU" : "Node",
+             formatMemory(row.leastMemory())),
+      "Features=" + orNull(shape.constraint),
+      format("OverSubscribe={}", shape.isExclusive ? "NO" : "OK"),
+      "Command=" + orNull(details.command),
+      "WorkDir=" + details.workFolder,
+      lineIf("SystemComment", row->note ? *row->note : ""),
+      lineIf("Comment", details.comment),
+      lineIf("WCKey", details.wckey),
+      lineIf("StdErr", row.file(2)),
+      lineIf("StdIn", row.file(0)),
+      lineIf("StdOut", row.file(1)),
+      lineIf("TresPerNode", shape.gres.empty() ? "" : row.gresPerNode()),
+      lineIf("MailUser", details.mailUser)};
 }
 
 std::string tresOf(uint64_t cpus, Megabytes memory, const std::vector<Gres>& gres) {
@@ -108,7 +118,7 @@ Words describe(const NodeView& node, const Words& partitions) {
 
 void showJobs(Client& client, const std::string& which, bool isOneLine) {
   const JobFilter filter{Selector::parseList(which)};
-  JobList list = JobList::fetch(client, filter, true, ListJobs::Source::kRecentlyEnded);
+  JobList list = JobList::fetch(client, filter, {.details = true, .start = true}, ListJobs::Source::kRecentlyEnded);
   list.dropEarlierAttempts();
   if (list.jobs.empty() && !which.empty()) {
     throw Error("Invalid job id specified");
@@ -123,7 +133,7 @@ void showJobs(Client& client, const std::string& which, bool isOneLine) {
 }
 
 void showNodes(Client& client, const std::string& which, bool isOneLine) {
-  const auto cluster = client.ask<ClusterView>(DescribeCluster{true});
+  const auto cluster = client.describeNodes();
   std::map<std::string, Words> partitions;
   for (const PartitionConfig& partition : cluster.partitions) {
     for (const std::string& name : expandHosts(partition.nodes)) {
@@ -139,7 +149,7 @@ void showNodes(Client& client, const std::string& which, bool isOneLine) {
 }
 
 void showPartitions(Client& client, const std::string& which, bool isOneLine) {
-  const auto cluster = client.ask<ClusterView>(DescribeCluster{true});
+  const auto cluster = client.describeNodes();
   if (!which.empty() && std::ranges::count(cluster.partitions, which, &PartitionConfig::name) == 0) {
     throw Error("Partition {} not found", printable(which));
   }
@@ -155,17 +165,67 @@ void showPartitions(Client& client, const std::string& which, bool isOneLine) {
     const bool isPerCpu = partition.defaultMemoryPerCpu > 0;
     printRecord(
         {"PartitionName=" + partition.name,
-         "AllowGroups=" + (partition.allowedGroups.empty() ? "ALL" : join(partition.allowedGroups, ",")),
+         format("AllowGroups={} AllowAccounts={} AllowQos={}", listOr(partition.allowedGroups, "ALL"),
+                listOr(partition.allowedAccounts, "ALL"), listOr(partition.allowedQos, "ALL")),
          format("Default={}", partition.isDefault ? "YES" : "NO"),
          "DefaultTime=" + (partition.defaultTime == kUnlimited ? "NONE" : formatDuration(partition.defaultTime)),
          format("MaxNodes={} MaxTime={} MinNodes={}", countOrUnlimited(partition.maxNodes),
                 limitText(partition.maxTime, formatDuration), partition.minNodes),
          "Nodes=" + orNull(partition.nodes),
+         format("PriorityJobFactor={} PriorityTier={}", partition.priority, partition.tier),
+         format("GraceTime={} PreemptMode={}", partition.graceTime,
+                nameOf(std::max(partition.preemptMode, PreemptMode::kOff))),
          format("State={} TotalCPUs={} TotalNodes={}", nameOf(partition.state), cpus, nodes.size()),
          format("DefMemPer{}={} MaxMemPerNode={}", isPerCpu ? "CPU" : "Node",
                 countOrUnlimited(isPerCpu ? partition.defaultMemoryPerCpu : partition.defaultMemoryPerNode),
                 countOrUnlimited(partition.maxMemoryPerNode))},
         isOneLine);
+  }
+}
+
+void showReservations(Client& client, const std::string& which, bool isOneLine) {
+  auto views = client.ask<PolicyView>(DescribePolicy{DescribePolicy::Part::kReservations}).reservations;
+  std::erase_if(views, [&](const ReservationView& view) { return !which.empty() && view.reservation.name != which; });
+  if (views.empty() && !which.empty()) {
+    throw Error("Reservation {} not found", printable(which));
+  }
+  if (views.empty()) {
+    fmt::print("No reservations in the system\n");
+  }
+  for (const auto& [reservation, next, isActive, cpus] : views) {
+    const std::string flags =
+        format("{},{},{},{}", reservation.isMaintenance ? "MAINT" : "", reservation.isMagnetic ? "MAGNETIC" : "",
+               reservation.ignoresJobs ? "IGNORE_JOBS" : "", reservation.mayOverlap ? "OVERLAP" : "");
+    printRecord(
+        {format("ReservationName={} StartTime={} EndTime={} Duration={}", reservation.name, formatTime(next.begin),
+                timeOr(next.end == kNever ? 0 : next.end, "None"), limitText(reservation.duration, formatDuration)),
+         format("Nodes={} NodeCnt={} CoreCnt={} PartitionName={} Flags={}", orNull(reservation.nodes),
+                expandHosts(reservation.nodes).size(), cpus, orNull(reservation.partition),
+                join(split(flags, ','), ",")),
+         lineIf("Days", reservation.daysText()),
+         format("Users={} Groups={} Accounts={} QOS={} State={}", listOr(reservation.users, "(null)"),
+                listOr(reservation.groups, "(null)"), listOr(reservation.accounts, "(null)"),
+                listOr(reservation.qos, "(null)"), isActive ? "ACTIVE" : "INACTIVE"),
+         lineIf("MaxTime", reservation.maxTime == 0 ? "" : formatDuration(reservation.maxTime))},
+        isOneLine);
+  }
+}
+
+void showLicenses(Client& client, const std::string& which, bool isOneLine) {
+  auto views = client.ask<PolicyView>(DescribePolicy{DescribePolicy::Part::kLicenses}).licenses;
+  std::erase_if(views, [&](const LicenseView& view) { return !which.empty() && view.license.name != toLower(which); });
+  if (views.empty() && !which.empty()) {
+    throw Error("License {} not found", printable(which));
+  }
+  if (views.empty()) {
+    fmt::print("No licenses configured\n");
+  }
+  for (const auto& [license, free] : views) {
+    printRecord({"LicenseName=" + license.name,
+                 format("Total={} Used={} Free={}", license.count, static_cast<int64_t>(license.count) - free,
+                        std::max<int64_t>(free, 0)),
+                 lineIf("Nodes", license.nodes)},
+                isOneLine);
   }
 }
 

@@ -8,6 +8,8 @@ namespace berth::commands {
 void showJobs(Client& client, const std::string& which, bool isOneLine);
 void showNodes(Client& client, const std::string& which, bool isOneLine);
 void showPartitions(Client& client, const std::string& which, bool isOneLine);
+void showReservations(Client& client, const std::string& which, bool isOneLine);
+void showLicenses(Client& client, const std::string& which, bool isOneLine);
 void showConfig(Client& client);
 
 }  // namespace berth::commands

@@ -235,7 +235,7 @@ int sinfo(const Arguments& arguments) {
   }
   Layout layout = options.layout.value_or(Layout::parseShort(options.usualFormat()));
   resolve(layout, kTable);
-  const auto cluster = Client().ask<ClusterView>(DescribeCluster{true});
+  const auto cluster = Client().describeNodes();
   std::vector<Group> groups = groupNodes(cluster, options, layout);
   const std::string usualOrder = options.isByNode ? "N" : "P,t";
   sortRows(groups, kTable, options.sort.empty() ? usualOrder : options.sort);

@@ -25,29 +25,30 @@ struct Options {
 Options parse(const Arguments& arguments) {
   Options options;
   using Text = const std::string&;
-  Flags flags = filterFlags(options.filter, "unpAw");
-  flags.insert(flags.end(),
-               {{"jobs", 'j', "[JOB,...]", "Only these jobs", store(options.filter.jobs, Selector::parseList)},
-                {"states", 't', "STATE,...|all", "Only jobs in these states",
-                 [&](Text value) {
-                   options.filter.states = parseStates(value);
-                   options.showsAllStates = options.filter.states.empty();
-                 },
-                 "STATES"},
-                {"format", 'o', "FORMAT", "Fields by letter, as in '%.10i %j'",
-                 store(options.layout, Layout::parseShort), "FORMAT"},
-                {"Format", 'O', "FORMAT", "Fields by name, as in jobid:10,name",
-                 store(options.layout, Layout::parseLong), "FORMAT2"},
-                helpFormatFlag(queueFields()),
-                {"sort", 'S', "KEYS", "Sort by these letters; - reverses one", store(options.sort), "SORT"},
-                {"noheader", 'h', "", "Leave out the headings", setTo(options.hasHeadings, false)},
-                {"long", 'l', "", "Show more", setTo(options.isLong)},
-                {"start", 0, "", "Show pending jobs, with the start times that are known", setTo(options.showsStart)},
-                {"array", 'r', "", "One line for each task of an array", setTo(options.listsTasks), "ARRAY"},
-                {"iterate", 'i', "SECONDS", "Again and again", store(options.interval, parsePositive)},
-                {"noconvert", 0, "", "Show memory in M", [&](Text) { options.unit = 'M'; }},
-                {"users", 0, "X", "", flags[0].apply},
-                {"all", 'a', "", "", [](Text) {}}});
+  Flags flags = filterFlags(options.filter, "unpAwqR");
+  flags.insert(
+      flags.end(),
+      {{"jobs", 'j', "[JOB,...]", "Only these jobs", store(options.filter.jobs, Selector::parseList)},
+       {"states", 't', "STATE,...|all", "Only jobs in these states",
+        [&](Text value) {
+          options.filter.states = parseStates(value);
+          options.showsAllStates = options.filter.states.empty();
+        },
+        "STATES"},
+       {"format", 'o', "FORMAT", "Fields by letter, as in '%.10i %j'", store(options.layout, Layout::parseShort),
+        "FORMAT"},
+       {"Format", 'O', "FORMAT", "Fields by name, as in jobid:10,name", store(options.layout, Layout::parseLong),
+        "FORMAT2"},
+       helpFormatFlag(queueFields()),
+       {"sort", 'S', "KEYS", "Sort by these letters; - reverses one", store(options.sort), "SORT"},
+       {"noheader", 'h', "", "Leave out the headings", setTo(options.hasHeadings, false)},
+       {"long", 'l', "", "Show more", setTo(options.isLong)},
+       {"start", 0, "", "Show pending jobs, with the times at which they should start", setTo(options.showsStart)},
+       {"array", 'r', "", "One line for each task of an array", setTo(options.listsTasks), "ARRAY"},
+       {"iterate", 'i', "SECONDS", "Again and again", store(options.interval, parsePositive)},
+       {"noconvert", 0, "", "Show memory in M", [&](Text) { options.unit = 'M'; }},
+       {"users", 0, "X", "", flags[0].apply},
+       {"all", 'a', "", "", [](Text) {}}});
   applyVariables(flags, userEnvironment(), "SQUEUE_");
   for (const std::string& operand : parseFlags(flags, kUsage, arguments)) {
     std::ranges::copy(Selector::parseList(operand), std::back_inserter(options.filter.jobs));
@@ -71,16 +72,21 @@ Layout layoutOf(const Options& options) {
 void show(Client& client, const Options& options, const Layout& layout) {
   const JobFilter& filter = options.filter;
   const bool wantsEnded = options.showsAllStates || std::ranges::any_of(filter.states, [](JobState state) {
-                            return state > JobState::kCompleting;
+                            return state > JobState::kCompleting && state != JobState::kSuspended;
                           });
   const bool withDetails =
       options.sort.find_first_of("okwZ") != std::string::npos ||
       std::ranges::any_of(layout.columns, [](const Column& column) { return queueFields()[column.field].isSpecial; });
-  JobList list = JobList::fetch(client, filter, withDetails,
+  const bool withStarts =
+      options.sort.find_first_of("SeY") != std::string::npos ||
+      std::ranges::any_of(layout.columns, [](const Column& column) {
+        return std::string_view("SeY").find(queueFields()[column.field].letter) != std::string_view::npos;
+      });
+  JobList list = JobList::fetch(client, filter, {withDetails, withStarts},
                                 wantsEnded ? ListJobs::Source::kRecentlyEnded : ListJobs::Source::kQueue);
   list.dropEarlierAttempts();
   if (list.jobs.empty() && filter.jobs.size() == 1 &&
-      JobList::fetch(client, {{{filter.jobs[0].id}}}, false, ListJobs::Source::kRecentlyEnded).jobs.empty()) {
+      JobList::fetch(client, {{{filter.jobs[0].id}}}, {}, ListJobs::Source::kRecentlyEnded).jobs.empty()) {
     throw Error("Invalid job id specified");
   }
   list.narrowArrays(filter.jobs, options.listsTasks);

@@ -29,7 +29,6 @@ int64_t secondsLeft(R row) {
   return limit == kUnlimited ? INT64_MAX : static_cast<int64_t>(limit - std::min(limit, row->elapsed(row.now)));
 }
 
-Time expectedStart(R row) { return row.start() == 0 && row->begin > row.now ? row->begin : row.start(); }
 int64_t idRank(R row) {
   return static_cast<int64_t>((row->family() << 22) + (row->array ? row->array->lowestTask() : 0));
 }
@@ -69,7 +68,7 @@ constexpr auto kFields = std::to_array<Field<JobRow>>({
     number<[](R row) { return row.request().user.gid; }>('G', "GroupID", "GROUP"),
     {'a', "Account", "ACCOUNT", [](R row) { return orNull(row.request().account); }},
     {'P', "Partition", "PARTITION", [](R row) { return row.partition(); }},
-    {'q', "QOS", "QOS", [](R) { return string("normal"); }},
+    {'q', "QOS", "QOS", [](R row) { return row.request().qosName(); }},
     {'t', "StateCompact", "ST", [](R row) { return string(abbreviationOf(row->shownState())); }, stateRank},
     {'T', "State", "STATE", [](R row) { return string(nameOf(row->shownState())); }, stateRank},
     {'r', "Reason", "REASON", reasonOf},
@@ -87,7 +86,7 @@ constexpr auto kFields = std::to_array<Field<JobRow>>({
      [](R row) { return secondsLeft(row) == INT64_MAX ? "UNLIMITED" : formatShortDuration(static_cast<Seconds>(secondsLeft(row))); }, secondsLeft},
     {'V', "SubmitTime", "SUBMIT_TIME", [](R row) { return formatTime(row->submitted); }},
     {0, "EligibleTime", "ELIGIBLE_TIME", [](R row) { return formatTime(row.eligible()); }},
-    {'S', "StartTime", "START_TIME", [](R row) { return timeOr(expectedStart(row), "N/A"); }},
+    {'S', "StartTime", "START_TIME", [](R row) { return timeOr(row.expectedStart(), "N/A"); }},
     {'e', "EndTime", "END_TIME", [](R row) { return timeOr(row.expectedEnd(), row->run ? "NONE" : "N/A"); }},
     number<[](R row) { return row.nodes(); }>('D', "NumNodes", "NODES"),
     number<[](R row) { return row.cpus(); }>('C', "NumCPUs", "CPUS"),
@@ -105,9 +104,9 @@ constexpr auto kFields = std::to_array<Field<JobRow>>({
     {'x', "ExcNodes", "EXC_NODES", [](R row) { return row.shape().excludedNodes; }},
     {'N', "NodeList", "NODELIST", heldNodes},
     {'B', "BatchHost", "EXEC_HOST", [](R row) { return row->run ? row->run->shares.at(0).node : "n/a"; }},
-    {'Y', "SchedNodes", "SCHEDNODES", [](R) { return orNull(""); }},
-    {'v', "Reservation", "RESERVATION", [](R) { return orNull(""); }},
-    {'W', "Licenses", "LICENSES", [](R) { return orNull(""); }},
+    {'Y', "SchedNodes", "SCHEDNODES", [](R row) { return orNull(row.expectedNodes()); }},
+    {'v', "Reservation", "RESERVATION", [](R row) { return orNull(row.request().reservation); }},
+    {'W', "Licenses", "LICENSES", [](R row) { return orNull(row.licenses()); }},
     {'d', "MinTmpDisk", "MIN_TMP_DISK", [](R) { return string("0"); }},
     number<[](R row) { return row->restarts; }>(0, "RestartCnt", "RESTART_COUNT"),
     number<[](R row) { return row.request().mayRequeue ? 1 : 0; }>(0, "Requeue", "REQUEUE"),

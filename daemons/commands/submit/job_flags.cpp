@@ -22,7 +22,6 @@ constexpr auto kRefused = std::to_array<std::pair<const char*, char>>({{"acctg-f
                                                                        {"container=", 0},
                                                                        {"contiguous", 0},
                                                                        {"core-spec=", 'S'},
-                                                                       {"cores-per-socket=", 0},
                                                                        {"cpu-freq=", 0},
                                                                        {"deadline=", 0},
                                                                        {"epilog=", 0},
@@ -35,15 +34,12 @@ constexpr auto kRefused = std::to_array<std::pair<const char*, char>>({{"acctg-f
                                                                        {"gpus-per-socket=", 0},
                                                                        {"gres-flags=", 0},
                                                                        {"het-group=", 0},
-                                                                       {"licenses=", 'L'},
                                                                        {"mem-bind=", 0},
                                                                        {"multi-prog", 0},
                                                                        {"network=", 0},
                                                                        {"no-kill", 'k'},
                                                                        {"nodefile=", 'F'},
-                                                                       {"ntasks-per-core=", 0},
                                                                        {"ntasks-per-gpu=", 0},
-                                                                       {"ntasks-per-socket=", 0},
                                                                        {"prefer=", 0},
                                                                        {"preserve-env", 'E'},
                                                                        {"priority=", 0},
@@ -51,40 +47,20 @@ constexpr auto kRefused = std::to_array<std::pair<const char*, char>>({{"acctg-f
                                                                        {"prolog=", 0},
                                                                        {"reboot", 0},
                                                                        {"relative=", 'r'},
-                                                                       {"reservation=", 0},
-                                                                       {"sockets-per-node=", 0},
                                                                        {"spread-job", 0},
                                                                        {"switches=", 0},
                                                                        {"task-epilog=", 0},
                                                                        {"task-prolog=", 0},
                                                                        {"thread-spec=", 0},
-                                                                       {"threads-per-core=", 0},
                                                                        {"tmp=", 0},
                                                                        {"uid=", 0},
                                                                        {"x11", 0}});
-
-std::string oneOf(Text value, const Words& choices) {
-  std::string choice = toLower(value);
-  if (std::ranges::count(choices, choice) == 0) {
-    throw Error("Berth has {}, and not '{:.80}'", join(choices, ", "), printable(value));
-  }
-  return choice;
-}
 
 void ignore(Text) {}
 
 std::string parseHosts(std::string_view list) {
   return compressHosts(
       expandHosts(list.find('/') == std::string_view::npos ? std::string(list) : withUnixLines(readFile(list))));
-}
-
-void setNodes(Shape& shape, Text value) {
-  const Words ends = splitFields(value, '-');
-  shape.minNodes = parsePositive(ends.front());
-  shape.maxNodes = parsePositive(ends.back());
-  if (ends.size() > 2 || shape.minNodes > shape.maxNodes) {
-    throw Error("write a count of nodes, or MIN-MAX");
-  }
 }
 
 // Each way to ask for memory replaces the others.
@@ -143,22 +119,39 @@ uint32_t parseMailEvents(std::string_view list) {
 }
 
 void setBinding(JobOptions& options, Text value) {
+  const std::map<std::string, Binding> kinds = {{"none", Binding::kNone},       {"no", Binding::kNone},
+                                                {"threads", Binding::kThreads}, {"rank", Binding::kThreads},
+                                                {"cores", Binding::kCores},     {"sockets", Binding::kSockets},
+                                                {"ldoms", Binding::kNumaNodes}};
   for (const std::string& word : split(value, ',')) {
-    const std::string kind = oneOf(word, {"none", "no", "quiet", "q", "verbose", "v", "cores", "threads", "rank"});
-    options.bindsEachTask = options.bindsEachTask || kind == "cores" || kind == "threads" || kind == "rank";
+    const auto kind = kinds.find(
+        oneOf(word, {"none", "no", "threads", "rank", "cores", "sockets", "ldoms", "quiet", "q", "verbose", "v"}));
+    options.binding = kind == kinds.end() ? options.binding : kind->second;
   }
 }
 
 Flags resourceFlags(JobOptions& options) {
   Shape& shape = options.job.request.shape;
   return {
-      {"nodes", 'N', "MIN[-MAX]", "Nodes", [&](Text value) { setNodes(shape, value); }},
+      {"nodes", 'N', "MIN[-MAX]", "Nodes",
+       [&](Text value) { std::tie(shape.minNodes, shape.maxNodes) = parseCountRange(value); }},
       {"ntasks", 'n', "N", "Tasks", store(shape.tasks, parsePositive)},
       {"ntasks-per-node", 0, "N", "Tasks on each node; with --ntasks, the most",
        store(shape.tasksPerNode, parsePositive)},
       {"tasks-per-node", 0, "N", "", store(shape.tasksPerNode, parsePositive)},
       {"cpus-per-task", 'c', "N", "CPUs for each task", store(shape.cpusPerTask, parsePositive)},
       {"mincpus", 0, "N", "The fewest CPUs on a node", store(shape.minCpus, parseCount)},
+      {"hint", 0, "nomultithread", "Give each CPU a core of its own",
+       [&](Text value) {
+         shape.usesWholeCores = oneOf(value, {"nomultithread", "compute_bound", "multithread"}) != "multithread";
+       },
+       "HINT"},
+      {"threads-per-core", 0, "1", "", [&](Text value) { shape.usesWholeCores = !oneOf(value, {"1"}).empty(); }},
+      {"ntasks-per-core", 0, "1", "", [&](Text value) { shape.usesWholeCores = !oneOf(value, {"1"}).empty(); }},
+      {"ntasks-per-socket", 0, "N", "The most tasks in a socket", store(shape.tasksPerSocket, parsePositive)},
+      {"sockets-per-node", 0, "N", "Only nodes with so many sockets", store(shape.minSockets, parsePositive)},
+      {"cores-per-socket", 0, "N", "Only nodes with so many cores in each",
+       store(shape.minCoresPerSocket, parsePositive)},
       {"overcommit", 'O', "", "Let a node's tasks share one task's CPUs", setTo(shape.overcommits), "OVERCOMMIT"},
       {"exclusive", 0, "[exclusive]", "Whole nodes; for a step in a job, the same as --exact",
        [&](Text value) { shape.isExclusive = !oneOf(value.empty() ? "exclusive" : value, {"exclusive"}).empty(); },
@@ -193,14 +186,18 @@ Flags jobFlags(JobOptions& options) {
       {"job-name", 'J', "NAME", "The job's name", store(job.name), "JOB_NAME"},
       {"partition", 'p', "NAME,...", "Partitions; the first that can start it does", store(job.request.partitions),
        "PARTITION"},
-      {"account", 'A', "NAME", "The account to record", store(job.request.account), "ACCOUNT"},
+      {"account", 'A', "NAME", "The account to charge", store(job.request.account), "ACCOUNT"},
+      {"qos", 'q', "NAME", "The quality of service", store(job.request.qos), "QOS"},
+      {"reservation", 0, "NAME", "Run in this reservation", store(job.request.reservation), "RESERVATION"},
+      {"licenses", 'L', "NAME[:N],...", "Licences, or other shared resources",
+       store(job.request.licenses, parseLicenses)},
       {"time", 't', "MINUTES|D-H:M:S", "The time limit", store(job.timeLimit, parseDuration), "TIMELIMIT"},
       {"signal", 0, "SIGNAL[@S]", "Signal the steps, or with B:SIGNAL the script, S seconds before that",
        store(details.warning, parseWarning), "SIGNAL"},
       {"begin", 'b', "TIME", "Start no earlier", store(job.delay, parseDelay)},
       {"dependency", 'd', "KIND:JOB,...", "Wait for other jobs", store(options.dependency)},
       {"hold", 'H', "", "Wait for scontrol release", setTo(job.isHeld)},
-      {"nice", 0, "[N]", "Go behind jobs that are less nice (default 100)",
+      {"nice", 0, "[N]", "Lower its priority by so much (default 100)",
        [&](Text value) { job.request.nice = value.empty() ? 100 : parseNice(value); }},
       {"chdir", 'D', "DIR", "The working folder", store(details.workFolder)},
       {"comment", 0, "TEXT", "A note on the job", store(details.comment)},
@@ -215,8 +212,6 @@ Flags jobFlags(JobOptions& options) {
       {"use-min-nodes", 0, "", "", [&](Text) { options.usesFewestNodes = true; }},
       {"time-min", 0, "TIME", "", [](Text value) { parseDuration(value); }},
       {"wait-all-nodes", 0, "N", "", ignore},
-      {"qos", 'q', "NAME", "", [](Text value) { oneOf(value, {"normal"}); }},
-      {"hint", 0, "HINT", "", [](Text value) { oneOf(value, {"multithread"}); }},
       {"distribution", 'm', "block|cyclic", "How srun deals tasks out to nodes",
        [&](Text value) {
          options.isCyclic = oneOf(value, {"block", "block:block", "cyclic", "cyclic:block"}).starts_with('c');
@@ -276,8 +271,11 @@ Flags stepFlags(JobOptions& options) {
       {"exact", 0, "", "Take only the CPUs that the tasks need", setTo(options.isExact), "EXACT"},
       {"whole", 0, "", "", setTo(options.isExact, false)},
       {"overlap", 0, "", "Share CPUs with the job's other steps", setTo(options.overlaps), "OVERLAP"},
-      {"cpu-bind", 0, "none|threads|cores", "With threads or cores, bind each task to CPUs of its own",
+      {"cpu-bind", 0, "threads|cores|sockets|ldoms",
+       "Bind each task to its CPUs, or their cores, sockets or NUMA nodes",
        [&](Text value) { setBinding(options, value); }, "CPU_BIND"},
+      {"mem-bind", 0, "local|none", "Take each task's memory only from the NUMA nodes of its CPUs",
+       [&](Text value) { options.bindsMemory = oneOf(value, {"local", "none"}) == "local"; }, "MEM_BIND"},
       {"cpu_bind", 0, "TYPE", "", [&](Text value) { setBinding(options, value); }},
       {"wait", 'W', "0", "", [](Text value) { oneOf(value, {"0"}); }},
   };

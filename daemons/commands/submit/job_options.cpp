@@ -105,8 +105,8 @@ void complete(JobOptions& options, const std::string& command) {
   if ((shape.cpusPerGpu > 0 || shape.memoryPerGpu > 0) && !shape.asksForGres()) {
     throw Error("--cpus-per-gpu and --mem-per-gpu need GPUs; add --gpus");
   }
-  if (!shape.isSound()) {
-    throw Error("a list of nodes, features or generic resources is too long");
+  if (!shape.isSound() || !job.request.isSound()) {
+    throw Error("a list of nodes, features, licences or generic resources is too long");
   }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "daemons/host/flags.hpp"
-#include "daemons/wire/calls.hpp"
+#include "daemons/wire/streams.hpp"
 
 namespace berth::commands {
 
@@ -34,7 +34,8 @@ struct JobOptions {
   bool overlaps = false;
   bool isExact = false;
   bool isCyclic = false;
-  bool bindsEachTask = false;
+  std::optional<Binding> binding;
+  bool bindsMemory = false;
   bool hidesGpus = false;
 };
 

@@ -86,8 +86,8 @@ void PrivateCluster::prepare(const PrivateOptions& options) {
 
   const fs::path commands = folder_ / "commands";
   fs::create_directory(commands);
-  for (const std::string name :
-       {"berth", "sacct", "sacctmgr", "salloc", "sbatch", "scancel", "scontrol", "sinfo", "squeue", "srun"}) {
+  for (const std::string name : {"berth", "sacct", "sacctmgr", "salloc", "sbatch", "scancel", "scontrol", "sinfo",
+                                 "sprio", "squeue", "srun", "sshare"}) {
     fs::remove(commands / name);
     fs::create_symlink(siblingProgram(name == "srun" || name == "salloc" ? "berth-run" : "berth"), commands / name);
   }
@@ -155,8 +155,7 @@ void PrivateCluster::start() {
   for (const std::string& node : nodes_) {
     launch(agentCommand(node));
   }
-  for (int ticks = 0;
-       !std::ranges::all_of(client.ask<ClusterView>(DescribeCluster{true}).nodes, &NodeView::isConnected); tick()) {
+  for (int ticks = 0; !std::ranges::all_of(client.describeNodes().nodes, &NodeView::isConnected); tick()) {
     requireAlive();
     if (++ticks == kStartTicks) {
       throw Error("not every node has registered; see the logs in {}", folder_.native());

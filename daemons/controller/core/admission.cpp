@@ -6,14 +6,20 @@
 #include "common/text.hpp"
 #include "daemons/controller/core/dependencies.hpp"
 #include "daemons/controller/core/eligibility.hpp"
+#include "daemons/controller/core/parties.hpp"
 #include "daemons/controller/core/queue.hpp"
+#include "daemons/controller/core/reservations.hpp"
 #include "daemons/controller/core/waiters.hpp"
 #include "daemons/model/host_list.hpp"
 
 namespace berth::controller {
 namespace {
 
+using Hosts = sched::Scheduler::Hosts;
+
 constexpr size_t kTextLimit = 1024;
+constexpr std::string_view kOverLimit =
+    "Job violates accounting/QOS policy (job submit limit, user's size and/or time limits)";
 constexpr size_t kDetailsLimit = 32768;
 constexpr size_t kCorrespondingLimit = 100'000;
 
@@ -29,8 +35,26 @@ bool hasCondition(const Dependency& dependency, Condition::Kind kind) {
 std::string whyItCannotRun(const Cluster& cluster, const Request& request, const PartitionConfig& partition) {
   const Shape& shape = request.shape;
   const auto fails = [&](const Shape& part) {
-    return !cluster.scheduler->couldRun({.shape = part}, partition, Scheduler::Hosts::kAll);
+    return !cluster.scheduler->couldRun({.shape = part}, partition, Hosts::kAllAtAnyTime);
   };
+  if (cluster.scheduler->couldRun(request, partition, Hosts::kAllAtAnyTime)) {
+    return fmt::format(
+        "Requested time limit is invalid (missing or exceeds some limit): reservations never leave enough nodes of "
+        "partition {} free for {}; give a shorter --time, or a --reservation",
+        partition.name, request.timeLimit == kUnlimited ? "ever" : formatDuration(request.timeLimit));
+  }
+  if (!fails(shape)) {
+    return request.reservation.empty() || !cluster.scheduler->couldRun({.shape = shape, .licenses = request.licenses},
+                                                                       partition, Hosts::kAllAtAnyTime)
+               ? fmt::format(
+                     "Invalid license specification: too few nodes of partition {} can have {}; see `scontrol show "
+                     "licenses`",
+                     partition.name, formatGres(request.licenses))
+               : fmt::format(
+                     "Requested node configuration is not available: reservation {} has too few fitting nodes in "
+                     "partition {}",
+                     request.reservation, partition.name);
+  }
   const std::string nowhere = fmt::format("no node of partition {}", partition.name);
   if (fails({.minNodes = shape.minNodes})) {
     return fmt::format("Node count specification invalid: partition {} cannot give {} nodes", partition.name,
@@ -66,7 +90,7 @@ bool asksForMore(const Shape& shape, Megabytes limit) {
 
 // Empty if it is welcome.
 std::string objection(const Cluster& cluster, const Caller& caller, const Request& request,
-                      const PartitionConfig& partition) {
+                      const PartitionConfig& partition, uint64_t newTasks) {
   const auto isAllowed = [&](const std::string& group) {
     return std::ranges::count(partition.allowedGroups, group) > 0;
   };
@@ -89,9 +113,35 @@ std::string objection(const Cluster& cluster, const Caller& caller, const Reques
     return fmt::format("Memory required by task is not available: partition {} allows {} a node", partition.name,
                        formatMemory(memoryLimit));
   }
-  return cluster.scheduler->couldRun(request, partition, Scheduler::Hosts::kAll)
-             ? ""
-             : whyItCannotRun(cluster, request, partition);
+  if (!partition.allowedAccounts.empty() && std::ranges::count(partition.allowedAccounts, request.account) == 0) {
+    return fmt::format("Invalid account or account/partition combination specified: {} is for {}", partition.name,
+                       join(partition.allowedAccounts, ", "));
+  }
+  if (!partition.allowedQos.empty() && std::ranges::count(partition.allowedQos, request.qosName()) == 0) {
+    return fmt::format("Invalid qos specification: partition {} is for {}", partition.name,
+                       join(partition.allowedQos, ", "));
+  }
+  if (!cluster.scheduler->couldRun(request, partition, Hosts::kAll)) {
+    return whyItCannotRun(cluster, request, partition);
+  }
+  const std::optional<sched::Restraint> limit = cluster.scheduler->objection(request, partition, newTasks);
+  return !limit ? ""
+                : fmt::format("{}: {} is {}, and the job would make it {}", kOverLimit, limit->name, limit->limit,
+                              limit->needed + (limit->measure == kSubmitted ? limit->used : 0));
+}
+
+void requireKnownLicenses(const Cluster& cluster, const Request& request) {
+  for (const Gres& wanted : request.licenses) {
+    uint64_t most = 0;
+    for (const LicenseConfig& license : cluster.config->licenses) {
+      most = license.name == wanted.name ? std::max(most, license.count) : most;
+    }
+    if (wanted.count == 0 || wanted.count > most ||
+        std::ranges::count(request.licenses, wanted.name, &Gres::name) > 1) {
+      throw Error("Invalid license specification: a job can have {} of {:.80}; see `scontrol show licenses`", most,
+                  printable(wanted.name));
+    }
+  }
 }
 
 const PartitionConfig& partitionNamed(const Cluster& cluster, const std::string& name) {
@@ -113,8 +163,13 @@ Request completeRequest(const Cluster& cluster, const Caller& caller, const Subm
     request.partitions = byDefault->name;
   }
   const PartitionConfig& first = partitionNamed(cluster, splitFields(request.partitions, ',')[0]);
-  request.timeLimit = roundedLimit(
-      cluster, call.timeLimit.value_or(first.defaultTime != kUnlimited ? first.defaultTime : first.maxTime));
+  requireShort("account", request.account);
+  entitle(cluster, caller, request);
+  Seconds limit = first.defaultTime != kUnlimited ? first.defaultTime : first.maxTime;
+  if (const Seconds longest = longestFor(cluster, request).first; longest != kUnlimited) {
+    limit = limit == kUnlimited ? longest : std::min(limit, longest);
+  }
+  request.timeLimit = roundedLimit(cluster, call.timeLimit.value_or(limit));
   if (!request.shape.asksForMemory()) {
     const bool hasOwn = first.defaultMemoryPerCpu + first.defaultMemoryPerNode > 0;
     Megabytes perNode = hasOwn ? first.defaultMemoryPerNode : settings.defaultMemoryPerNode;
@@ -123,7 +178,7 @@ Request completeRequest(const Cluster& cluster, const Caller& caller, const Subm
     request.shape.memoryPerNode =
         perNode > 0 && request.shape.memoryPerCpu == 0 ? std::optional(perNode) : std::nullopt;
   }
-  fitToPartitions(cluster, caller, request);
+  fitToPartitions(cluster, caller, request, call.array ? call.array->places.size() : 1);
   return request;
 }
 
@@ -183,15 +238,21 @@ Seconds roundedLimit(const Cluster& cluster, Seconds limit) {
   return (std::min(limit, kDurationLimit) + unit - 1) / unit * unit;
 }
 
-void fitToPartitions(const Cluster& cluster, const Caller& caller, Request& request) {
-  requireShort("account", request.account);
+void fitToPartitions(const Cluster& cluster, const Caller& caller, Request& request, uint64_t newTasks) {
+  if (const auto [longest, whose] = longestFor(cluster, request);
+      longest != kUnlimited &&
+      (request.timeLimit == kUnlimited || request.timeLimit > roundedLimit(cluster, longest))) {
+    throw Error("{}: {} is {}", kOverLimit, whose, formatDuration(longest));
+  }
+  requireKnownLicenses(cluster, request);
+  requireAccess(cluster, caller, request);
   requireShort("list of partitions", request.partitions);
   requireKnownNodes(cluster, request.shape);
   satisfies({}, request.shape.constraint);
   Words kept;
   std::string firstObjection = "Invalid partition name specified";
   for (const std::string& name : split(request.partitions, ',')) {
-    const std::string problem = objection(cluster, caller, request, partitionNamed(cluster, name));
+    const std::string problem = objection(cluster, caller, request, partitionNamed(cluster, name), newTasks);
     if (!problem.empty()) {
       firstObjection = problem;
     } else if (std::ranges::count(kept, name) == 0) {
@@ -231,9 +292,7 @@ Submitted submit(Cluster& cluster, ClientId client, const Caller& caller, const 
     authorize(cluster, caller, Role::kOperator, "submit a job with a negative --nice");
   }
   if (call.isTrial) {
-    return {.isWaiting = !cluster.scheduler->couldRun(
-                *job.request, partitionNamed(cluster, splitFields(job.request->partitions, ',')[0]),
-                Scheduler::Hosts::kFreeNow)};
+    return {.isWaiting = !cluster.scheduler->wouldStart(*job.request, nullptr)};
   }
   job.begin = call.delay == 0 ? 0 : cluster.now.wall + static_cast<Time>(call.delay);
   job.dependency = call.dependency.conditions.empty() ? Box<Dependency>() : call.dependency;
@@ -251,6 +310,7 @@ Submitted submit(Cluster& cluster, ClientId client, const Caller& caller, const 
     setOwner(cluster, job.id, client);
   }
   Job& added = addJob(cluster, std::move(job));
+  cluster.scheduler->countSubmitted(*added.request, static_cast<int64_t>(added.taskCount()));
   unsettle(cluster, added);
   splitIfCorresponding(cluster, added);
   return {added.id};

@@ -9,7 +9,8 @@ std::optional<JobId> findSubmission(Cluster& cluster, const Caller& caller, cons
 Submitted submit(Cluster& cluster, ClientId client, const Caller& caller, const Submit& call);
 
 // Keeps those of the request's partitions that could run it, and throws with the reason if there are none.
-void fitToPartitions(const Cluster& cluster, const Caller& caller, Request& request);
+// `newTasks` count against the limits on submitted jobs.
+void fitToPartitions(const Cluster& cluster, const Caller& caller, Request& request, uint64_t newTasks);
 
 Seconds roundedLimit(const Cluster& cluster, Seconds limit);
 void requireShort(std::string_view what, std::string_view text);

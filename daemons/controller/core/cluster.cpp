@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "common/error.hpp"
-#include "daemons/model/host_list.hpp"
 
 namespace berth::controller {
 
@@ -13,9 +12,8 @@ Job* Cluster::findJob(JobId id) {
 }
 
 Node* Cluster::findNode(std::string_view name) {
-  const auto found = std::ranges::lower_bound(nodes, name, isNaturallyBefore,
-                                              [](const Node& node) { return std::string_view(node.record.name); });
-  return found != nodes.end() && found->record.name == name ? &*found : nullptr;
+  const std::optional<size_t> index = scheduler->findHost(name);
+  return index ? &nodes[*index] : nullptr;
 }
 
 PartitionConfig* Cluster::findPartition(std::string_view name) const {

@@ -39,6 +39,7 @@ struct Node {
   bool isConnected = false;
   bool isLost = false;
   double lostAt = 0;
+  std::string busyReason;          // while it is past a load threshold
   std::map<JobId, size_t> shares;  // each job's index for this node
   std::set<Attempt> strays;        // nothing starts here until they are gone
 };
@@ -73,9 +74,14 @@ struct Cluster {
   uint32_t ownUid = 0;
   Now now;
   std::unique_ptr<Config> config;
-  std::unique_ptr<Scheduler> scheduler;
+  std::unique_ptr<sched::Scheduler> scheduler;
   std::vector<Node> nodes;  // as in the configuration
   std::map<std::string, PartitionState> configuredStates;
+  std::map<std::string, Reservation> reservations;  // with their nodes chosen
+  Time reservationAlarm = kNever;
+  bool hasNewHardware = false;
+  std::set<std::string> accountsWithUsers;
+  Words expiredUsage;  // the records that are yet to be deleted
 
   JobId lastJobId = 0;
   std::map<JobId, Job> jobs;  // until they have ended and given back their nodes

@@ -12,6 +12,8 @@ std::unique_ptr<Cluster> restore(Config config, Records& records, Now now, uint3
 void reconfigure(Cluster& cluster, Config config);
 
 void advance(Cluster& cluster, Now now);
+// When the wall clock next makes something happen.
+Time nextWallAlarm(const Cluster& cluster);
 // When advance() and settle() are next needed, if nothing else happens.
 double secondsToWait(const Cluster& cluster);
 

@@ -5,6 +5,7 @@
 #include "common/text.hpp"
 #include "daemons/controller/core/dependencies.hpp"
 #include "daemons/controller/core/lifecycle.hpp"
+#include "daemons/controller/core/preemption.hpp"
 
 namespace berth::controller {
 namespace {
@@ -52,6 +53,9 @@ void wakeThrottled(Cluster& cluster, const Job& job) {
 }
 
 void consider(Cluster& cluster, Job& job) {
+  if (job.state == JobState::kRunning && job.run->isEvicted()) {
+    checkGrace(cluster, job);
+  }
   if (job.state != JobState::kPending) {
     return;
   }

@@ -9,6 +9,7 @@
 #include "daemons/controller/core/job_update.hpp"
 #include "daemons/controller/core/lifecycle.hpp"
 #include "daemons/controller/core/listing.hpp"
+#include "daemons/controller/core/preemption.hpp"
 #include "daemons/controller/core/queue.hpp"
 
 namespace berth::controller {
@@ -17,6 +18,9 @@ namespace {
 using Action = ChangeJobs::Action;
 
 constexpr size_t kProblemLimit = 1000;
+// In one call, for which a job that is only looked at counts one.
+constexpr size_t kWorkLimit = 50'000;
+constexpr size_t kWorkOfCancelling = 100;
 
 std::string whyNotInQueue(Cluster& cluster, const Selector& selector) {
   const bool hasEnded = selector.tasks.empty()
@@ -105,6 +109,17 @@ void setHold(Cluster& cluster, const Caller& caller, Job& job, Action action) {
   }
 }
 
+// It keeps all that it has. A job that is resumed while a preemptor has its CPUs goes on once they are free.
+void setSuspended(Cluster& cluster, const Caller& caller, Job& job, bool isSuspended) {
+  authorize(cluster, caller, Role::kOperator,
+            fmt::format("{} job {}", isSuspended ? "suspend" : "resume", job.label()));
+  if (job.state != JobState::kRunning || (!isSuspended && !job.isSuspended())) {
+    throw Error("{}", isSuspended ? "Job is not running" : "Job is not suspended");
+  }
+  job.run->awaitsAdmin = isSuspended;
+  suspend(cluster, job);
+}
+
 void changeOne(Cluster& cluster, const Caller& caller, Job& job, const ChangeJobs& call) {
   const bool requeues = call.action == Action::kRequeue || call.action == Action::kRequeueAndHold;
   if (job.ended != 0 && !job.run->willRequeue) {
@@ -119,6 +134,8 @@ void changeOne(Cluster& cluster, const Caller& caller, Job& job, const ChangeJob
   }
   if (call.action == Action::kUpdate) {
     updateJob(cluster, caller, job, call.update);
+  } else if (call.action == Action::kSuspend || call.action == Action::kResume) {
+    setSuspended(cluster, caller, job, call.action == Action::kSuspend);
   } else if (call.action != Action::kRequeue) {
     setHold(cluster, caller, job, call.action);
   }
@@ -131,33 +148,50 @@ void changeOne(Cluster& cluster, const Caller& caller, Job& job, const ChangeJob
 
 Done cancel(Cluster& cluster, const Caller& caller, const Cancel& call) {
   Done done;
-  const auto cancelIfPassing = [&](JobId id, const Selector& selector) {
-    Job* job = cluster.findJob(id);
-    if (job != nullptr && passes(*job, call.filter) &&
-        (!call.signal || isKill(call.signal) || selector.id != 0 || job->state == JobState::kRunning)) {
-      tryOn(labelOf(*job, selector), done, [&] { cancelOne(cluster, caller, *job, selector, call.signal); });
+  Progress progress = call.progress.done == 0 ? Progress{0, cluster.lastJobId} : call.progress;
+  size_t work = 0;
+  const auto cancelIfPassing = [&](Job& job, const Selector& selector) {
+    if (job.family() <= progress.lastFamily && passes(job, call.filter) &&
+        (!call.signal || isKill(call.signal) || selector.id != 0 || job.state == JobState::kRunning)) {
+      work += kWorkOfCancelling;
+      tryOn(labelOf(job, selector), done, [&] { cancelOne(cluster, caller, job, selector, call.signal); });
     }
   };
+  std::vector<std::pair<JobId, const Selector*>> named;
   for (const Selector& selector : call.filter.jobs) {
     const std::vector<JobId> ids = select(cluster, selector);
-    if (ids.empty()) {
+    if (ids.empty() && progress.done == 0) {
       done.remarks.push_back(fmt::format("{} for job {}", whyNotInQueue(cluster, selector), selector.text()));
     }
-    std::ranges::for_each(ids, [&](JobId id) { cancelIfPassing(id, selector); });
+    for (const JobId id : ids) {
+      named.insert(named.end(), id > progress.done ? 1 : 0, {id, &selector});
+    }
+  }
+  std::ranges::sort(named);
+  for (auto next = named.begin(); next != named.end() && (work < kWorkLimit || next->first == progress.done); ++next) {
+    progress.done = next->first;
+    if (Job* job = cluster.findJob(next->first); job != nullptr && job->isNamedBy(*next->second)) {
+      cancelIfPassing(*job, *next->second);
+    }
   }
   // A filter that names no user finds only the jobs that the caller may cancel.
   const bool takesAll = !call.filter.users.empty() || roleOf(cluster, caller) >= Role::kOperator;
-  for (auto next = cluster.jobs.begin(); call.filter.jobs.empty() && next != cluster.jobs.end();) {
-    if (const Job& job = next++->second; takesAll || job.request->user.uid == caller.user.uid) {
-      cancelIfPassing(job.id, {});
+  for (auto next = cluster.jobs.upper_bound(progress.done);
+       call.filter.jobs.empty() && next != cluster.jobs.end() && work < kWorkLimit; ++work) {
+    Job& job = next++->second;
+    progress.done = job.id;
+    if (takesAll || job.request->user.uid == caller.user.uid) {
+      cancelIfPassing(job, {});
     }
   }
+  done.progress = work < kWorkLimit ? std::nullopt : std::optional(progress);
   return done;
 }
 
 Done changeJobs(Cluster& cluster, const Caller& caller, const ChangeJobs& call) {
-  constexpr std::array kDeeds = {"update", "hold", "hold", "release", "requeue", "requeue and hold"};
-  if (call.action > Action::kRequeueAndHold) {
+  constexpr std::array kDeeds = {"update",           "hold",    "hold",  "release", "requeue",
+                                 "requeue and hold", "suspend", "resume"};
+  if (call.action > Action::kResume) {
     throw Error("the controller does not know this action; upgrade it");
   }
   Done done;

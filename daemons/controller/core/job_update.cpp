@@ -6,6 +6,7 @@
 #include "daemons/controller/core/admission.hpp"
 #include "daemons/controller/core/dependencies.hpp"
 #include "daemons/controller/core/eligibility.hpp"
+#include "daemons/controller/core/parties.hpp"
 #include "daemons/controller/core/queue.hpp"
 
 namespace berth::controller {
@@ -43,6 +44,10 @@ Seconds newTimeLimit(const Cluster& cluster, Seconds present, const JobUpdate& u
   return roundedLimit(cluster, static_cast<Seconds>(limit));
 }
 
+bool changesRequest(const JobUpdate& update) {
+  return update.partitions || update.shape || update.account || update.qos || update.reservation || update.licenses;
+}
+
 Request updatedRequest(Cluster& cluster, const Caller& caller, const Job& job, const JobUpdate& update) {
   const Request& old = *job.request;
   Request request = old;
@@ -51,6 +56,15 @@ Request updatedRequest(Cluster& cluster, const Caller& caller, const Job& job, c
   request.partitions = update.partitions.value_or(old.partitions);
   request.account = update.account.value_or(old.account);
   request.nice = update.nice.value_or(old.nice);
+  request.qos = update.qos.value_or(old.qosName());
+  request.reservation = update.reservation.value_or(old.reservation);
+  request.licenses = update.licenses ? parseLicenses(*update.licenses) : old.licenses;
+  if (update.account || update.qos) {
+    requireShort("account", request.account);
+    entitle(cluster, caller, request);
+  } else {
+    request.qos = old.qos;
+  }
   if (update.shape) {
     overlay(request.shape, update);
   }
@@ -60,8 +74,21 @@ Request updatedRequest(Cluster& cluster, const Caller& caller, const Job& job, c
   if (request.nice < std::min(old.nice, 0)) {
     authorize(cluster, caller, Role::kOperator, fmt::format("give job {} a negative nice", job.label()));
   }
-  if (update.partitions || update.shape || update.account) {
-    fitToPartitions(cluster, caller, request);
+  if (!request.isSound()) {
+    throw Error("A list of licences is too long");
+  }
+  if (changesRequest(update)) {
+    // Its tasks count already wherever they did before.
+    const auto tasks =
+        static_cast<int64_t>(request.account != old.account || request.qos != old.qos ? job.taskCount() : 0);
+    cluster.scheduler->countSubmitted(old, -tasks);
+    try {
+      fitToPartitions(cluster, caller, request, static_cast<uint64_t>(tasks));
+    } catch (const Error&) {
+      cluster.scheduler->countSubmitted(old, tasks);
+      throw;
+    }
+    cluster.scheduler->countSubmitted(old, tasks);
   }
   return request;
 }
@@ -69,8 +96,7 @@ Request updatedRequest(Cluster& cluster, const Caller& caller, const Job& job, c
 }  // namespace
 
 void updateJob(Cluster& cluster, const Caller& caller, Job& job, const JobUpdate& update) {
-  if (job.run &&
-      (update.partitions || update.account || update.nice || update.delay || update.dependency || update.shape)) {
+  if (job.run && (changesRequest(update) || update.nice || update.delay || update.dependency)) {
     throw Error("Job is no longer pending execution");
   }
   if (update.throttle && !job.array) {
@@ -87,7 +113,12 @@ void updateJob(Cluster& cluster, const Caller& caller, Job& job, const JobUpdate
   }
 
   unsettle(cluster, job);
+  cluster.scheduler->countSubmitted(*job.request, -static_cast<int64_t>(job.taskCount()));
   job.request = Interned(request);
+  cluster.scheduler->countSubmitted(request, static_cast<int64_t>(job.taskCount()));
+  if (job.run) {
+    cluster.scheduler->update(job);
+  }
   renameJob(cluster, job, update.name.value_or(job.name));
   if (update.comment) {
     Details details = job.details.open();

@@ -6,6 +6,7 @@
 #include "common/text.hpp"
 #include "daemons/controller/core/dependencies.hpp"
 #include "daemons/controller/core/eligibility.hpp"
+#include "daemons/controller/core/preemption.hpp"
 #include "daemons/controller/core/queue.hpp"
 #include "daemons/controller/core/waiters.hpp"
 
@@ -52,7 +53,8 @@ void mailAbout(Cluster& cluster, const Job& job) {
 bool hasSomewhereToRun(const Cluster& cluster, const Job& job) {
   return std::ranges::any_of(split(job.request->partitions, ','), [&](const std::string& name) {
     const PartitionConfig* partition = cluster.findPartition(name);
-    return partition != nullptr && cluster.scheduler->couldRun(*job.request, *partition, Scheduler::Hosts::kOpen);
+    return partition != nullptr &&
+           cluster.scheduler->couldRun(*job.request, *partition, sched::Scheduler::Hosts::kOpen);
   });
 }
 
@@ -60,6 +62,9 @@ void requeue(Cluster& cluster, Job& job) {
   if (job.reason == Reason::kLaunchFailure &&
       (++job.launchFailures >= kLaunchTries || !hasSomewhereToRun(cluster, job))) {
     job.hold = Reason::kLaunchKeptFailing;
+  }
+  if (job.reason == Reason::kOutOfMemory && ++job.launchFailures >= kLaunchTries) {
+    job.hold = Reason::kKeptOverusing;
   }
   ++job.restarts;
   job.state = JobState::kPending;
@@ -73,6 +78,7 @@ void finish(Cluster& cluster, Job& job) {
   const bool requeues = job.run && job.run->willRequeue;
   if (job.run) {
     job.run->steps.clear();
+    cluster.scheduler->finish(job);
   }
   if (job.run && job.array) {
     --cluster.families.at(job.family()).running;
@@ -91,6 +97,7 @@ void finish(Cluster& cluster, Job& job) {
   const JobId family = job.family();
   const bool isBatch = job.request->isBatch;
   wakeDependents(cluster, job);
+  cluster.scheduler->countSubmitted(*job.request, -static_cast<int64_t>(job.taskCount()));
   removeJob(cluster, job);
   if (isBatch && !cluster.families.contains(family)) {
     cluster.records.dropPayload(family);
@@ -111,10 +118,10 @@ void launch(Cluster& cluster, Job& job, size_t share, const Allocation& allocati
 
 }  // namespace
 
-void start(Cluster& cluster, Scheduler::Start chosen) {
+void start(Cluster& cluster, sched::Start chosen) {
   Job* job = &cluster.jobs.at(chosen.job);
-  cluster.toConsider.push_back(job->id);
   if (isThrottled(cluster, *job)) {
+    consider(cluster, *job);
     return;
   }
   std::optional<Payload> payload = job->request->isBatch ? cluster.records.loadPayload(job->family()) : std::nullopt;
@@ -130,16 +137,18 @@ void start(Cluster& cluster, Scheduler::Start chosen) {
     ++cluster.families.at(job->family()).running;
     wakeThrottled(cluster, *job);
   }
-  unsettle(cluster, *job);
+  cluster.scheduler->dequeue(*job);
+  cluster.unsaved.insert(job->id);
   job->state = JobState::kRunning;
+  job->priority = chosen.priority;
   job->note.reset();
   const size_t count = chosen.shares.size();
   job->run = Run{std::move(chosen.partition), cluster.now.wall, std::move(chosen.shares), count};
+  cluster.scheduler->occupy(*job);
   const Allocation allocation = Allocation::of(*job, cluster.settings().clusterName);
   for (size_t i = 0; i < count; ++i) {
     Node& node = *cluster.findNode(job->run->shares[i].node);
     node.shares[job->id] = i;
-    cluster.scheduler->take(cluster.indexOf(node), job->run->shares[i].resources);
     launch(cluster, *job, i, allocation, std::exchange(payload, std::nullopt));
   }
   mailAbout(cluster, *job);
@@ -161,6 +170,9 @@ void brief(Cluster& cluster, Job& job, size_t share, bool withLaunch) {
   } else {
     cluster.order(node, job, SetTimeLimit{job.request->timeLimit});
   }
+  if (job.isSuspended() || job.run->resumedAt != 0) {
+    cluster.order(node, job, Pause{job.isSuspended()});
+  }
   for (const Step& step : job.run->steps) {
     const auto part = std::ranges::find(step.shares, node, &Share::node);
     if (part != step.shares.end() && !part->isReleased) {
@@ -177,6 +189,12 @@ void conclude(Cluster& cluster, Job& job, JobState state, Reason reason, bool re
   }
   cluster.scheduler->dequeue(job);
   cluster.unsaved.insert(job.id);
+  if (wasCutShort(job, state)) {
+    state = JobState::kPreempted;
+    reason = Reason::kNone;
+    requeues = job.run->preemption->mode == PreemptMode::kRequeue && job.request->mayRequeue;
+    job.note = fmt::format("preempted by job {}", job.run->preemption->by);
+  }
   job.state = state;
   job.reason = reason;
   job.ended = job.ended == 0 ? cluster.now.wall : job.ended;
@@ -185,6 +203,7 @@ void conclude(Cluster& cluster, Job& job, JobState state, Reason reason, bool re
     return;
   }
   job.run->willRequeue = requeues;
+  cluster.scheduler->noteEnding(job);
   for (const Share& share : job.run->shares) {
     if (!share.isReleased) {
       cluster.order(share.node, job, Terminate{state});
@@ -197,7 +216,7 @@ void release(Cluster& cluster, Job& job, size_t share) {
   Share& released = job.run->shares[share];
   if (Node* node = cluster.findNode(released.node)) {
     node->shares.erase(job.id);
-    cluster.scheduler->giveBack(cluster.indexOf(*node), released.resources);
+    cluster.scheduler->vacate(job, cluster.indexOf(*node));
   }
   released.isReleased = true;
   cluster.unsaved.insert(job.id);

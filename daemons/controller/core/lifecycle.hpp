@@ -6,7 +6,7 @@
 // the queue. So all but the first two of these may destroy the job.
 namespace berth::controller {
 
-void start(Cluster& cluster, Scheduler::Start chosen);
+void start(Cluster& cluster, sched::Start chosen);
 
 // Tells a node all that it should know about its share.
 void brief(Cluster& cluster, Job& job, size_t share, bool withLaunch);

@@ -1,16 +1,19 @@
 #include "daemons/controller/core/listing.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "common/error.hpp"
 #include "common/text.hpp"
 #include "daemons/controller/core/queue.hpp"
+#include "daemons/model/host_list.hpp"
 
 namespace berth::controller {
 namespace {
 
 // A page takes about a millisecond.
 constexpr size_t kJobsLookedAt = 2048;
+constexpr size_t kNodesInPage = 4096;
 constexpr size_t kPageBytes = size_t{1} << 20;
 
 template <typename List, typename Item>
@@ -25,7 +28,7 @@ class Pager {
   // Returns whether there is room for more.
   bool add(const Bookmark& place, const Job& job, bool isWanted) {
     if (isWanted && passes(job, call_.filter)) {
-      bytes_ += page.jobs.emplace_back(pack(shown(cluster_, job, call_.withDetails))).bytes.size();
+      bytes_ += page.jobs.emplace_back(pack(shown(cluster_, job, call_.extras))).bytes.size();
     }
     if (++seen_ == kJobsLookedAt || bytes_ > kPageBytes) {
       page.next = place;
@@ -88,19 +91,71 @@ void listHistory(Cluster& cluster, const ListJobs& call, Pager& pager) {
   }
 }
 
+void addOutlook(const Cluster& cluster, const Job& job, const Extras& extras, Job& copy) {
+  const sched::Scheduler& scheduler = *cluster.scheduler;
+  copy.priority = 0;
+  if (job.hold != Reason::kNone) {
+    copy.reason = job.hold;
+    return;
+  }
+  const auto [priority, terms] = scheduler.priorityOf(job);
+  copy.priority = priority;
+  if (job.reason == Reason::kNone) {
+    const std::string& reservation = job.request->reservation;
+    copy.reason = reservation.empty() || cluster.reservations.contains(reservation) ? scheduler.whyWaiting(job)
+                                                                                    : Reason::kReservationDeleted;
+  }
+  if (extras.terms) {
+    terms.fields(
+        [&](auto... numbers) { copy.outlook.emplace().terms = {std::lround(std::clamp(numbers, -1e18, 1e18))...}; });
+  }
+  const std::optional<sched::Forecast> forecast =
+      extras.start && job.reason == Reason::kNone ? scheduler.forecastOf(job) : std::nullopt;
+  if (forecast && forecast->isKnown(cluster.now.wall)) {
+    Outlook& outlook = copy.outlook ? *copy.outlook : copy.outlook.emplace();
+    outlook.start = forecast->start;
+    outlook.nodes = forecast->nodes;
+  }
+}
+
+ReservationView viewOf(const Cluster& cluster, const Reservation& reservation) {
+  ReservationView view{reservation, reservation.occurrenceAfter(cluster.now.wall)};
+  view.isActive = view.next.begin <= cluster.now.wall;
+  for (const std::string& name : expandHosts(reservation.nodes)) {
+    const std::optional<size_t> host = cluster.scheduler->findHost(name);
+    view.cpus += host ? cluster.nodes[*host].hardware.cpus : 0;
+  }
+  return view;
+}
+
+ShareView viewOf(const sched::Standing& standing) {
+  const Party& party = standing.party;
+  const auto whole = [](double number) { return static_cast<uint64_t>(std::llround(number)); };
+  return {standing.kind,
+          party.name,
+          party.accounts,
+          party.shares,
+          party.target ? std::optional(whole(party.target->percent * 1e4)) : std::nullopt,
+          party.target.value_or(FairShareTarget()).bound,
+          whole(standing.usage),
+          whole(standing.fraction * 1e6),
+          std::lround(standing.priority),
+          standing.parts};
+}
+
 }  // namespace
 
-Job shown(const Cluster& cluster, const Job& job, bool withDetails) {
-  Job copy{job.id,          job.name,   job.request,        withDetails ? job.details : Packed<Details>(),
-           job.submitted,   job.begin,  job.ended,          job.state,
-           job.hold,        job.reason, job.launchFailures, job.restarts,
-           job.cancelledBy, job.note,   job.array,          job.dependency,
-           job.run};
+Job shown(const Cluster& cluster, const Job& job, const Extras& extras) {
+  Job copy{job.id,          job.name,    job.request,        extras.details ? job.details : Packed<Details>(),
+           job.submitted,   job.begin,   job.ended,          job.state,
+           job.hold,        job.reason,  job.launchFailures, job.restarts,
+           job.cancelledBy, job.note,    job.array,          job.dependency,
+           job.run,         job.priority};
   if (copy.run) {
     copy.run->steps.clear();
   }
-  if (job.state == JobState::kPending && job.reason == Reason::kNone) {
-    copy.reason = cluster.scheduler->whyWaiting(job);
+  if (job.state == JobState::kPending) {
+    addOutlook(cluster, job, extras, copy);
   }
   return copy;
 }
@@ -111,7 +166,8 @@ bool passes(const Job& job, const JobFilter& filter) {
   const auto isWantedNode = [&](const Share& share) { return std::ranges::binary_search(filter.nodes, share.node); };
   return allows(filter.users, request.user.uid) && allows(filter.states, job.shownState()) &&
          allows(filter.names, job.name) && allows(filter.accounts, request.account) &&
-         (filter.until == 0 || job.submitted <= filter.until) &&
+         (filter.qos.empty() || allows(filter.qos, request.qosName())) &&
+         allows(filter.reservations, request.reservation) && (filter.until == 0 || job.submitted <= filter.until) &&
          (filter.partitions.empty() ||
           std::ranges::any_of(split(job.run ? job.run->partition : request.partitions, ','), isWantedPartition)) &&
          (filter.nodes.empty() || (job.run && std::ranges::any_of(job.run->shares, isWantedNode)));
@@ -127,20 +183,45 @@ JobPage listJobs(Cluster& cluster, const ListJobs& call) {
   return std::move(pager.page);
 }
 
-ClusterView describeCluster(const Cluster& cluster, const DescribeCluster& call) {
-  ClusterView view{.partitions = cluster.config->partitions};
-  for (const auto& [key, value] : cluster.settings().written) {
-    view.settings.push_back(fmt::format("{}={}", key, value));
+PolicyView describePolicy(const Cluster& cluster, const DescribePolicy& call) {
+  using Part = DescribePolicy::Part;
+  PolicyView view;
+  if (call.part == Part::kParties) {
+    for (const auto& [key, written] : cluster.scheduler->parties().entries()) {
+      view.parties.push_back({key.first, key.second, wordsOf(written)});
+    }
+  } else if (call.part == Part::kReservations) {
+    for (const auto& [name, reservation] : cluster.reservations) {
+      view.reservations.push_back(viewOf(cluster, reservation));
+    }
+  } else if (call.part == Part::kLicenses) {
+    for (const int64_t free : cluster.scheduler->freeLicenses()) {
+      view.licenses.push_back({cluster.config->licenses[view.licenses.size()], free});
+    }
+  } else {
+    for (const sched::Standing& standing : cluster.scheduler->standings()) {
+      view.shares.push_back(viewOf(standing));
+    }
   }
-  for (size_t i = 0; call.withNodes && i < cluster.nodes.size(); ++i) {
+  return view;
+}
+
+ClusterView describeCluster(const Cluster& cluster, const DescribeCluster& call) {
+  ClusterView view;
+  if (call.firstNode == 0) {
+    view = {wordsOf(cluster.settings().written), cluster.config->partitions};
+  }
+  size_t i = call.withNodes ? call.firstNode : SIZE_MAX;
+  for (; i < cluster.nodes.size() && view.nodes.size() < kNodesInPage; ++i) {
     const Node& node = cluster.nodes[i];
     const NodeConfig& config = cluster.config->nodes[i];
-    const bool isCompleting = !node.strays.empty() || std::ranges::any_of(node.shares, [&](const auto& share) {
-      return cluster.jobs.at(share.first).state != JobState::kRunning;
-    });
-    view.nodes.push_back({node.record, node.hardware, config.features, config.weight, cluster.scheduler->host(i).used,
-                          node.vitals, node.isConnected, node.isLost, isCompleting});
+    const bool isCompleting = !node.strays.empty() || cluster.scheduler->hasEndingJob(i);
+    const Reservation* reservation = cluster.scheduler->reservationOn(i);
+    view.nodes.push_back({node.record, node.hardware, config.features, config.weight, cluster.scheduler->usedOn(i),
+                          node.vitals, node.isConnected, node.isLost, isCompleting, node.busyReason,
+                          reservation != nullptr, reservation != nullptr && reservation->isMaintenance});
   }
+  view.hasMoreNodes = i < cluster.nodes.size();
   return view;
 }
 

@@ -5,12 +5,13 @@
 namespace berth::controller {
 
 // The job as anyone may see it.
-Job shown(const Cluster& cluster, const Job& job, bool withDetails);
+Job shown(const Cluster& cluster, const Job& job, const Extras& extras);
 
 // All of the filter but its list of jobs.
 bool passes(const Job& job, const JobFilter& filter);
 
 JobPage listJobs(Cluster& cluster, const ListJobs& call);
+PolicyView describePolicy(const Cluster& cluster, const DescribePolicy& call);
 ClusterView describeCluster(const Cluster& cluster, const DescribeCluster& call);
 
 }  // namespace berth::controller

@@ -22,7 +22,8 @@ uint64_t gpusIn(const Hardware& hardware) {
 
 Hardware combine(Hardware claimed, const Hardware& found) {
   if (claimed.cpus == 0 || (claimed.cpus == found.cpus && claimed.sockets + claimed.coresPerSocket == 0)) {
-    claimed = {found.cpus, found.sockets, found.coresPerSocket, found.threadsPerCore, claimed.memory, claimed.gres};
+    claimed = {found.cpus,     found.sockets, found.coresPerSocket, found.threadsPerCore,
+               claimed.memory, claimed.gres,  found.numaNodes};
   }
   claimed.memory = claimed.memory == 0 ? found.memory : claimed.memory;
   claimed.threadsPerCore = std::max<uint64_t>(claimed.threadsPerCore, 1);
@@ -80,10 +81,28 @@ void refresh(Cluster& cluster, Node& node) {
   const Hardware& found = node.record.detected;
   node.hardware = combine(cluster.config->nodes[index].hardware, found);
   follow(cluster, node, Closer::kHardware, cluster.settings().trustsNodeLines ? "" : shortfall(node.hardware, found));
-  const Hardware& hardware = node.hardware;
-  cluster.scheduler->setHost(
-      index, node.isConnected && node.strays.empty() && node.record.closedBy == Closer::kNobody,
-      Resources::numbered(hardware.memory == 0 ? 0 : hardware.cpus, hardware.memory, hardware.gres));
+  const bool isInService = node.isConnected && node.strays.empty() && node.record.closedBy == Closer::kNobody;
+  const sched::Service service = node.busyReason.empty() ? sched::Service::kOpen : sched::Service::kBusy;
+  cluster.scheduler->setHost(index, isInService ? service : sched::Service::kClosed, node.hardware);
+}
+
+void noteVitals(Cluster& cluster, Node& node, const Vitals& vitals) {
+  const NodeConfig& config = cluster.config->nodes[cluster.indexOf(node)];
+  const bool wasBusy = !node.busyReason.empty();
+  const double load = static_cast<double>(vitals.loadPercent) / 100;
+  const bool isEasing = wasBusy && config.idealLoad > 0;
+  node.vitals = vitals;
+  node.busyReason.clear();
+  if (config.maxLoad > 0 && load > (isEasing ? config.idealLoad : config.maxLoad)) {
+    node.busyReason = fmt::format("its load, {:.2f}, is above its {}", load, isEasing ? "IdealLoad" : "MaxLoad");
+  } else if (vitals.freeMemory < config.minFreeMemory) {
+    node.busyReason = fmt::format("its free memory, {}, is below its MinFreeMemory", formatMemory(vitals.freeMemory));
+  }
+  if (wasBusy == node.busyReason.empty()) {
+    cluster.actions.events.push_back(wasBusy ? node.record.name + " is no longer busy"
+                                             : fmt::format("{} is busy: {}", node.record.name, node.busyReason));
+    refresh(cluster, node);
+  }
 }
 
 void closeNode(Cluster& cluster, Node& node, Closer closer, const std::string& reason) {

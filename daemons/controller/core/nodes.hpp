@@ -10,6 +10,8 @@ constexpr std::string_view kPartitionFacts = "partition";
 
 // Tells the scheduler what has changed about a node.
 void refresh(Cluster& cluster, Node& node);
+// Opens or closes the node by its load thresholds.
+void noteVitals(Cluster& cluster, Node& node, const Vitals& vitals);
 void saveNode(Cluster& cluster, const Node& node);
 
 // Drains the node, unless it is closed for a stronger cause.

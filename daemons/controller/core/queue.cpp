@@ -70,7 +70,7 @@ Job& splitOff(Cluster& cluster, Job& group, const IndexSet& places) {
   group.array->places = group.array->places - places;
   enterFamily(cluster, group);
   cluster.unsaved.insert({group.id, part.id});
-  cluster.toConsider.push_back(part.id);
+  cluster.toConsider.insert(cluster.toConsider.end(), {group.id, part.id});
   return addJob(cluster, std::move(part));
 }
 

@@ -60,7 +60,11 @@ void applyCause(Cluster& cluster, const Node& node, Job& job, const Holding& hol
       end(JobState::kTimeout, Reason::kTimeLimit);
       break;
     case Cause::kOutOfMemory:
-      end(JobState::kOutOfMemory, Reason::kOutOfMemory);
+    case Cause::kOutOfSwap:
+      end(JobState::kOutOfMemory, Reason::kOutOfMemory,
+          job.request->mayRequeue &&
+              (holding.cause == Cause::kOutOfSwap ? cluster.settings().swapOveruse
+                                                  : cluster.settings().memoryOveruse) == OveruseAction::kRequeue);
       break;
     case Cause::kBadJob:
       end(JobState::kFailed, Reason::kLaunchFailure);
@@ -113,6 +117,7 @@ void onRegistration(Cluster& cluster, Node& node, const Registration& registrati
     }
     record.incarnation = registration.incarnation;
     record.detected = registration.hardware;
+    cluster.hasNewHardware = true;
     saveNode(cluster, node);
   }
   node.isConnected = true;
@@ -147,7 +152,7 @@ void onNodeMessage(Cluster& cluster, Node& node, const Upward& message) {
                         [&](const Health& health) {
                           closeNode(cluster, node, NodeRecord::Closer::kHealthCheck, health.problem);
                         },
-                        [&](const Vitals& vitals) { node.vitals = vitals; }, [](const auto&) {}},
+                        [&](const Vitals& vitals) { noteVitals(cluster, node, vitals); }, [](const auto&) {}},
              message);
 }
 

@@ -7,7 +7,9 @@
 #include "daemons/controller/core/eligibility.hpp"
 #include "daemons/controller/core/lifecycle.hpp"
 #include "daemons/controller/core/nodes.hpp"
+#include "daemons/controller/core/parties.hpp"
 #include "daemons/controller/core/queue.hpp"
+#include "daemons/controller/core/reservations.hpp"
 #include "daemons/controller/core/waiters.hpp"
 #include "daemons/model/host_list.hpp"
 
@@ -28,9 +30,13 @@ Node loadNode(Cluster& cluster, const std::string& name, const std::string& reco
 void buildNodes(Cluster& cluster) {
   std::map<std::string, std::string> records = cluster.records.loadFacts(kNodeFacts);
   std::vector<Node> nodes;
+  nodes.reserve(cluster.config->nodes.size());
+  auto known = cluster.nodes.begin();
   for (const NodeConfig& config : cluster.config->nodes) {
-    const Node* known = cluster.findNode(config.name);
-    nodes.push_back(known != nullptr ? *known : loadNode(cluster, config.name, records[config.name]));
+    known = std::find_if(known, cluster.nodes.end(),
+                         [&](const Node& node) { return !isNaturallyBefore(node.record.name, config.name); });
+    const bool isKnown = known != cluster.nodes.end() && known->record.name == config.name;
+    nodes.push_back(isKnown ? std::move(*known++) : loadNode(cluster, config.name, records[config.name]));
     nodes.back().shares.clear();
   }
   cluster.nodes = std::move(nodes);
@@ -58,11 +64,14 @@ void applyPartitionStates(Cluster& cluster) {
 std::vector<std::pair<JobId, size_t>> takeShares(Cluster& cluster) {
   std::vector<std::pair<JobId, size_t>> homeless;
   for (const auto& [id, job] : cluster.jobs) {
+    cluster.scheduler->countSubmitted(*job.request, static_cast<int64_t>(job.taskCount()));
+    if (job.run) {
+      cluster.scheduler->occupy(job);
+    }
     for (size_t i = 0; job.run && i < job.run->shares.size(); ++i) {
       const Share& share = job.run->shares[i];
       if (Node* node = cluster.findNode(share.node); node != nullptr && !share.isReleased) {
         node->shares[id] = i;
-        cluster.scheduler->take(cluster.indexOf(*node), share.resources);
       } else if (!share.isReleased) {
         homeless.emplace_back(id, i);
       }
@@ -72,11 +81,14 @@ std::vector<std::pair<JobId, size_t>> takeShares(Cluster& cluster) {
 }
 
 void adopt(Cluster& cluster, Config config) {
+  cluster.scheduler.reset();
   cluster.config = std::make_unique<Config>(std::move(config));
   applyPartitionStates(cluster);
-  cluster.scheduler = std::make_unique<Scheduler>(*cluster.config);
+  cluster.scheduler = std::make_unique<sched::Scheduler>(*cluster.config, cluster.now.wall);
+  loadParties(cluster);
   cluster.lastJobId = std::max(cluster.lastJobId, cluster.settings().firstJobId - 1);
   buildNodes(cluster);
+  loadReservations(cluster);
   for (const auto& [id, share] : takeShares(cluster)) {
     loseShare(cluster, cluster.jobs.at(id), share, "its node is no longer in the configuration");
   }
@@ -112,6 +124,7 @@ void reconfigure(Cluster& cluster, Config config) {
       throw Error("{} still has jobs; drain it, or set it down, before you take it out", node.record.name);
     }
   }
+  saveUsage(cluster);
   adopt(cluster, std::move(config));
 }
 

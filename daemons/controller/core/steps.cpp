@@ -5,7 +5,8 @@
 #include "common/error.hpp"
 #include "daemons/controller/core/admission.hpp"
 #include "daemons/controller/core/waiters.hpp"
-#include "daemons/scheduler/placement.hpp"
+#include "daemons/model/host_list.hpp"
+#include "daemons/scheduler/placement/placer.hpp"
 
 namespace berth::controller {
 namespace {
@@ -13,28 +14,44 @@ namespace {
 constexpr size_t kStepLimit = 10'000;  // at once, in one job
 
 // Steps share their job's memory, so they take only CPUs and generic resources from each other.
-std::optional<std::vector<Share>> placeStep(Cluster& cluster, const Run& run, Shape shape, bool amongOthers) {
+std::optional<std::vector<Share>> placeStep(Cluster& cluster, const Job& job, Shape shape, bool amongOthers) {
+  const Run& run = *job.run;
   shape.memoryPerNode.reset();
   shape.memoryPerCpu = shape.memoryPerGpu = 0;
-  std::map<std::string_view, Resources> free;
-  for (const Share& share : run.shares) {
-    free[share.node] = share.resources;
-  }
+  shape.usesWholeCores = shape.usesWholeCores || job.request->shape.usesWholeCores;
+  // Here a host's number is that of its share.
+  const auto shareOn = [&](const std::string& node) {
+    const auto found = std::ranges::lower_bound(run.shares, node, isNaturallyBefore, &Share::node);
+    return static_cast<sched::HostId>((found != run.shares.end() && found->node == node ? found : run.shares.end()) -
+                                      run.shares.begin());
+  };
+  std::vector<Resources> used(run.shares.size() + 1);
   for (const Step& step : run.steps) {
     for (const Share& share : step.shares) {
       if (amongOthers && !step.overlaps && !share.isReleased) {
-        free[share.node].remove(share.resources);
+        used[shareOn(share.node)].add(share.resources);
       }
     }
   }
-  std::vector<Offer> offers;
-  for (const Share& share : run.shares) {
-    const Node* node = cluster.findNode(share.node);
+  std::vector<sched::Offer> offers;
+  for (sched::HostId i = 0; i < run.shares.size(); ++i) {
+    const Resources& total = run.shares[i].resources;
+    const Node* node = cluster.findNode(run.shares[i].node);
     if (node != nullptr && satisfies(cluster.config->nodes[cluster.indexOf(*node)].features, shape.constraint)) {
-      offers.push_back({&share.node, &share.resources, &free[share.node]});
+      offers.push_back(
+          {i, &node->hardware, &total, sched::Amount::of(sched::freePartOf(total, used[i]), total), &used[i].cpus});
     }
   }
-  return place(shape, offers, Spread::kStep);
+  const sched::Placer placer(std::move(shape), sched::Spread::kStep, shareOn);
+  sched::ListedSupply supply(std::move(offers));
+  std::vector<Share> shares;
+  for (const sched::Choice& choice : placer.choose(supply, true).value_or(sched::Choices())) {
+    const Share& own = run.shares[choice.host];
+    shares.push_back({own.node, choice.load.tasks,
+                      placer.claim(choice, cluster.findNode(own.node)->hardware,
+                                   sched::freePartOf(own.resources, used[choice.host]))});
+  }
+  return shares.empty() ? std::nullopt : std::optional(std::move(shares));
 }
 
 bool isFull(const Run& run) {
@@ -52,7 +69,8 @@ bool isFull(const Run& run) {
 
 }  // namespace
 
-void requireRoom(Cluster& cluster, const Run& run, const Shape& shape) {
+void requireRoom(Cluster& cluster, const Job& job, const Shape& shape) {
+  const Run& run = *job.run;
   requireKnownNodes(cluster, shape);
   if (shape.fewestNodes() > run.shares.size()) {
     throw Error("Only allocated {} nodes asked for {}", run.shares.size(), shape.fewestNodes());
@@ -62,7 +80,7 @@ void requireRoom(Cluster& cluster, const Run& run, const Shape& shape) {
   if (memory > 0 && shape.memoryPerNode.value_or(0) > memory) {
     throw Error("Memory required by task is not available");
   }
-  if (!placeStep(cluster, run, shape, false)) {
+  if (!placeStep(cluster, job, shape, false)) {
     const bool isAboutCpus =
         !shape.asksForGres() && shape.requiredNodes.empty() && shape.excludedNodes.empty() && shape.constraint.empty();
     throw Error("{}", isAboutCpus ? "More processors requested than permitted"
@@ -78,7 +96,7 @@ std::optional<Step> startStep(Cluster& cluster, Job& job, const StartStep& call,
     }
   }
   std::optional<std::vector<Share>> shares = run.steps.size() < kStepLimit && (call.overlaps || !isFull(run))
-                                                 ? placeStep(cluster, run, call.shape, !call.overlaps)
+                                                 ? placeStep(cluster, job, call.shape, !call.overlaps)
                                                  : std::nullopt;
   if (!shares) {
     return std::nullopt;

@@ -5,7 +5,7 @@
 namespace berth::controller {
 
 // Throws if the job could never run such a step.
-void requireRoom(Cluster& cluster, const Run& run, const Shape& shape);
+void requireRoom(Cluster& cluster, const Job& job, const Shape& shape);
 
 // Nothing while other steps are in the way. The same key gives the same step.
 std::optional<Step> startStep(Cluster& cluster, Job& job, const StartStep& call, const std::string& address);

@@ -13,7 +13,7 @@ namespace {
 
 Awaited awaited(const Cluster& cluster, const Job& job, const std::string& address) {
   const Settings& settings = cluster.settings();
-  return {shown(cluster, job, true),
+  return {shown(cluster, job, {.details = true}),
           job.run ? Allocation::of(job, settings.clusterName) : Allocation(),
           address.empty() ? settings.controllerAddress : address,
           settings.srunPorts,
@@ -109,7 +109,7 @@ void await(Cluster& cluster, ClientId client, const Caller& caller, const StartS
     throw Error("a step's key is too long");
   }
   if (const Job* job = ownJob(cluster, caller, call.job); job != nullptr && job->run) {
-    requireRoom(cluster, *job->run, call.shape);
+    requireRoom(cluster, *job, call.shape);
   }
   wait(cluster, call.job, {client, caller.address, call});
 }

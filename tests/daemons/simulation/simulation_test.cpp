@@ -43,9 +43,8 @@ class Simulation {
         violation_ = (held.cpus & resources.cpus).empty() ? violation_ : "a CPU is given twice";
         held.add(resources);
       }
-      violation_ = held == cluster_->scheduler->host(index).used && held.memory <= 1000
-                       ? violation_
-                       : "the scheduler has lost count";
+      violation_ = held == cluster_->scheduler->usedOn(index) && held.memory <= 1000 ? violation_
+                                                                                     : "the scheduler has lost count";
       violation_ += node->violation();
     }
     for (const auto& [id, family] : cluster_->families) {

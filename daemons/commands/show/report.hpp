@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+
+#include "daemons/commands/show/table.hpp"
+
+namespace berth::commands {
+
+// The table of sacct, sacctmgr and sshare.
+class Report {
+ public:
+  template <typename Row>
+  struct Field {
+    std::string_view name;
+    int width = 0;  // below zero for text on the left
+    std::string (*text)(const Row&) = nullptr;
+  };
+
+  Flags flags();
+
+  // From NAME[%[-]WIDTH],... A name may be cut short.
+  template <typename Row>
+  void choose(const std::string& format, std::span<const Field<Row>> fields) {
+    std::vector<Part> all;
+    for (const Field<Row>& field : fields) {
+      all.push_back({field.name, field.width, all.size()});
+    }
+    chooseAmong(format, all);
+  }
+
+  template <typename Row>
+  void print(std::span<const Field<Row>> fields, const std::vector<Row>& rows) {
+    addHeadings();
+    for (const Row& row : rows) {
+      addLine([&](const Part& part) { return fields[part.field].text(row); });
+    }
+    writeOut(text_);
+  }
+
+ private:
+  struct Part {
+    std::string_view heading;
+    int width = 0;
+    size_t field = 0;
+  };
+
+  void chooseAmong(const std::string& format, const std::vector<Part>& all);
+  void addHeadings();
+  void addLine(const std::function<std::string(const Part&)>& textOf);
+
+  std::vector<Part> parts_;
+  bool hasHeadings_ = true;
+  int parsable_ = 0;  // 1 with a delimiter at the end too
+  std::string delimiter_ = "|";
+  std::string text_;
+};
+
+}  // namespace berth::commands

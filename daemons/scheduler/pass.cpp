@@ -1,0 +1,342 @@
+// One pass through the queue. In each partition, jobs go by rank: each starts, preempts, or gets a plan, until
+// ReservationDepth have plans. The others are then tried for the gaps. The partitions take turns by rank.
+#include <queue>
+
+#include "daemons/scheduler/search/eviction.hpp"
+#include "daemons/scheduler/search/within_limits.hpp"
+
+namespace berth::sched {
+namespace {
+
+// The budget is in about microseconds.
+constexpr int64_t kCostOfStart = 25;
+constexpr int64_t kCostOfShare = 6;
+constexpr size_t kWorkInOneUnit = 3;
+// A plan is made again once enough has been freed to pay for that. On a small cluster, that is at once.
+constexpr size_t kFreeWork = 2000;
+constexpr size_t kWorkForEachShare = 8;
+constexpr size_t kClaimLimit = 100;  // in a partition
+
+// A demand that is yet to be tried for a gap, with only its kinds that are shorter than `ceiling`.
+struct Filler {
+  int64_t order = 0;
+  Rank rank;
+  Demand* demand = nullptr;
+  Time ceiling = 0;
+
+  bool operator<(const Filler& other) const {
+    return rank.tier == other.rank.tier && order != other.order ? order > other.order : other.rank < rank;
+  }
+};
+
+// How far the pass has got in one partition.
+struct Walk {
+  size_t partition = 0;
+  size_t plans = 0;
+  size_t claims = 0;
+  bool isFilling = false;
+  std::vector<Slot> siblings;  // the next of each kind whose earlier jobs have plans
+  std::priority_queue<Filler> fillers;
+};
+
+class Pass {
+ public:
+  Pass(State& state, Actor& actor, int64_t& budget)
+      : state_(state),
+        settings_(state.config.settings),
+        actor_(actor),
+        budget_(budget),
+        looksAtAll_(std::exchange(state.hasGained, false)),
+        touched_(std::exchange(state.queue.touched, {})) {}
+
+  bool run() {
+    std::vector<Walk> walks;
+    for (size_t partition = 0; partition < state_.config.partitions.size(); ++partition) {
+      if (state_.config.partitions[partition].startsJobs() && !state_.queue.line(partition).empty()) {
+        walks.push_back({partition});
+      }
+    }
+    setConfirmed(false);
+    while (budget_ > 0 && takeTurn(walks)) {
+    }
+    const bool isComplete = budget_ > 0;
+    if (isComplete) {
+      havePlansChanged_ = state_.plans.dropIf([](const Plan& plan) { return !plan.isConfirmed; }) || havePlansChanged_;
+    }
+    setConfirmed(true);
+    for (Kind* kind : aside_) {
+      state_.queue.move(*kind, Kind::Place::kRanked);
+    }
+    state_.hasGained = state_.hasGained || !isComplete || (havePlansChanged_ && !looksAtAll_);
+    return isComplete;
+  }
+
+ private:
+  void setConfirmed(bool isConfirmed) {
+    for (auto& [job, plan] : state_.plans.byJob) {
+      plan.isConfirmed = isConfirmed;
+    }
+  }
+
+  bool takeTurn(std::vector<Walk>& walks) {
+    Walk* chosen = nullptr;
+    Slot best;
+    for (Walk& walk : walks) {
+      if (const std::optional<Slot> slot = peek(walk); slot && (chosen == nullptr || slot->rank < best.rank)) {
+        chosen = &walk;
+        best = *slot;
+      }
+    }
+    if (chosen != nullptr) {
+      step(*chosen, best);
+    }
+    return chosen != nullptr;
+  }
+
+  [[nodiscard]] Kind* firstFor(const Demand& demand, Time ceiling) const {
+    if (settings_.backfill != BackfillPolicy::kShortest) {
+      return demand.isStuck ? nullptr : demand.ranking.firstShorterThan(ceiling);
+    }
+    Kind* kind = demand.ranking.firstOfShortest();
+    return kind != nullptr && kind->length < ceiling && !demand.isStuck ? kind : nullptr;
+  }
+
+  void addFiller(Walk& walk, Demand& demand, Time ceiling) const {
+    if (const Kind* kind = firstFor(demand, ceiling)) {
+      const int64_t order = settings_.backfill == BackfillPolicy::kShortest ? kind->length : 0;
+      walk.fillers.push(
+          {settings_.backfill == BackfillPolicy::kBestFit ? -demand.cpus : order, kind->rank, &demand, ceiling});
+    }
+  }
+
+  [[nodiscard]] int64_t freeCpus(size_t partition) const {
+    int64_t sum = 0;
+    for (const Pool* pool : state_.extentOf(partition).pools) {
+      sum += pool->freeCpus;
+    }
+    return sum;
+  }
+
+  void beginFilling(Walk& walk) {
+    walk.isFilling = true;
+    walk.siblings.clear();
+    const auto isLeftOver = [&](const Plan& plan) { return !plan.isConfirmed && plan.partition == walk.partition; };
+    havePlansChanged_ = state_.plans.dropIf(isLeftOver) || havePlansChanged_;
+    if (settings_.backfill == BackfillPolicy::kNone) {
+      return;
+    }
+    const int64_t free = freeCpus(walk.partition);
+    const auto add = [&](Demand& demand) {
+      if (demand.partition == walk.partition && (demand.cpus <= free || demand.mayPreempt)) {
+        addFiller(walk, demand, INT64_MAX);
+      }
+    };
+    if (!looksAtAll_ && !havePlansChanged_) {
+      std::ranges::for_each(touched_, [&](Demand* demand) { add(*demand); });
+      return;
+    }
+    const Queue::Line& line = state_.queue.line(walk.partition);
+    uint64_t left = settings_.backfillDepth;
+    for (auto entry = line.begin(); entry != line.end() && left > 0; ++entry, --left) {
+      add(*entry->second);
+    }
+  }
+
+  // The actor may have changed the queue since the last look.
+  std::optional<Slot> peek(Walk& walk) const {
+    std::optional<Slot> best;
+    if (const Queue::Line& line = state_.queue.line(walk.partition); !walk.isFilling && !line.empty()) {
+      best = Queue::firstOf(*line.begin()->second->ranking.first());
+    }
+    while (!best && !walk.fillers.empty()) {
+      const Filler filler = walk.fillers.top();
+      if (Kind* kind = firstFor(*filler.demand, filler.ceiling); kind != nullptr && kind->rank == filler.rank) {
+        best = Queue::firstOf(*kind);
+      } else {
+        walk.fillers.pop();
+        addFiller(walk, *filler.demand, filler.ceiling);
+      }
+    }
+    for (auto sibling = walk.siblings.begin(); sibling != walk.siblings.end();) {
+      const std::optional<Slot> slot = state_.queue.find(*sibling);
+      best = slot && (!best || slot->rank < best->rank) ? slot : best;
+      sibling = slot ? (*sibling = *slot, std::next(sibling)) : walk.siblings.erase(sibling);
+    }
+    return best;
+  }
+
+  // No more is done in this pass for the slot's kind, except for its next job if that is asked for.
+  void setAside(Walk& walk, Slot slot, bool goesOn) {
+    if (slot.kind->place == Kind::Place::kAside) {
+      std::erase_if(walk.siblings, [&](const Slot& sibling) { return sibling.kind == slot.kind; });
+    } else {
+      state_.queue.move(*slot.kind, Kind::Place::kAside);
+      aside_.push_back(slot.kind);
+    }
+    if (goesOn) {
+      ++slot.task;
+      walk.siblings.push_back(slot);
+    }
+  }
+
+  // Until what is in its way has changed.
+  void park(Walk& walk, const Slot& slot, Gate* gate, int64_t need) {
+    if (slot.kind->place == Kind::Place::kAside) {
+      setAside(walk, slot, false);
+      return;
+    }
+    state_.queue.move(*slot.kind, gate != nullptr ? Kind::Place::kAtGate : Kind::Place::kStuck, gate, need);
+    state_.accounts.stir(*slot.kind->payer);
+    --budget_;
+  }
+
+  // Returns true if it has parked the job.
+  bool parkIfBarred(Walk& walk, const Slot& slot, const View& view) {
+    const Kind& kind = *slot.kind;
+    if (walk.isFilling && kind.payer->binding.empty()) {
+      return false;
+    }
+    const Prospect& prospect = prospectOf(state_, *kind.demand);
+    if (prospect.obstacle != Reason::kNone) {
+      state_.queue.markStuck(*kind.demand);
+      std::erase_if(walk.siblings, [&](const Slot& sibling) { return sibling.kind == &kind; });
+      return true;
+    }
+    Gate* gate = kind.payer->gateAgainst(prospect.usage, slot.rank, view);
+    if (gate != nullptr) {
+      const int64_t need = prospect.usage.at(gate->measure);
+      park(walk, slot, need <= gate->limit ? gate : nullptr, need);
+    }
+    return gate != nullptr;
+  }
+
+  [[nodiscard]] static Applicant applicant(const Slot& slot) { return {*slot.kind->payer, slot.rank}; }
+
+  std::optional<Choices> fit(const Slot& slot, const View& view, const Plan* own) {
+    return fitWithinLimits(state_, {*slot.kind->demand, slot.kind->length, view}, applicant(slot), own);
+  }
+
+  void start(const Slot& slot, const Plan* own, const Choices& choices, const std::vector<IndexSet>& usedCpus = {}) {
+    const Demand& demand = *slot.kind->demand;
+    Start chosen{slot.waiting.job, state_.config.partitions[demand.partition].name};
+    chosen.shares.reserve(choices.size());
+    for (size_t i = 0; i < choices.size(); ++i) {
+      const Host& host = state_.machine[choices[i].host];
+      Resources free = freePartOf(host.pool->total, host.used);
+      free.cpus = usedCpus.empty() ? std::move(free.cpus) : host.pool->total.cpus - usedCpus[i];
+      chosen.shares.push_back({state_.config.nodes[choices[i].host].name, choices[i].load.tasks,
+                               demand.placer.claim(choices[i], host.pool->hardware, free)});
+    }
+    const Claimant claimant =
+        state_.claimant(*slot.kind->request, demand.partition, *slot.kind->payer, slot.waiting.since);
+    chosen.priority = priorityOf(termsOf(claimant, settings_, state_.now), settings_);
+    if (own != nullptr) {
+      state_.plans.drop(chosen.job, *own);
+      havePlansChanged_ = true;
+    }
+    budget_ -= kCostOfStart + (kCostOfShare * static_cast<int64_t>(choices.size()));
+    actor_.start(std::move(chosen));
+  }
+
+  // Returns true if the job has started, or has a claim.
+  bool preempt(Walk& walk, const Slot& slot, const Plan* own) {
+    const Quest quest{*slot.kind->demand, slot.kind->length, {own}};
+    std::optional<Eviction> eviction = findEviction(state_, quest);
+    if (!eviction || !isWithinLimits(state_, quest, applicant(slot), eviction->choices)) {
+      return false;
+    }
+    const JobId job = slot.waiting.job;
+    if (eviction->waitsUntil) {
+      Plan claim{.purpose = Plan::Purpose::kClaim, .start = *eviction->waitsUntil, .choices = eviction->choices};
+      own = &state_.plans.add(job, *slot.kind, std::move(claim), own);
+      havePlansChanged_ = havePlansChanged_ || !eviction->victims.empty();
+      setAside(walk, slot, true);
+      ++walk.claims;
+    }
+    for (const Victim& victim : eviction->victims) {
+      actor_.preempt(victim, job);
+      budget_ -= kCostOfStart;
+    }
+    if (!eviction->waitsUntil) {
+      start(slot, own, eviction->choices, eviction->usedCpus);
+    }
+    return true;
+  }
+
+  // A plan only ever moves to an earlier time, for as long as it can be kept.
+  void plan(const Slot& slot, Plan* own, bool isKept) {
+    const bool isSound = isKept || (own != nullptr && own->start == kNever);
+    const size_t credit = isSound && state_.freed > own->freedBefore
+                              ? kFreeWork + (kWorkForEachShare * (state_.freed - own->freedBefore))
+                              : 0;
+    if (!isSound || own->work < credit) {
+      const View view{own, isKept ? std::optional(own->partition) : std::nullopt};
+      Plan made = planWithinLimits(state_, {*slot.kind->demand, slot.kind->length, view}, applicant(slot));
+      budget_ -= static_cast<int64_t>(made.work / kWorkInOneUnit);
+      if (!isKept || made.start <= own->start) {
+        state_.plans.add(slot.waiting.job, *slot.kind, std::move(made), own);
+        havePlansChanged_ = true;
+        return;
+      }
+      own->freedBefore = state_.freed;
+    }
+    own->isConfirmed = true;
+  }
+
+  void step(Walk& walk, const Slot& slot) {
+    Kind& kind = *slot.kind;
+    Plan* own = nullptr;
+    const Plan* elsewhere = nullptr;
+    for (auto [entry, end] = state_.plans.byJob.equal_range(slot.waiting.job); entry != end; ++entry) {
+      Plan& each = entry->second;
+      own = own == nullptr && !each.isConfirmed && each.partition == walk.partition ? &each : own;
+      elsewhere = each.isConfirmed && each.partition != walk.partition ? &each : elsewhere;
+    }
+    const View view{own != nullptr ? own : elsewhere};
+    if (parkIfBarred(walk, slot, view)) {
+      return;
+    }
+    // A job that has a plan respects the later ones of its partition too, until its own time has come.
+    const bool hasPlan =
+        own != nullptr && own->purpose == Plan::Purpose::kPriority && !own->isStale && own->start != kNever;
+    const bool isKept = hasPlan && own->start > state_.now;
+    std::optional<Choices> choices = hasPlan ? fit(slot, {own, walk.partition}, own) : std::nullopt;
+    if (choices = choices || isKept ? std::move(choices) : fit(slot, view, own); choices) {
+      start(slot, own, *choices);
+      return;
+    }
+    const bool hasClaim = elsewhere != nullptr && elsewhere->purpose == Plan::Purpose::kClaim;
+    if (kind.demand->mayPreempt && !hasClaim && walk.claims < kClaimLimit && preempt(walk, slot, own)) {
+      return;
+    }
+    if (walk.isFilling && kind.place != Kind::Place::kAside) {
+      walk.fillers.pop();
+      addFiller(walk, *kind.demand, kind.length);
+    } else if (walk.isFilling || elsewhere != nullptr) {
+      setAside(walk, {&kind, slot.waiting, slot.waiting.tasks, slot.rank}, !walk.isFilling);
+    } else if (!hasWindow(state_, *kind.demand, kind.length, false)) {
+      park(walk, slot, nullptr, 0);
+    } else {
+      plan(slot, own, isKept);
+      setAside(walk, slot, true);
+      if (++walk.plans == settings_.reservationDepth || settings_.backfill == BackfillPolicy::kNone) {
+        beginFilling(walk);
+      }
+    }
+  }
+
+  State& state_;
+  const Settings& settings_;
+  Actor& actor_;
+  int64_t& budget_;
+  bool looksAtAll_;
+  std::unordered_set<Demand*> touched_;
+  bool havePlansChanged_ = false;
+  std::vector<Kind*> aside_;
+};
+
+}  // namespace
+
+bool runPass(State& state, Actor& actor, int64_t& budget) { return Pass(state, actor, budget).run(); }
+
+}  // namespace berth::sched
