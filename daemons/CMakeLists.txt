@@ -7,7 +7,7 @@ foreach(library hwloc libsodium libssl pmix sqlite3)
 endforeach()
 
 # With little to inline or vectorise here, -O3 only takes longer.
-add_compile_options($<$<CONFIG:Release>:-O2>)
+add_compile_options($<$<CONFIG:Release>:-O2> -fno-semantic-interposition)
 set(PRIVATE_PROGRAMS libexec/berth)
 
 # For a program that starts for each job or command: it loads no libstdc++ and no libfmt.

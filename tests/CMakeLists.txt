@@ -61,6 +61,8 @@ endforeach()
 
 add_executable(fill-queue bench/fill_queue.cpp)
 target_link_libraries(fill-queue PRIVATE berth_commands)
+add_executable(bench-agents bench/agents.cpp)
+target_link_libraries(bench-agents PRIVATE berth_commands berth_uplink)
 add_executable(bench-scale bench/scale.cpp)
 target_link_libraries(bench-scale PRIVATE berth_host berth_simulator berth_store)
 target_compile_options(bench-scale PRIVATE -O2)

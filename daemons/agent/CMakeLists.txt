@@ -17,8 +17,11 @@ add_library(berth_step STATIC
   step/tasks.cpp)
 target_link_libraries(berth_step PUBLIC berth_wire)
 
-add_executable(berth-agent agent.cpp hardware.cpp health.cpp keeper_pool.cpp main.cpp uplink.cpp)
-target_link_libraries(berth-agent PRIVATE berth_roster berth_step PkgConfig::hwloc)
+add_library(berth_uplink STATIC uplink.cpp)
+target_link_libraries(berth_uplink PUBLIC berth_wire)
+
+add_executable(berth-agent agent.cpp hardware.cpp health.cpp keeper_pool.cpp main.cpp)
+target_link_libraries(berth-agent PRIVATE berth_roster berth_step berth_uplink PkgConfig::hwloc)
 set_target_properties(berth-agent PROPERTIES ENABLE_EXPORTS ON)
 install(TARGETS berth-agent DESTINATION ${CMAKE_INSTALL_SBINDIR} COMPONENT cluster)
 

@@ -13,14 +13,16 @@ namespace {
 
 constexpr const char* kCredentialFile = "credential";
 constexpr double kWelcomeWait = 10;
+// A controller that all of a large cluster calls at once is slow. To give up on it and call again only adds to that.
+constexpr unsigned kMostDoublings = 3;
 constexpr double kLongestPause = 2;
 
-std::unique_ptr<Connection> dial(const Credential& credential, const std::string& invitation, size_t attempt,
-                                 Connection::Handlers handlers) {
+std::unique_ptr<Connection> dial(const Credential& credential, const Identity& identity, const std::string& invitation,
+                                 size_t attempt, Connection::Handlers handlers) {
   const Invitation& access = credential.access;
   auto connection = std::make_unique<Connection>(
-      TlsTransport::client(connectTcp(access.host, access.port, attempt), Identity(access.secret), access.fingerprint),
-      kReplyLimit, std::move(handlers));
+      TlsTransport::client(connectTcp(access.host, access.port, attempt), identity, access.fingerprint), kReplyLimit,
+      std::move(handlers));
   connection->send(encode(Upward(Hello{kProtocol, berthVersion(), credential.node, invitation})));
   return connection;
 }
@@ -51,7 +53,7 @@ void enrol(const fs::path& spool, const std::string& node, const Invitation& inv
   for (size_t attempt = 0; attempt < 3 && !answer; ++attempt) {
     try {
       const auto onClosed = [&](const std::string& reason) { throw Error("{}", reason); };
-      const auto connection = dial(credential, invitation.secret, attempt,
+      const auto connection = dial(credential, Identity(credential.access.secret), invitation.secret, attempt,
                                    {[&](std::string_view bytes) { answer = decode<Downward>(bytes); }, onClosed});
       loop::Timer deadline([&] { connection->close("it does not answer"); });
       deadline.set(kWelcomeWait);
@@ -76,11 +78,15 @@ Uplink::Uplink(fs::path spool, Handlers handlers)
 
 void Uplink::connect() {
   try {
-    credential_ = Credential::load(spool_);  // the host may have been enrolled again
-    connection_ = dial(credential_, "", failures_,
+    // The host may have been enrolled again.
+    credential_ = Credential::load(spool_);
+    if (!identity_ || identity_->first != credential_.access.secret) {
+      identity_.emplace(credential_.access.secret, Identity(credential_.access.secret));
+    }
+    connection_ = dial(credential_, identity_->second, "", failures_,
                        {[this](std::string_view bytes) { onMessage(decode<Downward>(bytes)); },
                         [this](const std::string& reason) { retry(reason); }});
-    silence_.set(kWelcomeWait);
+    silence_.set(kWelcomeWait * (1U << std::min(silences_, kMostDoublings)));
   } catch (const Error& error) {
     retry(error.what());
   }
@@ -92,7 +98,7 @@ void Uplink::onMessage(const Downward& message) {
   }
   if (!std::exchange(isUp_, true)) {
     log::info("connected to the controller");
-    failures_ = 0;
+    failures_ = silences_ = 0;
     lastComplaint_.clear();
   }
   if (const auto* key = std::get_if<NextKey>(&message); key == nullptr) {

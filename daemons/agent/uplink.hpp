@@ -43,14 +43,19 @@ class Uplink {
   fs::path spool_;
   Handlers handlers_;
   Credential credential_;
+  std::optional<std::pair<std::string, Identity>> identity_;  // with its key
   std::unique_ptr<Connection> connection_;
   bool isUp_ = false;
   std::string nextKey_;
   std::string lastComplaint_;
   size_t failures_ = 0;
+  unsigned silences_ = 0;  // in a row, before a welcome
   double timeout_ = 0;
   loop::Timer connecting_{[this] { connect(); }};
-  loop::Timer silence_{[this] { connection_->close("the controller has gone silent"); }};
+  loop::Timer silence_{[this] {
+    silences_ += isUp_ ? 0 : 1;
+    connection_->close("the controller has gone silent");
+  }};
 };
 
 }  // namespace berth::agent

@@ -6,6 +6,7 @@
 #include "common/error.hpp"
 #include "common/text.hpp"
 #include "daemons/controller/core/admission.hpp"
+#include "daemons/host/heap.hpp"
 #include "daemons/host/log.hpp"
 #include "daemons/wire/overloaded.hpp"
 #include "daemons/wire/sockets.hpp"
@@ -117,6 +118,7 @@ void Server::finishRound() {
       store_.commit();
     }
     carryOut(std::move(actions));
+    preferHugePages();
     // One for each round, so that however many there are, a launch waits for one at most.
     if (!queries_.empty()) {
       controller::onCall(*cluster_, queries_.front().client, queries_.front().caller, queries_.front().call);

@@ -2,6 +2,7 @@ add_library(berth_host STATIC
   crash.cpp
   daemon.cpp
   flags.cpp
+  heap.cpp
   log.cpp
   places.cpp
   process_tree.cpp

@@ -25,6 +25,10 @@ void becomeDaemon(const DaemonOptions& options) {
   if (options.isPrivate) {
     ::prctl(PR_SET_PDEATHSIG, kParentDied);
   }
+  allowManyFiles();
+}
+
+void allowManyFiles() {
   if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;
     ::setrlimit(RLIMIT_NOFILE, &files);

@@ -15,6 +15,7 @@ add_library(berth_scheduler STATIC
   search/eviction.cpp
   search/present.cpp
   search/within_limits.cpp
+  backfill.cpp
   forecast.cpp
   obstacles.cpp
   pass.cpp

@@ -9,7 +9,7 @@ namespace {
 
 // Any more would keep other events waiting.
 constexpr size_t kJobLimit = 2000;
-constexpr size_t kWorkLimit = 100'000;
+constexpr size_t kWorkLimit = 50'000;
 
 struct IsLater {
   bool operator()(const Slot& a, const Slot& b) const {
@@ -40,7 +40,7 @@ std::map<JobId, Forecast> makeForecasts(State& state) {
     const Queue::Line& line = state.queue.line(partition);
     size_t left = state.config.partitions[partition].startsJobs() ? kJobLimit : 0;
     for (auto entry = line.begin(); entry != line.end() && left > 0; ++entry, --left) {
-      slots.push(Queue::firstOf(*entry->second->ranking.first()));
+      slots.push(Queue::firstOf(*entry->second.demand->first));
     }
   }
   std::map<JobId, Forecast> forecasts;

@@ -192,7 +192,7 @@ std::optional<Restraint> Scheduler::objection(const Request& request, const Part
   const Demand demand = state.queue.makeDemand(request, indexOf(state, partition));
   const std::optional<Choices> choices = fitOnIdle(state, demand, poolsOf(state, demand), true);
   Usage need = choices ? usageOf(*choices, state.machine)
-                       : Usage{0, 1, demand.cpus, static_cast<int64_t>(request.shape.gpuCount())};
+                       : Usage{0, 1, demand.footprint.cpus, static_cast<int64_t>(request.shape.gpuCount())};
   need[kSubmitted] = static_cast<int64_t>(tasks);
   for (const Gate* gate : payer.binding) {
     // A limit of no running jobs is how an admin pauses somebody.

@@ -1,7 +1,6 @@
 // One pass through the queue. In each partition, jobs go by rank: each starts, preempts, or gets a plan, until
 // ReservationDepth have plans. The others are then tried for the gaps. The partitions take turns by rank.
-#include <queue>
-
+#include "daemons/scheduler/backfill.hpp"
 #include "daemons/scheduler/search/eviction.hpp"
 #include "daemons/scheduler/search/within_limits.hpp"
 
@@ -17,26 +16,13 @@ constexpr size_t kFreeWork = 2000;
 constexpr size_t kWorkForEachShare = 8;
 constexpr size_t kClaimLimit = 100;  // in a partition
 
-// A demand that is yet to be tried for a gap, with only its kinds that are shorter than `ceiling`.
-struct Filler {
-  int64_t order = 0;
-  Rank rank;
-  Demand* demand = nullptr;
-  Time ceiling = 0;
-
-  bool operator<(const Filler& other) const {
-    return rank.tier == other.rank.tier && order != other.order ? order > other.order : other.rank < rank;
-  }
-};
-
 // How far the pass has got in one partition.
 struct Walk {
   size_t partition = 0;
   size_t plans = 0;
   size_t claims = 0;
-  bool isFilling = false;
   std::vector<Slot> siblings;  // the next of each kind whose earlier jobs have plans
-  std::priority_queue<Filler> fillers;
+  std::optional<Backfill> backfill;
 };
 
 class Pass {
@@ -93,69 +79,21 @@ class Pass {
     return chosen != nullptr;
   }
 
-  [[nodiscard]] Kind* firstFor(const Demand& demand, Time ceiling) const {
-    if (settings_.backfill != BackfillPolicy::kShortest) {
-      return demand.isStuck ? nullptr : demand.ranking.firstShorterThan(ceiling);
-    }
-    Kind* kind = demand.ranking.firstOfShortest();
-    return kind != nullptr && kind->length < ceiling && !demand.isStuck ? kind : nullptr;
-  }
-
-  void addFiller(Walk& walk, Demand& demand, Time ceiling) const {
-    if (const Kind* kind = firstFor(demand, ceiling)) {
-      const int64_t order = settings_.backfill == BackfillPolicy::kShortest ? kind->length : 0;
-      walk.fillers.push(
-          {settings_.backfill == BackfillPolicy::kBestFit ? -demand.cpus : order, kind->rank, &demand, ceiling});
-    }
-  }
-
-  [[nodiscard]] int64_t freeCpus(size_t partition) const {
-    int64_t sum = 0;
-    for (const Pool* pool : state_.extentOf(partition).pools) {
-      sum += pool->freeCpus;
-    }
-    return sum;
-  }
-
   void beginFilling(Walk& walk) {
-    walk.isFilling = true;
     walk.siblings.clear();
     const auto isLeftOver = [&](const Plan& plan) { return !plan.isConfirmed && plan.partition == walk.partition; };
     havePlansChanged_ = state_.plans.dropIf(isLeftOver) || havePlansChanged_;
-    if (settings_.backfill == BackfillPolicy::kNone) {
-      return;
-    }
-    const int64_t free = freeCpus(walk.partition);
-    const auto add = [&](Demand& demand) {
-      if (demand.partition == walk.partition && (demand.cpus <= free || demand.mayPreempt)) {
-        addFiller(walk, demand, INT64_MAX);
-      }
-    };
-    if (!looksAtAll_ && !havePlansChanged_) {
-      std::ranges::for_each(touched_, [&](Demand* demand) { add(*demand); });
-      return;
-    }
-    const Queue::Line& line = state_.queue.line(walk.partition);
-    uint64_t left = settings_.backfillDepth;
-    for (auto entry = line.begin(); entry != line.end() && left > 0; ++entry, --left) {
-      add(*entry->second);
-    }
+    walk.backfill.emplace(state_, walk.partition, looksAtAll_ || havePlansChanged_ ? nullptr : &touched_);
   }
 
   // The actor may have changed the queue since the last look.
   std::optional<Slot> peek(Walk& walk) const {
     std::optional<Slot> best;
-    if (const Queue::Line& line = state_.queue.line(walk.partition); !walk.isFilling && !line.empty()) {
-      best = Queue::firstOf(*line.begin()->second->ranking.first());
+    if (const Queue::Line& line = state_.queue.line(walk.partition); !walk.backfill && !line.empty()) {
+      best = Queue::firstOf(*line.begin()->second.demand->first);
     }
-    while (!best && !walk.fillers.empty()) {
-      const Filler filler = walk.fillers.top();
-      if (Kind* kind = firstFor(*filler.demand, filler.ceiling); kind != nullptr && kind->rank == filler.rank) {
-        best = Queue::firstOf(*kind);
-      } else {
-        walk.fillers.pop();
-        addFiller(walk, *filler.demand, filler.ceiling);
-      }
+    if (Kind* kind = walk.backfill ? walk.backfill->next() : nullptr) {
+      best = Queue::firstOf(*kind);
     }
     for (auto sibling = walk.siblings.begin(); sibling != walk.siblings.end();) {
       const std::optional<Slot> slot = state_.queue.find(*sibling);
@@ -193,7 +131,13 @@ class Pass {
   // Returns true if it has parked the job.
   bool parkIfBarred(Walk& walk, const Slot& slot, const View& view) {
     const Kind& kind = *slot.kind;
-    if (walk.isFilling && kind.payer->binding.empty()) {
+    // In a gap, only a job that would start is parked. So it makes no difference which others are ruled out early.
+    const Quest quest{*kind.demand, kind.length, view};
+    const auto mayStart = [&] {
+      return kind.demand->footprint.mayPreempt ? !openPools(state_, quest, true).empty()
+                                               : fitNow(state_, quest, false).has_value();
+    };
+    if (walk.backfill && (kind.payer->binding.empty() || !mayStart())) {
       return false;
     }
     const Prospect& prospect = prospectOf(state_, *kind.demand);
@@ -303,17 +247,19 @@ class Pass {
     std::optional<Choices> choices = hasPlan ? fit(slot, {own, walk.partition}, own) : std::nullopt;
     if (choices = choices || isKept ? std::move(choices) : fit(slot, view, own); choices) {
       start(slot, own, *choices);
+      if (walk.backfill) {
+        walk.backfill->noteStart();
+      }
       return;
     }
     const bool hasClaim = elsewhere != nullptr && elsewhere->purpose == Plan::Purpose::kClaim;
-    if (kind.demand->mayPreempt && !hasClaim && walk.claims < kClaimLimit && preempt(walk, slot, own)) {
+    if (kind.demand->footprint.mayPreempt && !hasClaim && walk.claims < kClaimLimit && preempt(walk, slot, own)) {
       return;
     }
-    if (walk.isFilling && kind.place != Kind::Place::kAside) {
-      walk.fillers.pop();
-      addFiller(walk, *kind.demand, kind.length);
-    } else if (walk.isFilling || elsewhere != nullptr) {
-      setAside(walk, {&kind, slot.waiting, slot.waiting.tasks, slot.rank}, !walk.isFilling);
+    if (walk.backfill && kind.place != Kind::Place::kAside) {
+      walk.backfill->noteFailure(kind);
+    } else if (walk.backfill || elsewhere != nullptr) {
+      setAside(walk, {&kind, slot.waiting, slot.waiting.tasks, slot.rank}, !walk.backfill);
     } else if (!hasWindow(state_, *kind.demand, kind.length, false)) {
       park(walk, slot, nullptr, 0);
     } else {

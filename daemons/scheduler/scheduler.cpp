@@ -1,4 +1,3 @@
-#include "daemons/model/host_list.hpp"
 #include "daemons/scheduler/state.hpp"
 
 namespace berth::sched {
@@ -143,20 +142,17 @@ void Scheduler::reconsider() {
   noteGain(*state_);
 }
 
-void Scheduler::reserve(const Reservation& reservation) {
+void Scheduler::reserve(const Reservation& reservation, const std::vector<size_t>& hosts) {
   unreserve(reservation.name);
-  std::vector<HostId> hosts;
-  for (const std::string& name : expandHosts(reservation.nodes)) {
-    hosts.push_back(state_->machine.hostNamed(name));
-  }
-  std::erase(hosts, kNoHost);
-  std::vector<const Booking*> inTheWay;
-  for (const HostId host : hosts) {
-    std::ranges::copy(state_->machine[host].timeline.bookings(), std::back_inserter(inTheWay));
-  }
-  dropPlans(*state_, inTheWay);
-  state_->machine.reserve(
-      state_->reservations.try_emplace(reservation.name, reservation, std::move(hosts)).first->second, true);
+  const Reserved& reserved =
+      state_->reservations.try_emplace(reservation.name, reservation, std::vector<HostId>(hosts.begin(), hosts.end()))
+          .first->second;
+  state_->machine.reserve(reserved, true);
+  state_->plans.dropIf([&](const Plan& plan) {
+    return plan.start == kNever || std::ranges::any_of(plan.choices, [&](const Choice& choice) {
+             return std::ranges::count(state_->machine[choice.host].pool->calendar, &reserved) > 0;
+           });
+  });
 }
 
 void Scheduler::unreserve(const std::string& name) {
@@ -231,13 +227,16 @@ std::vector<Standing> Scheduler::standings() const {
   }
   const double delivered = accounts.all().decayed(now);
   std::vector<Standing> standings;
-  for (auto& [key, member] : accounts.members()) {
-    if (key.first != PartyKind::kQos && !key.second.empty() && key.second != kDefaultParty) {
-      const double usage = member.ledger.decayed(now);
-      standings.push_back({key.first, member.party, member.ledger.parts(now), usage,
-                           delivered > 0 ? usage / delivered : 0, accounts.fairShareOf(key.first, member, now)});
+  for (const PartyKind kind : {PartyKind::kUser, PartyKind::kGroup, PartyKind::kAccount}) {
+    for (auto& [name, member] : accounts.members(kind)) {
+      if (const double usage = member.ledger.decayed(now); !name.empty() && name != kDefaultParty) {
+        standings.push_back({kind, member.party, member.ledger.parts(now), usage, delivered > 0 ? usage / delivered : 0,
+                             accounts.fairShareOf(kind, member, now)});
+      }
     }
   }
+  std::ranges::sort(standings, {},
+                    [](const Standing& standing) { return std::tie(standing.kind, standing.party.name); });
   return standings;
 }
 

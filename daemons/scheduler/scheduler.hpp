@@ -89,8 +89,8 @@ class Scheduler {
   void setHost(size_t host, Service service, const Hardware& hardware);
   // After a partition's state has changed.
   void reconsider();
-  // Its nodes are known. It takes the place of one with that name.
-  void reserve(const Reservation& reservation);
+  // It takes the place of one with that name.
+  void reserve(const Reservation& reservation, const std::vector<size_t>& hosts);
   void unreserve(const std::string& name);
   [[nodiscard]] const Parties& parties() const;
   [[nodiscard]] const Party& party(PartyKind kind, const std::string& name) const;

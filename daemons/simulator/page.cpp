@@ -102,7 +102,7 @@ Plot meansOf(Plot plot, const std::vector<Result>& results, PlaceOf placeOf, Val
   for (const Result& result : results) {
     std::vector<double>& line = plot.lines.emplace_back(plot.labels.size());
     std::vector<double> counts(line.size());
-    for (const Outcome& outcome : result.outcomes) {
+    for (const Replayed& outcome : result.outcomes) {
       const size_t place = std::min<size_t>(placeOf(outcome), line.size() - 1);
       line[place] += std::invoke(valueOf, outcome);
       ++counts[place];
@@ -121,7 +121,7 @@ Plot waitsOf(const std::vector<Result>& results) {
     std::vector<double>& line = plot.lines.emplace_back();
     for (const Seconds wait : kWaits) {
       const auto count =
-          std::ranges::count_if(result.outcomes, [&](const Outcome& outcome) { return outcome.wait > wait; });
+          std::ranges::count_if(result.outcomes, [&](const Replayed& outcome) { return outcome.wait > wait; });
       line.push_back(100 * static_cast<double>(count) / static_cast<double>(result.outcomes.size()));
     }
   }
@@ -130,7 +130,7 @@ Plot waitsOf(const std::vector<Result>& results) {
 
 std::vector<Plot> plotsOf(const Trace& trace, const std::vector<Result>& results) {
   constexpr std::array<Seconds, 5> kRuns = {60, 600, 3600, 14400, 43200};
-  const auto hoursWaited = [](const Outcome& outcome) { return static_cast<double>(outcome.wait) / 3600; };
+  const auto hoursWaited = [](const Replayed& outcome) { return static_cast<double>(outcome.wait) / 3600; };
   Words widths;
   for (uint64_t most = 1, widest = std::ranges::max(trace.jobs, {}, &TraceJob::cpus).cpus; most < 4 * widest;
        most *= 4) {
@@ -141,18 +141,18 @@ std::vector<Plot> plotsOf(const Trace& trace, const std::vector<Result>& results
   for (size_t place = 0; place < kPeriods; place += kPeriods / 5) {
     days[place] = format("{:.3g}", static_cast<double>(period) * static_cast<double>(place) / 86400);
   }
-  return {
-      meansOf(
-          {"Mean bounded slowdown", "run time, up to", {"1 min", "10 min", "1 h", "4 h", "12 h", "more"}, {}, true},
-          results, [&](const Outcome& outcome) { return std::ranges::lower_bound(kRuns, outcome.run) - kRuns.begin(); },
-          &Outcome::boundedSlowdown),
-      waitsOf(results),
-      meansOf(
-          {"Mean wait by size, in hours", "CPUs, up to", widths}, results,
-          [](const Outcome& outcome) { return (std::bit_width(outcome.cpus - 1) + 1) / 2; }, hoursWaited),
-      meansOf(
-          {"Mean wait over time, in hours", "day of submission", days}, results,
-          [&](const Outcome& outcome) { return outcome.submitted / period; }, hoursWaited)};
+  return {meansOf(
+              {"Mean bounded slowdown", "run time, up to", {"1 min", "10 min", "1 h", "4 h", "12 h", "more"}, {}, true},
+              results,
+              [&](const Replayed& outcome) { return std::ranges::lower_bound(kRuns, outcome.run) - kRuns.begin(); },
+              &Replayed::boundedSlowdown),
+          waitsOf(results),
+          meansOf(
+              {"Mean wait by size, in hours", "CPUs, up to", widths}, results,
+              [](const Replayed& outcome) { return (std::bit_width(outcome.cpus - 1) + 1) / 2; }, hoursWaited),
+          meansOf(
+              {"Mean wait over time, in hours", "day of submission", days}, results,
+              [&](const Replayed& outcome) { return outcome.submitted / period; }, hoursWaited)};
 }
 
 }  // namespace

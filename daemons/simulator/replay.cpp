@@ -84,12 +84,12 @@ class Replay {
   }
 
   void summarize() {
-    const std::vector<Outcome>& outcomes = result_.outcomes;
+    const std::vector<Replayed>& outcomes = result_.outcomes;
     if (outcomes.empty()) {
       throw Error("no job of the trace could run; one was left out because {}", result_.skipped.rbegin()->first);
     }
     double work = 0;
-    for (const Outcome& outcome : outcomes) {
+    for (const Replayed& outcome : outcomes) {
       result_.meanWait += static_cast<double>(outcome.wait) / static_cast<double>(outcomes.size());
       result_.meanSlowdown += outcome.boundedSlowdown() / static_cast<double>(outcomes.size());
       result_.maxWait = std::max(result_.maxWait, outcome.wait);
@@ -99,7 +99,7 @@ class Replay {
     for (const controller::Node& node : rig_.cluster().nodes) {
       cpus += static_cast<double>(node.hardware.cpus);
     }
-    const Time first = trace_.start + std::ranges::min(outcomes, {}, &Outcome::submitted).submitted;
+    const Time first = trace_.start + std::ranges::min(outcomes, {}, &Replayed::submitted).submitted;
     result_.utilization = work / cpus / static_cast<double>(lastEnd_ - first);
   }
 
@@ -114,7 +114,7 @@ class Replay {
 
 }  // namespace
 
-double Outcome::boundedSlowdown() const {
+double Replayed::boundedSlowdown() const {
   return std::max(1.0, static_cast<double>(wait + run) / std::max(static_cast<double>(run), kShortestRun));
 }
 

@@ -6,7 +6,7 @@
 namespace berth::simulator {
 
 // A job that ran to its end. Its wait is all the time from its submission in which its last attempt did not run.
-struct Outcome {
+struct Replayed {
   Time submitted = 0;
   Seconds wait = 0;
   Seconds run = 0;
@@ -18,7 +18,7 @@ struct Outcome {
 
 struct Result {
   std::string name;
-  std::vector<Outcome> outcomes;
+  std::vector<Replayed> outcomes;
   Skipped skipped;
   uint64_t preemptions = 0;
   double meanWait = 0;

@@ -41,7 +41,7 @@ void Rig::restart(Config config) {
 }
 
 Time Rig::nextEvent() const {
-  return std::min(ends_.empty() ? kNever : ends_.begin()->first, controller::nextWallAlarm(*cluster_));
+  return std::min(ends_.empty() ? kNever : ends_.top().first, controller::nextWallAlarm(*cluster_));
 }
 
 void Rig::advance(Time time) {
@@ -50,8 +50,8 @@ void Rig::advance(Time time) {
 }
 
 void Rig::deliver() {
-  while (!ends_.empty() && ends_.begin()->first <= now()) {
-    const JobId id = ends_.extract(ends_.begin()).value().second;
+  while (!ends_.empty() && ends_.top().first <= now()) {
+    const JobId id = ends_.top().second;
     const Job& job = cluster_->jobs.at(id);
     if (hooks_.onEnd) {
       hooks_.onEnd(job);
@@ -64,6 +64,7 @@ void Rig::deliver() {
     for (size_t i = 0, count = job.run->shares.size(); i < count; ++i) {
       controller::onNodeMessage(*cluster_, *cluster_->findNode(job.run->shares[i].node), report);
     }
+    dropOutdated();
   }
 }
 
@@ -75,9 +76,20 @@ Reply Rig::call(const Caller& caller, const Call::Body& body) {
 }
 
 void Rig::setEnd(JobId id, Running& running, Time end) {
-  ends_.erase({running.end, id});
   running.end = end;
-  ends_.emplace(end, id);
+  if (end != kNever) {
+    ends_.emplace(end, id);
+  }
+  dropOutdated();
+}
+
+void Rig::dropOutdated() {
+  for (; !ends_.empty(); ends_.pop()) {
+    if (const auto found = running_.find(ends_.top().second);
+        found != running_.end() && found->second.end == ends_.top().first) {
+      return;
+    }
+  }
 }
 
 // Each of a job's nodes gets the same order, and the first counts.
@@ -118,7 +130,7 @@ bool Rig::round() {
   if (hooks_.onRound) {
     hooks_.onRound();
   }
-  return cluster_->hasMoreToStart || (!ends_.empty() && ends_.begin()->first <= now());
+  return cluster_->hasMoreToStart || (!ends_.empty() && ends_.top().first <= now());
 }
 
 void Rig::settle() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <queue>
 
 #include "daemons/controller/core/core.hpp"
 
@@ -46,13 +47,15 @@ class Rig {
   void connect();
   void obey(const Order& order);
   void setEnd(JobId id, Running& running, Time end);
+  void dropOutdated();
   void deliver();
 
   Records& records_;
   Hooks hooks_;
   std::unique_ptr<controller::Cluster> cluster_;
   std::unordered_map<JobId, Running> running_;
-  std::set<std::pair<Time, JobId>> ends_;
+  // The first is one that still holds.
+  std::priority_queue<std::pair<Time, JobId>, std::vector<std::pair<Time, JobId>>, std::greater<>> ends_;
 };
 
 }  // namespace berth::simulator

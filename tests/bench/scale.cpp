@@ -9,6 +9,7 @@
 
 #include "common/text.hpp"
 #include "daemons/host/flags.hpp"
+#include "daemons/host/heap.hpp"
 #include "daemons/model/host_list.hpp"
 #include "daemons/simulator/no_records.hpp"
 #include "daemons/simulator/rig.hpp"
@@ -27,6 +28,7 @@ struct Options {
   uint64_t nodes = 100'000;
   uint64_t jobs = 2'000'000;
   uint64_t starts = 1'000'000;
+  uint64_t pace = 1;
   std::string database;
   Words lines;
 };
@@ -50,8 +52,16 @@ class Bench {
       : options_(options),
         store_(options.database.empty() ? nullptr : std::make_unique<Store>(options.database)),
         rig_(configFor(options), store_ ? static_cast<Records&>(*store_) : none_, kStart,
-             {.onStart = [this](const Job& job) { return ++starts_, 1 + pick(job.request->timeLimit); },
-              .onRound = [this] { store_ ? store_->commit() : void(); }}) {
+             {.onStart =
+                  [this](const Job& job) {
+                    return ++starts_, shares_ += job.run->shares.size(),
+                           1 + (pick(job.request->timeLimit) / options_.pace);
+                  },
+              .onRound =
+                  [this] {
+                    preferHugePages();
+                    store_ ? store_->commit() : void();
+                  }}) {
     for (size_t i = 0; i < kUsers * kHabits; ++i) {
       habits_.push_back(habit());
     }
@@ -69,6 +79,8 @@ class Bench {
     fmt::print("{} nodes; {} jobs run and {} wait, after {:.1f} s\n", options_.nodes, running(), submitted_ - starts_,
                seconds() - began);
     const uint64_t before = starts_;
+    const Time from = rig_.now();
+    const uint64_t sharesBefore = shares_;
     double busy = 0;
     double submitting = 0;
     while (starts_ - before < options_.starts) {
@@ -78,6 +90,8 @@ class Bench {
     const auto starts = static_cast<double>(starts_ - before);
     fmt::print("{:.0f} starts a second, with the ends; {:.0f} with the submissions too; {:.1f}% of the CPUs in use\n",
                starts / busy, starts / (busy + submitting), 100 * utilization());
+    fmt::print("{:.1f} starts in a simulated second, on {:.2f} nodes each\n",
+               starts / static_cast<double>(rig_.now() - from), static_cast<double>(shares_ - sharesBefore) / starts);
     meddle();
     for (const auto& [name, longest] : longest_) {
       fmt::print("{:8.1f} ms  longest {}\n", 1000 * longest, name);
@@ -217,6 +231,7 @@ class Bench {
   std::vector<Submit> habits_;
   uint64_t submitted_ = 0;
   uint64_t starts_ = 0;
+  uint64_t shares_ = 0;
   std::map<std::string, double> longest_;
   simulator::NoRecords none_;
   std::unique_ptr<Store> store_;
@@ -234,6 +249,7 @@ int main(int count, char** words) {
         parseFlags({{"nodes", 0, "N", "Nodes", store(options.nodes, parsePositive)},
                     {"jobs", 0, "N", "Waiting jobs", store(options.jobs, parsePositive)},
                     {"starts", 0, "N", "The starts to time", store(options.starts, parsePositive)},
+                    {"pace", 0, "N", "Jobs end so many times sooner", store(options.pace, parsePositive)},
                     {"database", 0, "FILE", "Also keep the records, in this new file", store(options.database)}},
                    {"bench-scale [OPTION]... [Key=Value]...", "bench-scale --nodes 10000 SkipFullNodes=NO"},
                    {words + 1, words + count});

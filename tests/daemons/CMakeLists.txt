@@ -2,8 +2,13 @@ add_executable(berth-cluster-tests
   commands_test.cpp
   config_test.cpp
   model_test.cpp
+  policy/limits_test.cpp
   policy/placement_test.cpp
+  policy/preemption_test.cpp
+  policy/priority_test.cpp
   policy/property_test.cpp
+  policy/replay_test.cpp
+  policy/reservation_test.cpp
   policy/world.cpp
   simulation/simulated_node.cpp
   simulation/simulation_test.cpp
@@ -17,7 +22,8 @@ add_dependencies(berth-cluster-tests cluster)
 foreach(script
     as_root/cgroups as_root/full_disk as_root/partitions as_root/users
     like_slurm/arrays_and_dependencies like_slurm/batch like_slurm/control like_slurm/steps
-    running/arrays running/hooks running/interactive running/limits running/mpi running/private_cluster running/resources
+    running/arrays running/hooks running/interactive running/limits running/mpi running/policies running/preemption
+    running/private_cluster running/resources
     surviving/bad_clients surviving/crashes surviving/records)
   add_test(NAME ${script} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/${script}")
   set_tests_properties(${script} PROPERTIES

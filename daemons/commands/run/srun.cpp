@@ -1,5 +1,4 @@
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 #include "daemons/commands/run/allocation.hpp"
 #include "daemons/commands/run/attendance.hpp"
 #include "daemons/commands/run/step_session.hpp"
+#include "daemons/host/daemon.hpp"
 #include "daemons/host/process_tree.hpp"
 #include "daemons/model/host_list.hpp"
 #include "daemons/wire/sockets.hpp"
@@ -168,10 +168,7 @@ int runStep(Client& client, const JobOptions& options, const Arguments& command,
   StepPlan plan = planStep(options, command, job, step);
   plan.key = key;
   // A connection for each node. The tasks' own limit has been noted.
-  if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0) {
-    files.rlim_cur = files.rlim_max;
-    ::setrlimit(RLIMIT_NOFILE, &files);
-  }
+  allowManyFiles();
 
   StepSession session(std::move(listener), std::move(plan));
   Attendance attendance(client, [&](const Job& now) {

@@ -5,7 +5,6 @@
 #include "common/error.hpp"
 #include "common/text.hpp"
 #include "daemons/controller/core/dependencies.hpp"
-#include "daemons/controller/core/eligibility.hpp"
 #include "daemons/controller/core/parties.hpp"
 #include "daemons/controller/core/queue.hpp"
 #include "daemons/controller/core/reservations.hpp"
@@ -311,7 +310,8 @@ Submitted submit(Cluster& cluster, ClientId client, const Caller& caller, const 
   }
   Job& added = addJob(cluster, std::move(job));
   cluster.scheduler->countSubmitted(*added.request, static_cast<int64_t>(added.taskCount()));
-  unsettle(cluster, added);
+  cluster.unsaved.insert(added.id);
+  cluster.toConsider.push_back(added.id);
   splitIfCorresponding(cluster, added);
   return {added.id};
 }

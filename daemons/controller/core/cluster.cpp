@@ -6,11 +6,6 @@
 
 namespace berth::controller {
 
-Job* Cluster::findJob(JobId id) {
-  const auto found = jobs.find(id);
-  return found == jobs.end() ? nullptr : &found->second;
-}
-
 Node* Cluster::findNode(std::string_view name) {
   const std::optional<size_t> index = scheduler->findHost(name);
   return index ? &nodes[*index] : nullptr;

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <deque>
-#include <unordered_map>
 
+#include "daemons/controller/core/job_table.hpp"
 #include "daemons/scheduler/scheduler.hpp"
 #include "daemons/store/records.hpp"
 #include "daemons/wire/orders.hpp"
@@ -84,7 +84,7 @@ struct Cluster {
   Words expiredUsage;  // the records that are yet to be deleted
 
   JobId lastJobId = 0;
-  std::map<JobId, Job> jobs;  // until they have ended and given back their nodes
+  JobTable jobs;  // until they have ended and given back their nodes
   std::map<JobId, Family> families;
   std::map<Target, std::set<JobId>> dependents;
   std::map<JobId, std::set<Target>> stirred;  // what has happened to the jobs that one depends on
@@ -105,7 +105,7 @@ struct Cluster {
   Actions actions;
 
   [[nodiscard]] const Settings& settings() const { return config->settings; }
-  Job* findJob(JobId id);
+  [[nodiscard]] Job* findJob(JobId id) const { return jobs.find(id); }
   Node* findNode(std::string_view name);
   [[nodiscard]] size_t indexOf(const Node& node) const { return static_cast<size_t>(&node - nodes.data()); }
   [[nodiscard]] PartitionConfig* findPartition(std::string_view name) const;

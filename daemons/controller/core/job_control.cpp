@@ -176,9 +176,9 @@ Done cancel(Cluster& cluster, const Caller& caller, const Cancel& call) {
   }
   // A filter that names no user finds only the jobs that the caller may cancel.
   const bool takesAll = !call.filter.users.empty() || roleOf(cluster, caller) >= Role::kOperator;
-  for (auto next = cluster.jobs.upper_bound(progress.done);
+  for (auto next = cluster.jobs.after(progress.done);
        call.filter.jobs.empty() && next != cluster.jobs.end() && work < kWorkLimit; ++work) {
-    Job& job = next++->second;
+    Job& job = cluster.jobs.at(next++->first);
     progress.done = job.id;
     if (takesAll || job.request->user.uid == caller.user.uid) {
       cancelIfPassing(job, {});

@@ -187,7 +187,6 @@ void conclude(Cluster& cluster, Job& job, JobState state, Reason reason, bool re
   if (job.state != JobState::kPending && job.state != JobState::kRunning) {
     return;
   }
-  cluster.scheduler->dequeue(job);
   cluster.unsaved.insert(job.id);
   if (wasCutShort(job, state)) {
     state = JobState::kPreempted;
@@ -199,6 +198,7 @@ void conclude(Cluster& cluster, Job& job, JobState state, Reason reason, bool re
   job.reason = reason;
   job.ended = job.ended == 0 ? cluster.now.wall : job.ended;
   if (!job.run) {
+    cluster.scheduler->dequeue(job);
     finish(cluster, job);
     return;
   }

@@ -47,7 +47,7 @@ class Pager {
 
 void listQueue(const Cluster& cluster, const ListJobs& call, Pager& pager) {
   if (call.filter.jobs.empty()) {
-    auto next = cluster.jobs.upper_bound(call.after.id);
+    auto next = cluster.jobs.after(call.after.id);
     while (next != cluster.jobs.end() && pager.add({.id = next->first}, next->second, true)) {
       ++next;
     }

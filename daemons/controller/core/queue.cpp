@@ -20,8 +20,7 @@ void enterFamily(Cluster& cluster, const Job& job) {
 }  // namespace
 
 Job& addJob(Cluster& cluster, Job job) {
-  const JobId id = job.id;
-  Job& added = cluster.jobs.emplace_hint(cluster.jobs.end(), id, std::move(job))->second;
+  Job& added = cluster.jobs.add(std::move(job));
   if (added.array) {
     enterFamily(cluster, added);
     cluster.families[added.family()].running += added.run ? 1 : 0;
@@ -47,7 +46,7 @@ void removeJob(Cluster& cluster, const Job& job) {
     cluster.byName->erase(nameKey(job));
   }
   cluster.stirred.erase(job.id);
-  cluster.jobs.erase(JobId{job.id});
+  cluster.jobs.erase(job.id);
 }
 
 void renameJob(Cluster& cluster, Job& job, const std::string& name) {

@@ -61,6 +61,17 @@ std::vector<size_t> candidatesFor(const Cluster& cluster, const Reservation& res
   return all;
 }
 
+// Of a stored one, those that are still there.
+std::vector<size_t> hostsOf(const Cluster& cluster, const Reservation& reservation) {
+  std::vector<size_t> hosts;
+  for (const std::string& node : expandHosts(reservation.nodes)) {
+    if (const std::optional<size_t> host = cluster.scheduler->findHost(node)) {
+      hosts.push_back(*host);
+    }
+  }
+  return hosts;
+}
+
 // For each node, the name of a reservation that is in the way, if there is one.
 std::vector<const std::string*> rivalsOf(const Cluster& cluster, const Reservation& reservation) {
   std::vector<const std::string*> rivals(cluster.nodes.size());
@@ -69,18 +80,14 @@ std::vector<const std::string*> rivalsOf(const Cluster& cluster, const Reservati
         !overlap(reservation, other, cluster.now.wall)) {
       continue;
     }
-    for (const std::string& node : expandHosts(other.nodes)) {
-      if (const std::optional<size_t> host = cluster.scheduler->findHost(node)) {
-        rivals[*host] = &name;
-      }
-    }
+    std::ranges::for_each(hostsOf(cluster, other), [&, rival = &name](size_t host) { rivals[host] = rival; });
   }
   return rivals;
 }
 
 // One of berth.conf gets the same nodes at each start, whatever they are doing.
-std::string chooseNodes(const Cluster& cluster, const Reservation& reservation, bool isConfigured,
-                        const std::vector<size_t>& own = {}) {
+std::vector<size_t> chooseNodes(const Cluster& cluster, Reservation& reservation, bool isConfigured,
+                                const std::vector<size_t>& own = {}) {
   const std::vector<const std::string*> rivals = rivalsOf(cluster, reservation);
   const Time begin = std::max(reservation.occurrenceAfter(cluster.now.wall).begin, cluster.now.wall);
   const auto isBusy = [&](size_t host) {
@@ -123,16 +130,21 @@ std::string chooseNodes(const Cluster& cluster, const Reservation& reservation, 
           names.back());
     }
   }
-  return compressHosts(names);
+  reservation.nodes = compressHosts(names);
+  return hosts;
 }
 
-void install(Cluster& cluster, const Reservation& reservation) {
-  const auto found = cluster.reservations.find(reservation.name);
-  if (found == cluster.reservations.end() || encode(found->second) != encode(reservation)) {
-    cluster.scheduler->reserve(cluster.reservations[reservation.name] = reservation);
-  }
+void watchEnd(Cluster& cluster, const Reservation& reservation) {
   cluster.reservationAlarm =
       std::min(cluster.reservationAlarm, reservation.days == 0 ? reservation.occurrenceAfter(0).end : kNever);
+}
+
+void install(Cluster& cluster, const Reservation& reservation, const std::vector<size_t>& hosts) {
+  const auto found = cluster.reservations.find(reservation.name);
+  if (found == cluster.reservations.end() || encode(found->second) != encode(reservation)) {
+    cluster.scheduler->reserve(cluster.reservations[reservation.name] = reservation, hosts);
+  }
+  watchEnd(cluster, reservation);
 }
 
 void remove(Cluster& cluster, const std::string& name) {
@@ -152,8 +164,8 @@ bool isConfigured(const Cluster& cluster, const std::string& name) {
 void installConfigured(Cluster& cluster) {
   for (Reservation reservation : cluster.config->reservations) {
     if (!isOver(cluster, reservation)) {
-      reservation.nodes = chooseNodes(cluster, reservation, true);
-      install(cluster, reservation);
+      const std::vector<size_t> hosts = chooseNodes(cluster, reservation, true);
+      install(cluster, reservation, hosts);
     }
   }
 }
@@ -171,14 +183,8 @@ std::string nameFor(const Cluster& cluster, const Reservation& reservation) {
 
 Reservation draftOf(const Cluster& cluster, const ChangeReservation& call) {
   ReservationDraft draft;
-  std::vector<size_t> own;
   if (call.action == Action::kUpdate) {
     static_cast<Reservation&>(draft) = cluster.reservations.at(call.name);
-    // What runs on the nodes that it has is no reason to refuse a change.
-    for (const std::string& node : expandHosts(draft.nodes)) {
-      own.push_back(cluster.scheduler->findHost(node).value_or(SIZE_MAX));
-    }
-    std::ranges::sort(own);
   }
   for (const std::string& setting : call.settings) {
     const size_t equals = std::min(setting.find('='), setting.size());
@@ -189,10 +195,6 @@ Reservation draftOf(const Cluster& cluster, const ChangeReservation& call) {
   Reservation reservation = draft.finish(cluster.now.wall);
   if (isOver(cluster, reservation)) {
     throw Error("Invalid time specified: the reservation would be over already");
-  }
-  reservation.nodes = chooseNodes(cluster, reservation, false, own);
-  if (reservation.nodes.empty()) {
-    throw Error("the reservation would have no nodes");
   }
   return reservation;
 }
@@ -205,7 +207,8 @@ void loadReservations(Cluster& cluster) {
   for (const auto& [name, record] : cluster.records.loadFacts(kReservationFacts)) {
     try {
       if (!isConfigured(cluster, name)) {
-        install(cluster, decode<Reservation>(record));
+        const auto reservation = decode<Reservation>(record);
+        install(cluster, reservation, hostsOf(cluster, reservation));
       }
     } catch (const Error&) {
       cluster.actions.warnings.push_back(
@@ -224,7 +227,7 @@ void tendReservations(Cluster& cluster) {
   }
   cluster.reservationAlarm = kNever;
   for (const auto& [name, reservation] : std::map(cluster.reservations)) {
-    isOver(cluster, reservation) ? remove(cluster, name) : install(cluster, reservation);
+    isOver(cluster, reservation) ? remove(cluster, name) : watchEnd(cluster, reservation);
   }
 }
 
@@ -251,9 +254,16 @@ Done changeReservation(Cluster& cluster, const Caller& caller, const ChangeReser
   if (call.action == Action::kCreate && cluster.reservations.size() >= kReservationLimit) {
     throw Error("there are {} reservations, which is the limit; delete one", kReservationLimit);
   }
-  const Reservation reservation = draftOf(cluster, call);
+  Reservation reservation = draftOf(cluster, call);
+  // What runs on the nodes that it has is no reason to refuse a change.
+  const std::vector<size_t> hosts = chooseNodes(
+      cluster, reservation, false,
+      call.action == Action::kUpdate ? hostsOf(cluster, cluster.reservations.at(call.name)) : std::vector<size_t>());
+  if (hosts.empty()) {
+    throw Error("the reservation would have no nodes");
+  }
   cluster.records.saveFact(kReservationFacts, reservation.name, encode(reservation));
-  install(cluster, reservation);
+  install(cluster, reservation, hosts);
   return {call.action == Action::kCreate ? fmt::format("Reservation created: {}\n", reservation.name)
                                          : "Reservation updated.\n"};
 }

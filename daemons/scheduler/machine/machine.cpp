@@ -4,6 +4,13 @@
 
 namespace berth::sched {
 
+namespace {
+
+constexpr Time kPeriod = 64;
+static_assert(kNever % kPeriod == 0);
+
+}  // namespace
+
 std::optional<Need> Pool::needFor(const Placer& placer, const Load& load) const {
   const std::optional<Amount> amount = placer.amountFor(idleOffer(), load);
   if (!amount) {
@@ -13,7 +20,8 @@ std::optional<Need> Pool::needFor(const Placer& placer, const Load& load) const 
   return placer.shape().isExclusive ? Need{amount->cpus} : Need{amount->cpus, amount->memory, amount->gpus(total)};
 }
 
-Machine::Machine(const Config& config, std::vector<License>& licenses) : hosts_(config.nodes.size()) {
+Machine::Machine(const Config& config, std::vector<License>& licenses)
+    : hosts_(config.nodes.size()), placeInPeriod_(size()) {
   std::vector<Traits> traits;
   traits.reserve(size());
   byName_.reserve(size());
@@ -42,11 +50,18 @@ HostId Machine::hostNamed(std::string_view name) const {
   return found == byName_.end() ? kNoHost : found->second;
 }
 
-Pool& Machine::poolFor(const Traits* traits, const Hardware& hardware, const Calendar& calendar) {
+Pool* Machine::findPool(const Traits* traits, const Hardware& hardware, const Calendar& calendar) {
   for (auto [entry, end] = poolsByTraits_.equal_range(traits); entry != end; ++entry) {
     if (entry->second->hardware == hardware && entry->second->calendar == calendar) {
-      return *entry->second;
+      return &*entry->second;
     }
+  }
+  return nullptr;
+}
+
+Pool& Machine::poolFor(const Traits* traits, const Hardware& hardware, const Calendar& calendar) {
+  if (Pool* pool = findPool(traits, hardware, calendar)) {
+    return *pool;
   }
   const Resources total = Resources::numbered(hardware.memory == 0 ? 0 : hardware.cpus, hardware.memory, hardware.gres);
   pools_.push_back({traits, hardware, calendar, total, Amount::of(total, total)});
@@ -89,16 +104,27 @@ void Machine::setHost(HostId id, Service service, const Hardware& hardware) {
 }
 
 void Machine::reserve(const Reserved& reserved, bool isOn) {
+  std::map<Pool*, std::vector<HostId>> byPool;
   for (const HostId id : reserved.hosts()) {
-    const Pool& pool = *hosts_[id].pool;
-    Calendar calendar = pool.calendar;
+    byPool[hosts_[id].pool].push_back(id);
+  }
+  for (const auto& [pool, ids] : byPool) {
+    Calendar calendar = pool->calendar;
     if (isOn) {
       calendar.push_back(&reserved);
     } else {
       std::erase(calendar, &reserved);
     }
-    regroup(id, poolFor(pool.traits, pool.hardware, calendar), hosts_[id].service);
+    // A pool that is wholly in it can stay as it is, unless it would be the twin of another.
+    Pool* other = findPool(pool->traits, pool->hardware, calendar);
+    if (other == nullptr && ids.size() == pool->open.size() + pool->closed.size()) {
+      pool->calendar = calendar;
+      continue;
+    }
+    Pool& target = poolFor(pool->traits, pool->hardware, calendar);
+    std::ranges::for_each(ids, [&](HostId id) { regroup(id, target, hosts_[id].service); });
   }
+  ++version_;
 }
 
 void Machine::index(HostId id) {
@@ -121,13 +147,20 @@ void Machine::index(HostId id) {
   host.places = places;
 
   const Time firstEnd = host.service == Service::kClosed ? kNever : timeline.firstEnd();
-  if (const Time before = std::exchange(host.firstEnd, firstEnd); before != firstEnd) {
-    if (before != kNever) {
-      pool.byFirstEnd.erase({before, id});
+  const Time period = firstEnd - (firstEnd % kPeriod);
+  const Time before = std::exchange(host.period, period);
+  if (before != period && before != kNever) {
+    const auto entry = pool.byFirstEnd.find(before);
+    std::vector<HostId>& ids = entry->second;
+    placeInPeriod_[ids[placeInPeriod_[id]] = ids.back()] = placeInPeriod_[id];
+    if (ids.pop_back(); ids.empty()) {
+      pool.byFirstEnd.erase(entry);
     }
-    if (firstEnd != kNever) {
-      pool.byFirstEnd.emplace(firstEnd, id);
-    }
+  }
+  if (before != period && period != kNever) {
+    std::vector<HostId>& ids = pool.byFirstEnd[period];
+    placeInPeriod_[id] = static_cast<uint32_t>(ids.size());
+    ids.push_back(id);
   }
 }
 

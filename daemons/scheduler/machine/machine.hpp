@@ -51,8 +51,8 @@ struct Pool {
   // Of the open ones.
   Shelves shelves;
   int64_t freeCpus = 0;
-  std::set<std::pair<Time, HostId>> byFirstEnd;
-  std::map<const Caste*, Yielding> yielding;  // those that are leaving have no caste
+  std::map<Time, std::vector<HostId>> byFirstEnd;  // in periods of about a minute, by their beginning
+  std::map<const Caste*, Yielding> yielding;       // those that are leaving have no caste
 
   [[nodiscard]] Offer idleOffer(HostId host = kNoHost) const { return {host, &hardware, &total, size}; }
   // Nothing if its nodes are too small.
@@ -68,7 +68,7 @@ struct Host {
   std::vector<Tenant> tenants;
   // Where its pool has it.
   std::array<Shelves::Place, 2> places;
-  Time firstEnd = kNever;
+  Time period = kNever;
 };
 
 // The nodes: who is on each, what each is booked for, and the indexes by which a search finds them.
@@ -103,6 +103,7 @@ class Machine {
                                                       const std::function<Keeps(const Tenant&)>& keeps) const;
 
  private:
+  Pool* findPool(const Traits* traits, const Hardware& hardware, const Calendar& calendar);
   Pool& poolFor(const Traits* traits, const Hardware& hardware, const Calendar& calendar);
   void regroup(HostId id, Pool& pool, Service service);
   void index(HostId id);
@@ -113,6 +114,7 @@ class Machine {
   std::list<Pool> pools_;
   std::multimap<const Traits*, std::list<Pool>::iterator> poolsByTraits_;
   std::vector<Host> hosts_;
+  std::vector<uint32_t> placeInPeriod_;
   std::unordered_map<std::string_view, HostId> byName_;
   uint64_t version_ = 1;
 };

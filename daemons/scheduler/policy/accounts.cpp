@@ -51,9 +51,10 @@ void Accounts::resolve(PartyKind kind, const std::string& name, Member& member) 
 }
 
 Member& Accounts::member(PartyKind kind, const std::string& name) {
-  auto found = members_.find({kind, name});
-  if (found == members_.end()) {
-    found = members_.emplace(Parties::Key(kind, name), Member{{}, Ledger(settings_)}).first;
+  Members& members = members_.at(static_cast<size_t>(kind));
+  auto found = members.find(name);
+  if (found == members.end()) {
+    found = members.emplace(name, Member{{}, Ledger(settings_)}).first;
     resolve(kind, name, found->second);
   }
   return found->second;
@@ -89,8 +90,10 @@ void Accounts::connect(Payer& payer) {
 
 void Accounts::setParties(Parties parties) {
   parties_ = std::move(parties);
-  for (auto& [key, member] : members_) {
-    resolve(key.first, key.second, member);
+  for (size_t kind = 0; kind < members_.size(); ++kind) {
+    for (auto& [name, member] : members_.at(kind)) {
+      resolve(static_cast<PartyKind>(kind), name, member);
+    }
   }
   for (auto& [key, gate] : gates_) {
     gate.used = 0;
@@ -101,10 +104,17 @@ void Accounts::setParties(Parties parties) {
 }
 
 Payer& Accounts::payerOf(const Request& request) {
+  // Each job is asked about several times in a row.
+  if (latest_ != nullptr && latest_->party(PartyKind::kUser).name == request.user.name &&
+      latest_->party(PartyKind::kGroup).name == request.user.group &&
+      latest_->party(PartyKind::kAccount).name == request.account &&
+      latest_->party(PartyKind::kQos).name == (request.qos.empty() ? kNormalQos : request.qos)) {
+    return *latest_;
+  }
   key_.assign(request.user.name).append(1, '\n').append(request.user.group).append(1, '\n');
   key_.append(request.account).append(1, '\n').append(request.qos.empty() ? kNormalQos : request.qos);
   if (const auto found = payers_.find(key_); found != payers_.end()) {
-    return found->second;
+    return *(latest_ = &found->second);
   }
   Payer& payer = payers_.emplace(key_, Payer{.ended = Ledger(settings_)}).first->second;
   payer.members = {&member(PartyKind::kUser, request.user.name), &member(PartyKind::kGroup, request.user.group),

@@ -66,7 +66,7 @@ struct Payer {
 // Who has used and is using what, and what each may.
 class Accounts {
  public:
-  using Members = std::map<Parties::Key, Member>;
+  using Members = std::unordered_map<std::string, Member>;
 
   Accounts(const Settings& settings, Parties parties)
       : settings_(settings), parties_(std::move(parties)), all_(settings) {}
@@ -93,7 +93,7 @@ class Accounts {
   // Returns false if it no longer counts.
   bool restore(const UsageRecord& record, Time now);
   std::vector<UsageRecord> takeUnsaved(Time now);
-  Members& members() { return members_; }
+  Members& members(PartyKind kind) { return members_.at(static_cast<size_t>(kind)); }
   Ledger& all() { return all_; }
 
  private:
@@ -102,11 +102,12 @@ class Accounts {
 
   const Settings& settings_;
   Parties parties_;
-  Members members_;
+  std::array<Members, kPartyKinds.size()> members_;
   std::unordered_map<std::string, Payer> payers_;
   std::map<std::tuple<PartyKind, std::string, Measure, std::optional<std::string>>, Gate> gates_;
   Ledger all_;
   std::set<Payer*> unsaved_;
+  Payer* latest_ = nullptr;
   std::string key_;  // keeps its room
 };
 

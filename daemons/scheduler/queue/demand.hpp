@@ -12,17 +12,24 @@ struct Prospect {
   Usage usage{};  // of one job there
 };
 
+// The least that a demand's jobs need, for a glance that touches nothing else.
+struct Footprint {
+  int64_t cpus = 0;
+  int64_t cpusOnOneNode = 0;
+  Seats seats;  // of one licence that has a single instance, if that shortcut is on
+  bool mayPreempt = false;
+};
+
 // What jobs want of the nodes of one partition, whoever they belong to and however long they are. If one of them does
 // not fit, no longer one does.
 struct Demand {
   size_t partition = 0;
+  Footprint footprint;
+  int64_t tier = 0;
+  const Party* preemptingQos = nullptr;
   Placer placer;
   std::vector<LicenseWish> licenses;
   Access access;
-  int64_t tier = 0;
-  const Party* preemptingQos = nullptr;
-  bool mayPreempt = false;
-  int64_t cpus = 0;  // at least
 
   // Each is as of a version of the machine.
   mutable std::vector<const Pool*> pools;
@@ -31,13 +38,14 @@ struct Demand {
   mutable uint64_t prospectVersion = 0;
 
   Ranking ranking;
-  std::optional<Rank> rank;  // by which its partition lists it
+  Kind* first = nullptr;     // unless it is stuck
+  std::optional<Rank> rank;  // of that, by which its partition lists it
   bool isStuck = false;
   size_t kinds = 0;
   const std::string* key = nullptr;
 
   [[nodiscard]] Demand pinnedTo(const Choices& choices) const {
-    return {partition, placer.pinnedTo(choices), licenses, access};
+    return {.partition = partition, .placer = placer.pinnedTo(choices), .licenses = licenses, .access = access};
   }
 };
 

@@ -6,7 +6,8 @@
 namespace berth::sched {
 namespace {
 
-constexpr size_t kRankedEachSecond = 500;
+constexpr size_t kRankedEachSecond = 1000;
+constexpr double kSmallChange = 0.5;
 constexpr Time kLongestRound = 300;
 constexpr size_t kRankedAtOnce = 5000;
 constexpr size_t kLetGoAtOnce = 256;
@@ -33,16 +34,23 @@ Demand Queue::makeDemand(const Request& request, size_t partition) const {
   }
   shape.minNodes = config.minNodes > 1 ? std::max(shape.minNodes, config.minNodes) : shape.minNodes;
   const auto cpus = static_cast<int64_t>(shape.cpuCount());
+  const uint64_t tasks = std::max<uint64_t>(shape.tasks == 0 && !shape.overcommits ? shape.tasksPerNode : 1, 1);
+  const auto cpusOnOneNode = static_cast<int64_t>(tasks * std::max<uint64_t>(shape.cpusPerTask, 1));
   const Member& qos = state_.accounts.member(PartyKind::kQos, request.qosName());
-  return {
+  Demand demand{
       partition,
-      Placer(std::move(shape), Spread::kJob, [&](const std::string& name) { return state_.machine.hostNamed(name); }),
-      wishesFor(request.licenses, state_.licenses),
-      {request.reservation, magnetsFor(request, state_)},
+      {cpus, cpusOnOneNode, {}, qos.level > 0 || state_.tenancy.hasPreyBelow(config)},
       tierOf(config, qos.level),
       qos.level > 0 ? &qos.party : nullptr,
-      qos.level > 0 || state_.tenancy.hasPreyBelow(config),
-      cpus};
+      Placer(std::move(shape), Spread::kJob, [&](const std::string& name) { return state_.machine.hostNamed(name); }),
+      wishesFor(request.licenses, state_.licenses),
+      {request.reservation, magnetsFor(request, state_)}};
+  for (const LicenseWish& wish : demand.licenses) {
+    if (wish.instances.size() == 1 && state_.config.settings.checksLicensesFirst) {
+      demand.footprint.seats = {wish.instances[0], wish.count};
+    }
+  }
+  return demand;
 }
 
 Demand& Queue::demandFor(const Request& request, size_t partition) {
@@ -108,7 +116,7 @@ std::optional<Slot> Queue::find(Slot slot) const {
 }
 
 void Queue::relist(Demand& demand) {
-  const Kind* first = demand.isStuck ? nullptr : demand.ranking.first();
+  const Kind* first = demand.first = demand.isStuck ? nullptr : demand.ranking.first();
   const std::optional<Rank> rank = first != nullptr ? std::optional(first->rank) : std::nullopt;
   if (rank == demand.rank) {
     return;
@@ -118,7 +126,7 @@ void Queue::relist(Demand& demand) {
     line.erase(*demand.rank);
   }
   if (rank) {
-    line.emplace(*rank, &demand);
+    line.emplace(*rank, Entry{&demand, demand.footprint});
   }
   demand.rank = rank;
 }
@@ -185,13 +193,14 @@ bool Queue::remove(const Job& job) {
   bool wasThere = false;
   for (auto [entry, end] = byRequest_.equal_range(&*job.request); entry != end; ++entry) {
     Kind& kind = *entry->second;
-    const auto found = kind.jobs.find({job.eligible(), job.id});
+    const bool isFirst = !kind.jobs.empty() && kind.rank.job == job.id;
+    const auto found = isFirst ? kind.jobs.begin() : kind.jobs.find({job.eligible(), job.id});
     if (found == kind.jobs.end()) {
       continue;
     }
     wasThere = true;
     state_.accounts.stir(*kind.payer);
-    if (found != kind.jobs.begin()) {
+    if (!isFirst) {
       kind.jobs.erase(found);
       continue;
     }
@@ -265,11 +274,15 @@ void Queue::refresh(int64_t& budget) {
     budget -= kCostOfRefiling;
   }
   const Time elapsed = std::min(std::abs(state_.now - std::exchange(refreshedAt_, state_.now)), kLongestRound);
-  const size_t due =
-      std::clamp(kinds_.size() * static_cast<size_t>(elapsed) / kLongestRound, kRankedEachSecond, kRankedAtOnce);
+  // In a long queue, the others' ranks are too old for a small change to matter.
+  const bool isLong = kinds_.size() > kRankedEachSecond;
+  const size_t due = isLong
+                         ? std::min((kinds_.size() * static_cast<size_t>(elapsed) / kLongestRound) + 1, kRankedAtOnce)
+                         : kinds_.size();
   for (size_t count = elapsed == 0 || isRefiling() ? 0 : std::min(due, kinds_.size()); count > 0; --count) {
     Kind& kind = takeNext();
-    if (const Rank rank = rankOf(kind, *kind.jobs.begin()); rank != kind.rank) {
+    if (const Rank rank = rankOf(kind, *kind.jobs.begin());
+        std::abs(rank.key - kind.rank.key) > (isLong ? kSmallChange : 0)) {
       takeOut(kind);
       kind.rank = rank;
       putIn(kind);

@@ -13,7 +13,11 @@ struct State;
 // grows with the different shapes, and not with the jobs.
 class Queue {
  public:
-  using Line = std::map<Rank, Demand*>;
+  struct Entry {
+    Demand* demand = nullptr;
+    Footprint footprint;
+  };
+  using Line = std::map<Rank, Entry>;
 
   Queue(State& state, size_t partitions) : state_(state), lines_(partitions) {}
 

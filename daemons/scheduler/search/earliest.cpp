@@ -106,7 +106,7 @@ class PoolSweep {
          (!isAmple_ || next == last);
          last = next) {
       if (next == nextEnd()) {
-        meet(nextEnd_++->second, time);
+        std::ranges::for_each(nextEnd_++->second, [&](HostId host) { meet(host, time); });
       } else {
         const HostId host = events_.top().second;
         events_.pop();
@@ -168,7 +168,8 @@ class PoolSweep {
     ++effort_.work;
     // A busy node stays so for as long as it has all of its jobs.
     const Host& node = effort_.state.machine[host];
-    const Time first = firstRoom(host, node.service == Service::kBusy ? std::max(time, node.firstEnd) : time, need_);
+    const Time first =
+        firstRoom(host, node.service == Service::kBusy ? std::max(time, node.timeline.firstEnd()) : time, need_);
     if (first == time) {
       examine(host, time);
     } else if (first < kNever) {
@@ -218,7 +219,7 @@ class PoolSweep {
   Time opensAt_ = 0;
   size_t reopenings_ = 0;
   bool hasBegun_ = false;
-  std::set<Event>::const_iterator nextEnd_;
+  std::map<Time, std::vector<HostId>>::const_iterator nextEnd_;
   std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
   std::unordered_map<HostId, Load> rooms_;
   Tally tally_;

@@ -328,7 +328,7 @@ TEST(AnyWorkload, StartsAJobThatTakesTheAdviceOfWhy) {
     World world(configuration);
     work(world, dice, [&] {
       const auto& jobs = world.cluster().jobs;
-      const JobId id = jobs.empty() || jobs.rbegin()->second.array ? 0 : jobs.rbegin()->first;
+      const JobId id = jobs.empty() || std::prev(jobs.end())->second.array ? 0 : std::prev(jobs.end())->first;
       const std::string text = id == 0 ? "" : world.why(id);
       Words commands = split(text, '\n');
       std::erase_if(commands, [](const std::string& line) { return !line.starts_with("  "); });

@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "common/error.hpp"
 #include "daemons/simulator/rig.hpp"
 #include "daemons/store/store.hpp"
 
