@@ -328,7 +328,8 @@ Written defaultsOfPolicy(const std::string& policy) {
       {"fairshare", {}},
       {"easy", {{"FSWeight", "0"}}},
       {"sjbf", {{"FSWeight", "0"}, {"BackfillPolicy", "SHORTEST"}}},
-      {"responsive", {{"ResponseWeight", "10000000"}, {"OverdueAfter", "36:00:00"}}}};
+      {"responsive",
+       {{"ResponseWeight", "10000000"}, {"OverdueAfter", "2-0"}, {"QueueTimeWeight", "0.01"}, {"FSWeight", "0"}}}};
   return defaults.at(policy);
 }
 

@@ -88,8 +88,10 @@ struct UsageRecord {
 
   Words names;  // by PartyKind
   std::vector<Part> parts;
-  int64_t pace = 0;  // in thousandths; see Payer
-  BERTH_FIELDS(names, parts, pace)
+  // In millionths; see Payer.
+  int64_t pace = 0;
+  uint64_t haste = 0;
+  BERTH_FIELDS(names, parts, pace, haste)
 
   [[nodiscard]] bool isSound() const { return names.size() == kPartyKinds.size(); }
 };

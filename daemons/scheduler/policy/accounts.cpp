@@ -169,6 +169,7 @@ void Accounts::stopCharging(Payer& payer, Window window, int64_t cpus, Time now)
 void Accounts::notePace(Payer& payer, Seconds ran, Seconds limit) {
   const auto length = [](Seconds seconds) { return static_cast<double>(std::max(seconds, kShortestRun)); };
   payer.pace = (kPaceMemory * payer.pace) + ((1 - kPaceMemory) * std::min(std::log(length(ran) / length(limit)), 0.0));
+  payer.haste = (kPaceMemory * payer.haste) + ((1 - kPaceMemory) / length(ran));
 }
 
 // Users count even with no target. It is then the same for all, and so zero will do.
@@ -201,7 +202,8 @@ bool Accounts::restore(const UsageRecord& record, Time now) {
   const Words& names = record.names;
   Payer& payer = payerOf({.user = {.name = names[0], .group = names[1]}, .account = names[2], .qos = names[3]});
   payer.ended = trial;
-  payer.pace = static_cast<double>(record.pace) / 1000;
+  payer.pace = std::min(static_cast<double>(record.pace) / 1e6, 0.0);
+  payer.haste = static_cast<double>(record.haste) / 1e6;
   for (size_t kind = 0; kind < kCharged; ++kind) {
     payer.members.at(kind)->ledger.add(record.parts);
   }
@@ -212,8 +214,8 @@ bool Accounts::restore(const UsageRecord& record, Time now) {
 std::vector<UsageRecord> Accounts::takeUnsaved(Time now) {
   std::vector<UsageRecord> records;
   for (Payer* payer : std::exchange(unsaved_, {})) {
-    UsageRecord& record =
-        records.emplace_back(UsageRecord{{}, payer->ended.parts(now), std::lround(payer->pace * 1000)});
+    UsageRecord& record = records.emplace_back(UsageRecord{
+        {}, payer->ended.parts(now), std::lround(payer->pace * 1e6), static_cast<uint64_t>(payer->haste * 1e6)});
     std::ranges::transform(payer->members, std::back_inserter(record.names),
                            [](const Member* member) { return member->party.name; });
   }

@@ -50,8 +50,9 @@ struct Payer {
   std::vector<Gate*> binding;  // those of them that it is not exempt from
   Usage used{};
   Ledger ended;
-  // The logarithm of the part of their limits that its latest jobs have needed.
+  // Running means over its jobs that have ended: of the logarithm of run time over limit, and of one over run time.
   double pace = 0;
+  double haste = 0.002;
   double fairShare = 0;
   Time fairShareAt = 0;
 

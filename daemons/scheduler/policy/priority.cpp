@@ -11,7 +11,6 @@ constexpr double kHighest = 1e9;
 constexpr double kOverdue = 5e8;
 constexpr double kBestResponse = 4e8;
 constexpr double kShortestRun = 10;
-constexpr double kHeadStart = 600;
 // A job as wide as its partition is overdue this much sooner, since the nodes then take long to empty.
 constexpr double kWideAllowance = 0.6;
 
@@ -50,9 +49,10 @@ Terms<double> termsOf(const Claimant& job, const Settings& settings, Time now) {
       waited > static_cast<double>(settings.overdueAfter) * (1 - (kWideAllowance * width))) {
     terms.overdue = kOverdue;
   } else if (settings.responseWeight > 0) {
+    // Smith's rule: what a second's wait does to its slowdown, over the room that it takes. The root tempers the guess.
     const double expectedRun = std::max(limit * std::exp(job.payer.pace), kShortestRun);
-    terms.response =
-        std::min(settings.responseWeight * std::sqrt((waited + kHeadStart) / cpus) / expectedRun, kBestResponse);
+    terms.response = std::min(
+        settings.responseWeight * std::sqrt((job.payer.haste + (1 / limit)) / expectedRun) / width, kBestResponse);
   }
   return terms;
 }
