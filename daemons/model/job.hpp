@@ -28,8 +28,11 @@ struct Request {
   std::string qos;             // empty for the normal one
   std::string reservation;
   std::vector<Gres> licenses;
+  // What else let it into that reservation.
+  std::string listedGroup;
+  bool isByAdmin = false;
   BERTH_FIELDS(user, partitions, account, shape, timeLimit, nice, isBatch, mayRequeue, outlivesOwner, qos, reservation,
-               licenses)
+               licenses, listedGroup, isByAdmin)
 
   [[nodiscard]] bool isSound() const;
   [[nodiscard]] std::string qosName() const { return qos.empty() ? std::string(kNormalQos) : qos; }

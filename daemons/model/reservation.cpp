@@ -5,6 +5,7 @@
 
 #include "common/error.hpp"
 #include "common/text.hpp"
+#include "daemons/model/job.hpp"
 
 namespace berth {
 namespace {
@@ -102,11 +103,16 @@ Window Reservation::occurrenceAfter(Time time) const {
   }
 }
 
-bool Reservation::lists(const std::string& user, const Words& groupsOfUser, const std::string& account,
-                        const std::string& qosOfJob) const {
-  return std::ranges::count(users, user) + std::ranges::count(accounts, account) + std::ranges::count(qos, qosOfJob) >
-             0 ||
-         std::ranges::find_first_of(groups, groupsOfUser) != groups.end();
+bool Reservation::lists(const Request& request) const {
+  using std::ranges::count;
+  return count(users, request.user.name) + count(groups, request.user.group) + count(groups, request.listedGroup) +
+             count(accounts, request.account) + count(qos, request.qosName()) >
+         0;
+}
+
+bool Reservation::admits(const Request& request) const {
+  return lists(request) || (isMaintenance && request.isByAdmin) ||
+         (request.timeLimit != kUnlimited && request.timeLimit <= maxTime);
 }
 
 std::string Reservation::daysText() const {

@@ -4,6 +4,8 @@
 
 namespace berth {
 
+struct Request;
+
 // Later than anything that is planned.
 constexpr Time kNever = Time{1} << 40;
 
@@ -43,8 +45,9 @@ struct Reservation {
   // The first occurrence that ends after that time.
   [[nodiscard]] Window occurrenceAfter(Time time) const;
   // One match in any of its lists is enough.
-  [[nodiscard]] bool lists(const std::string& user, const Words& groupsOfUser, const std::string& account,
-                           const std::string& qosOfJob) const;
+  [[nodiscard]] bool lists(const Request& request) const;
+  // Whether a job may name it.
+  [[nodiscard]] bool admits(const Request& request) const;
   // As in MON,TUE
   [[nodiscard]] std::string daysText() const;
 };

@@ -1,6 +1,6 @@
 #include "daemons/scheduler/backfill.hpp"
 
-#include "daemons/scheduler/search/present.hpp"
+#include "daemons/scheduler/search/eviction.hpp"
 
 namespace berth::sched {
 
@@ -91,8 +91,10 @@ void Backfill::noteStart() {
 }
 
 // Mostly it is not the length that is in the way.
-void Backfill::noteFailure(const Kind& kind) {
-  const bool mayFitIfShorter = kind.demand->footprint.mayPreempt || fitNow(state_, {*kind.demand, 1, {}}, false);
+void Backfill::noteFailure(const Kind& kind, bool mayEvict) {
+  const bool mayFitIfShorter =
+      fitNow(state_, {*kind.demand, 1}, false) ||
+      (mayEvict && kind.demand->footprint.mayPreempt && findEviction(state_, {*kind.demand, 1}));
   heap_.front().ceiling = mayFitIfShorter ? kind.length : 0;
 }
 

@@ -14,7 +14,7 @@ class Backfill {
   // It stays the same until its first job has started, it is parked, or it has failed.
   Kind* next();
   void noteStart();
-  void noteFailure(const Kind& kind);
+  void noteFailure(const Kind& kind, bool mayEvict);
 
  private:
   // What is free. A glance at it rules out most demands, which is much quicker than a search.

@@ -28,7 +28,8 @@ Forecast forecastOf(const State& state, const Plan& plan, size_t ahead) {
 bool isBarred(State& state, const Slot& slot) {
   const Kind& kind = *slot.kind;
   const Prospect& prospect = prospectOf(state, *kind.demand);
-  return prospect.obstacle != Reason::kNone || kind.payer->gateAgainst(prospect.usage, slot.rank, {}) != nullptr ||
+  return !state.config.partitions[kind.demand->partition].startsJobs() || prospect.obstacle != Reason::kNone ||
+         kind.payer->gateAgainst(prospect.usage, slot.rank, {}, 0) != nullptr ||
          !hasWindow(state, *kind.demand, kind.length, false);
 }
 
@@ -43,6 +44,10 @@ std::map<JobId, Forecast> makeForecasts(State& state) {
       slots.push(Queue::firstOf(*entry->second.demand->first));
     }
   }
+  for (auto kind = state.queue.stuckKinds().begin();
+       kind != state.queue.stuckKinds().end() && state.queue.stuckKinds().size() <= kJobLimit; ++kind) {
+    slots.push(Queue::firstOf(**kind));
+  }
   std::map<JobId, Forecast> forecasts;
   std::map<JobId, size_t> partitionOf;
   for (const auto& [job, plan] : state.plans.byJob) {
@@ -56,7 +61,9 @@ std::map<JobId, Forecast> makeForecasts(State& state) {
     Kind& kind = *slot.kind;
     const JobId job = slot.waiting.job;
     const size_t partition = kind.demand->partition;
-    if (Kind* next = slot.task == 0 && job == kind.rank.job ? kind.demand->ranking.after(kind.rank) : nullptr) {
+    if (Kind* next = slot.task == 0 && job == kind.rank.job && kind.place == Kind::Place::kRanked
+                         ? kind.demand->ranking.after(kind.rank)
+                         : nullptr) {
       slots.push(Queue::firstOf(*next));
     }
     const bool isHere = partitionOf.try_emplace(job, partition).first->second == partition;

@@ -53,24 +53,20 @@ Reason obstacleOf(State& state, const Kind& kind) {
   if (prospect.obstacle != Reason::kNone) {
     return prospect.obstacle;
   }
-  if (const Gate* gate = kind.payer->gateAgainst(prospect.usage, kind.rank, {.isBlind = true})) {
+  if (const Gate* gate = kind.payer->gateAgainst(prospect.usage, kind.rank, {}, 0)) {
     return reasonFor(*gate);
   }
   if (kind.place == Kind::Place::kAtGate) {
     return reasonFor(*kind.gate);
   }
   const Quest quest{demand, kind.length, {.isBlind = true}};
-  const auto isShortOfNodes = [&](bool checksLicenses) {
-    const std::vector<const Pool*> pools = openPools(state, quest, checksLicenses);
-    return pools.size() < demand.pools.size() && !fitOnIdle(state, demand, pools, false);
-  };
-  if (!state.reservations.empty() && isShortOfNodes(false)) {
+  if (!state.reservations.empty() && isShutOut(state, quest, false)) {
     const bool isMaintenance = std::ranges::any_of(reservationsAgainst(state, kind), [&](const std::string& name) {
       return state.reservations.at(name)->isMaintenance;
     });
     return isMaintenance && demand.access.named.empty() ? Reason::kMaintenance : Reason::kReservation;
   }
-  return !demand.licenses.empty() && isShortOfNodes(true) ? Reason::kLicenses : Reason::kPriority;
+  return !demand.licenses.empty() && isShutOut(state, quest, true) ? Reason::kLicenses : Reason::kPriority;
 }
 
 size_t indexOf(const State& state, const PartitionConfig& partition) {
@@ -113,7 +109,7 @@ Reason Scheduler::whyWaiting(const Job& job) const {
 std::optional<Restraint> Scheduler::restraintOn(const Job& job) const {
   for (const Kind* kind : state_->queue.kindsOf(job)) {
     const Usage& need = prospectOf(*state_, *kind->demand).usage;
-    const Gate* gate = kind->payer->gateAgainst(need, kind->rank, viewOf(*state_, job.id));
+    const Gate* gate = kind->payer->gateAgainst(need, kind->rank, viewOf(*state_, job.id), state_->now + kind->length);
     if (gate = gate != nullptr ? gate : kind->gate; gate != nullptr) {
       return restraintOf(*gate, need);
     }
@@ -146,7 +142,7 @@ bool Scheduler::wouldStart(const Request& request, const Job* job, bool ignoresP
   bool starts = false;
   state.forEachPartition(request, [&](size_t partition) {
     const auto isAhead = [&](const auto& entry) {
-      return entry.second.partition == partition && view.sees(entry.second);
+      return entry.second.partition == partition && !entry.second.isExtra && view.sees(entry.second);
     };
     if (!state.config.partitions[partition].startsJobs() ||
         (state.config.settings.backfill == BackfillPolicy::kNone && std::ranges::any_of(state.plans.byJob, isAhead))) {

@@ -14,12 +14,17 @@ constexpr size_t kWorkInOneUnit = 3;
 // A plan is made again once enough has been freed to pay for that. On a small cluster, that is at once.
 constexpr size_t kFreeWork = 2000;
 constexpr size_t kWorkForEachShare = 8;
-constexpr size_t kClaimLimit = 100;  // in a partition
+// In a partition.
+constexpr size_t kClaimLimit = 100;
+constexpr size_t kExtraLimit = 16;
+// The nodes that a pass looks at for jobs below those that have plans.
+constexpr uint64_t kEvictionWorkLimit = 5000;
 
 // How far the pass has got in one partition.
 struct Walk {
   size_t partition = 0;
   size_t plans = 0;
+  size_t extras = 0;
   size_t claims = 0;
   std::vector<Slot> siblings;  // the next of each kind whose earlier jobs have plans
   std::optional<Backfill> backfill;
@@ -146,7 +151,7 @@ class Pass {
       std::erase_if(walk.siblings, [&](const Slot& sibling) { return sibling.kind == &kind; });
       return true;
     }
-    Gate* gate = kind.payer->gateAgainst(prospect.usage, slot.rank, view);
+    Gate* gate = kind.payer->gateAgainst(prospect.usage, slot.rank, view, state_.now + kind.length);
     if (gate != nullptr) {
       const int64_t need = prospect.usage.at(gate->measure);
       park(walk, slot, need <= gate->limit ? gate : nullptr, need);
@@ -182,8 +187,14 @@ class Pass {
     actor_.start(std::move(chosen));
   }
 
+  [[nodiscard]] bool mayEvictMore() const { return state_.evictionWork < evictionWorkBefore_ + kEvictionWorkLimit; }
+
   // Returns true if the job has started, or has a claim.
   bool preempt(Walk& walk, const Slot& slot, const Plan* own) {
+    if (walk.claims >= kClaimLimit || (walk.backfill && !mayEvictMore()) ||
+        !actor_.wouldStart(slot.waiting.job, claimants_)) {
+      return false;
+    }
     const Quest quest{*slot.kind->demand, slot.kind->length, {own}};
     std::optional<Eviction> eviction = findEviction(state_, quest);
     if (!eviction || !isWithinLimits(state_, quest, applicant(slot), eviction->choices)) {
@@ -196,6 +207,7 @@ class Pass {
       havePlansChanged_ = havePlansChanged_ || !eviction->victims.empty();
       setAside(walk, slot, true);
       ++walk.claims;
+      claimants_.push_back(job);
     }
     for (const Victim& victim : eviction->victims) {
       actor_.preempt(victim, job);
@@ -208,7 +220,7 @@ class Pass {
   }
 
   // A plan only ever moves to an earlier time, for as long as it can be kept.
-  void plan(const Slot& slot, Plan* own, bool isKept) {
+  Plan& plan(const Slot& slot, Plan* own, bool isKept) {
     const bool isSound = isKept || (own != nullptr && own->start == kNever);
     const size_t credit = isSound && state_.freed > own->freedBefore
                               ? kFreeWork + (kWorkForEachShare * (state_.freed - own->freedBefore))
@@ -218,13 +230,13 @@ class Pass {
       Plan made = planWithinLimits(state_, {*slot.kind->demand, slot.kind->length, view}, applicant(slot));
       budget_ -= static_cast<int64_t>(made.work / kWorkInOneUnit);
       if (!isKept || made.start <= own->start) {
-        state_.plans.add(slot.waiting.job, *slot.kind, std::move(made), own);
         havePlansChanged_ = true;
-        return;
+        return state_.plans.add(slot.waiting.job, *slot.kind, std::move(made), own);
       }
       own->freedBefore = state_.freed;
     }
     own->isConfirmed = true;
+    return *own;
   }
 
   void step(Walk& walk, const Slot& slot) {
@@ -253,21 +265,36 @@ class Pass {
       return;
     }
     const bool hasClaim = elsewhere != nullptr && elsewhere->purpose == Plan::Purpose::kClaim;
-    if (kind.demand->footprint.mayPreempt && !hasClaim && walk.claims < kClaimLimit && preempt(walk, slot, own)) {
+    if (kind.demand->footprint.mayPreempt && !hasClaim && preempt(walk, slot, own)) {
       return;
     }
     if (walk.backfill && kind.place != Kind::Place::kAside) {
-      walk.backfill->noteFailure(kind);
+      walk.backfill->noteFailure(kind, mayEvictMore());
     } else if (walk.backfill || elsewhere != nullptr) {
       setAside(walk, {&kind, slot.waiting, slot.waiting.tasks, slot.rank}, !walk.backfill);
-    } else if (!hasWindow(state_, *kind.demand, kind.length, false)) {
-      park(walk, slot, nullptr, 0);
     } else {
-      plan(slot, own, isKept);
-      setAside(walk, slot, true);
-      if (++walk.plans == settings_.reservationDepth || settings_.backfill == BackfillPolicy::kNone) {
-        beginFilling(walk);
-      }
+      planOrPark(walk, slot, own, isKept);
+    }
+  }
+
+  // A job that reservations keep out for now leaves the usual plans to others. A few such have extra ones.
+  void planOrPark(Walk& walk, const Slot& slot, Plan* own, bool isKept) {
+    const Kind& kind = *slot.kind;
+    const bool isExtra = own != nullptr && own->start != kNever
+                             ? own->isExtra
+                             : !state_.reservations.empty() && isShutOut(state_, {*kind.demand, kind.length}, false);
+    if ((isExtra && own == nullptr && walk.extras >= kExtraLimit) ||
+        !hasWindow(state_, *kind.demand, kind.length, false)) {
+      park(walk, slot, nullptr, 0);
+      return;
+    }
+    Plan& made = plan(slot, own, isKept);
+    made.isExtra = isExtra || (made.start == kNever && walk.extras < kExtraLimit);
+    setAside(walk, slot, made.start != kNever);
+    if (made.isExtra) {
+      ++walk.extras;
+    } else if (++walk.plans == settings_.reservationDepth || settings_.backfill == BackfillPolicy::kNone) {
+      beginFilling(walk);
     }
   }
 
@@ -278,6 +305,8 @@ class Pass {
   bool looksAtAll_;
   std::unordered_set<Demand*> touched_;
   bool havePlansChanged_ = false;
+  uint64_t evictionWorkBefore_ = state_.evictionWork;
+  std::vector<JobId> claimants_;
   std::vector<Kind*> aside_;
 };
 

@@ -20,6 +20,7 @@ struct Plan : Booking {
   std::vector<Seats> seats;
   const Payer* payer = nullptr;
   std::vector<Gate*> gates;
+  bool isExtra = false;  // more than other jobs keeps it out, so it is not one of ReservationDepth
   bool isStale = false;  // it can no longer be kept
   // What it took to make, and how many shares had been given back by then.
   size_t work = 0;

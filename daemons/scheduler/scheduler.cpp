@@ -62,14 +62,17 @@ bool Scheduler::run(Actor& actor, int64_t& budget) {
   }
   state.hasGained = state.hasGained || nextAlarm() <= state.now;
   if (state.nextAlarm <= state.now) {
+    state.mayUnstick = true;
     state.nextAlarm = kNever;
     for (const auto& [name, reserved] : state.reservations) {
       state.nextAlarm = std::min(state.nextAlarm, reserved.nextChange(state.now));
     }
   }
   state.queue.sweep();
-  if (std::exchange(state.mayUnstick, false)) {
-    state.queue.unstick();
+  state.accounts.prune(state.now);
+  state.mayUnstick = state.mayUnstick && !state.queue.unstick(budget);
+  if (state.mayUnstick) {
+    return true;
   }
   if (state.queue.isRefiling()) {
     // With half of the budget, so that jobs go on starting.
@@ -222,17 +225,13 @@ std::vector<UsageRecord> Scheduler::takeUnsavedUsage() { return state_->accounts
 std::vector<Standing> Scheduler::standings() const {
   Accounts& accounts = state_->accounts;
   const Time now = state_->now;
-  for (const auto& [key, written] : accounts.parties().entries()) {
-    accounts.member(key.first, key.second);
-  }
   const double delivered = accounts.all().decayed(now);
   std::vector<Standing> standings;
-  for (const PartyKind kind : {PartyKind::kUser, PartyKind::kGroup, PartyKind::kAccount}) {
-    for (auto& [name, member] : accounts.members(kind)) {
-      if (const double usage = member.ledger.decayed(now); !name.empty() && name != kDefaultParty) {
-        standings.push_back({kind, member.party, member.ledger.parts(now), usage, delivered > 0 ? usage / delivered : 0,
-                             accounts.fairShareOf(kind, member, now)});
-      }
+  for (const auto& [kind, member] : accounts.present(now)) {
+    if (const double usage = member->ledger.decayed(now);
+        !member->party.name.empty() && member->party.name != kDefaultParty) {
+      standings.push_back({kind, member->party, member->ledger.parts(now), usage, delivered > 0 ? usage / delivered : 0,
+                           accounts.fairShareOf(kind, *member, now)});
     }
   }
   std::ranges::sort(standings, {},

@@ -33,6 +33,8 @@ class Actor {
 
   // The job, or one task of it, either occupies its shares or is dequeued.
   virtual void start(Start chosen) = 0;
+  // Whether start() would start it, after those others.
+  [[nodiscard]] virtual bool wouldStart(JobId job, const std::vector<JobId>& others) = 0;
   virtual void preempt(const Victim& victim, JobId by) = 0;
   virtual void resume(JobId job) = 0;
 };

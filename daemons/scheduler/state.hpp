@@ -30,9 +30,10 @@ struct State {
   // A job that did not fit may fit now. Otherwise a pass looks only at the demands that are touched.
   bool hasGained = true;
   bool mayUnstick = false;
-  Time nextAlarm = kNever;  // of a reservation
-  Time nextDue = kNever;    // of a plan
-  uint64_t freed = 0;       // shares, ever
+  Time nextAlarm = kNever;    // of a reservation
+  Time nextDue = kNever;      // of a plan
+  uint64_t freed = 0;         // shares, ever
+  uint64_t evictionWork = 0;  // nodes that were looked at for their victims, ever
   // Changes with anything that a waiting job's reason or forecast depends on.
   uint64_t version = 1;
   std::map<JobId, Forecast> forecasts;

@@ -36,6 +36,11 @@ Config configFor(const Options& options, const Trace& trace, const std::string& 
   };
   const auto lacks = [&](const char* key) { return toLower(text).find(key) == std::string::npos; };
   if (options.configFile.empty() ? lacks("nodename") : lacks("nodename") && lacks("include")) {
+    if (trace.cpus + trace.nodes == 0) {
+      throw Error(
+          "the trace has no MaxProcs or MaxNodes in its header; give its nodes, as in --set 'NodeName=node[1-10] "
+          "CPUs=16'");
+    }
     text += nodesOf(trace) + "\n";
   }
   if (parse().partitions.empty()) {

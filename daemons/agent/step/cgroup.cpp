@@ -157,11 +157,6 @@ bool Cgroup::hasRunOutOfMemory() const {
   return limitsMemory_ && readFile(folder_ / "memory.events").find("\noom_kill 0\n") == std::string::npos;
 }
 
-bool Cgroup::hasRunOutOfSwap() const {
-  const fs::path events = folder_ / "memory.swap.events";
-  return fs::exists(events) && readFile(events).find("\nmax 0\n") == std::string::npos;
-}
-
 void Cgroup::killAll() const { set(folder_ / "cgroup.kill", "1"); }
 
 }  // namespace berth::step

@@ -26,7 +26,6 @@ class Cgroup {
   [[nodiscard]] const fs::path& folder() const { return folder_; }
   [[nodiscard]] bool limitsMemory() const { return limitsMemory_; }
   [[nodiscard]] bool hasRunOutOfMemory() const;
-  [[nodiscard]] bool hasRunOutOfSwap() const;
   void killAll() const;
 
  private:

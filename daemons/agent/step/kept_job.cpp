@@ -16,7 +16,6 @@ namespace berth::step {
 namespace {
 
 constexpr double kSweepInterval = 0.05;
-constexpr size_t kTriesToStop = 10;
 constexpr double kTimeToTidy = 0.5;
 constexpr double kTimeToTell = 1;  // for the last line of a job that is out of memory
 
@@ -105,11 +104,7 @@ void KeptJob::pause(bool isPaused) {
   }
   if (isPaused && !pausedAt_) {
     pausedAt_ = loop::now();
-    // A process may fork before the signal reaches it.
-    for (size_t before = 0, tries = 0; tries < kTriesToStop && descendantsOf(::getpid()).size() != before; ++tries) {
-      before = descendantsOf(::getpid()).size();
-      signal({SIGSTOP, Signal::Target::kEverything});
-    }
+    keepStopped();
     setAlarms();
   } else if (!isPaused && pausedAt_) {
     pausedFor_ += loop::now() - *std::exchange(pausedAt_, std::nullopt);
@@ -118,6 +113,14 @@ void KeptJob::pause(bool isPaused) {
   }
   for (const LaunchStep& step : std::exchange(waitingSteps_, {})) {
     startStep(step);
+  }
+}
+
+// A process may fork before the signal reaches it, and its user may send it SIGCONT.
+void KeptJob::keepStopped() {
+  if (stage_ == Stage::kRunning && pausedAt_) {
+    signal({SIGSTOP, Signal::Target::kEverything});
+    stopping_.set(samplingInterval(loop::now() - *pausedAt_));
   }
 }
 
@@ -173,8 +176,7 @@ void KeptJob::checkMemory() {
   const std::vector<pid_t> processes = isConfined ? std::vector<pid_t>() : descendantsOf(::getpid());
   // In a cgroup, what is over the memory goes to swap for as long as that lasts.
   const bool isOver = isConfined ? cgroup->hasRunOutOfMemory() : useMoreThan(processes, limit);
-  const bool isOverSwap =
-      isConfined ? isOver && cgroup->hasRunOutOfSwap() && swap > 0 : !isOver && swapToMoreThan(processes, limit + swap);
+  const bool isOverSwap = isConfined ? isOver && swap > 0 : !isOver && swapToMoreThan(processes, limit + swap);
   if (isOver || isOverSwap) {
     decide(isOverSwap ? Cause::kOutOfSwap : Cause::kOutOfMemory,
            fmt::format("it used more than its {} of memory{}", formatMemory(limit),

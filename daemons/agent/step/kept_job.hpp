@@ -36,6 +36,7 @@ class KeptJob {
   void run();
   void startStep(const LaunchStep& step);
   void pause(bool isPaused);
+  void keepStopped();
   void giveNotice();
   void setAlarms();
   void checkMemory();
@@ -81,6 +82,7 @@ class KeptJob {
   loop::Timer warningAlarm_;
   loop::Timer sampling_{[this] { checkMemory(); }};
   loop::Timer deadline_{[this] { onDeadline(); }};  // of the stage
+  loop::Timer stopping_{[this] { keepStopped(); }};
   loop::Timer sweeping_{[this] { sweep(); }};
 };
 

@@ -156,6 +156,8 @@ Request completeRequest(const Cluster& cluster, const Caller& caller, const Subm
   const Settings& settings = cluster.settings();
   Request request = call.request;
   request.user = caller.user;
+  request.listedGroup.clear();
+  request.isByAdmin = false;
   request.mayRequeue = request.isBatch && call.mayRequeue.value_or(settings.jobRequeue);
   const auto byDefault = std::ranges::find(cluster.config->partitions, true, &PartitionConfig::isDefault);
   if (request.partitions.empty() && byDefault != cluster.config->partitions.end()) {
@@ -250,12 +252,16 @@ void fitToPartitions(const Cluster& cluster, const Caller& caller, Request& requ
   satisfies({}, request.shape.constraint);
   Words kept;
   std::string firstObjection = "Invalid partition name specified";
+  std::set<std::string> seen;
   for (const std::string& name : split(request.partitions, ',')) {
-    const std::string problem = objection(cluster, caller, request, partitionNamed(cluster, name), newTasks);
-    if (!problem.empty()) {
-      firstObjection = problem;
-    } else if (std::ranges::count(kept, name) == 0) {
+    if (!seen.insert(name).second) {
+      continue;
+    }
+    if (std::string problem = objection(cluster, caller, request, partitionNamed(cluster, name), newTasks);
+        problem.empty()) {
       kept.push_back(name);
+    } else {
+      firstObjection = std::move(problem);
     }
   }
   if (kept.empty()) {

@@ -49,6 +49,13 @@ class CoreActor : public sched::Actor {
     controller::start(cluster_, std::move(chosen));
     considerAll(cluster_, budget_);
   }
+  bool wouldStart(JobId id, const std::vector<JobId>& others) override {
+    const Job& job = cluster_.jobs.at(id);
+    const auto isSibling = [&](JobId other) {
+      return cluster_.jobs.contains(other) && cluster_.jobs.at(other).family() == job.family();
+    };
+    return !isThrottled(cluster_, job, static_cast<size_t>(std::ranges::count_if(others, isSibling)));
+  }
   void preempt(const sched::Victim& victim, JobId by) override {
     controller::preempt(cluster_, cluster_.jobs.at(victim.job), victim, by);
   }

@@ -36,8 +36,9 @@ Reason obstacle(Cluster& cluster, Job& job) {
 
 }  // namespace
 
-bool isThrottled(Cluster& cluster, const Job& job) {
-  return job.array && job.array->throttle > 0 && cluster.families.at(job.family()).running >= job.array->throttle;
+bool isThrottled(Cluster& cluster, const Job& job, size_t more) {
+  return job.array && job.array->throttle > 0 &&
+         cluster.families.at(job.family()).running + more >= job.array->throttle;
 }
 
 void wakeThrottled(Cluster& cluster, const Job& job) {

@@ -53,6 +53,9 @@ void sendSignal(Cluster& cluster, const Job& job, const Signal& signal) {
   if (job.state != JobState::kRunning) {
     throw Error("{}", job.run ? "Job/step already completing or completed" : "Job is pending execution");
   }
+  if (job.isSuspended()) {
+    throw Error("Job is suspended");
+  }
   if (signal.target == Signal::Target::kOneStep && std::ranges::count(job.run->steps, signal.step, &Step::id) == 0) {
     throw Error("Invalid job id specified: no step {} is running", signal.step);
   }

@@ -101,9 +101,10 @@ void addOutlook(const Cluster& cluster, const Job& job, const Extras& extras, Jo
   const auto [priority, terms] = scheduler.priorityOf(job);
   copy.priority = priority;
   if (job.reason == Reason::kNone) {
-    const std::string& reservation = job.request->reservation;
-    copy.reason = reservation.empty() || cluster.reservations.contains(reservation) ? scheduler.whyWaiting(job)
-                                                                                    : Reason::kReservationDeleted;
+    const auto found = cluster.reservations.find(job.request->reservation);
+    const bool hasLostIt = !job.request->reservation.empty() &&
+                           (found == cluster.reservations.end() || !found->second.admits(*job.request));
+    copy.reason = hasLostIt ? Reason::kReservationDeleted : scheduler.whyWaiting(job);
   }
   if (extras.terms) {
     terms.fields(

@@ -268,8 +268,10 @@ Done changeReservation(Cluster& cluster, const Caller& caller, const ChangeReser
                                          : "Reservation updated.\n"};
 }
 
-void requireAccess(const Cluster& cluster, const Caller& caller, const Request& request) {
+void requireAccess(const Cluster& cluster, const Caller& caller, Request& request) {
   if (request.reservation.empty()) {
+    request.listedGroup.clear();
+    request.isByAdmin = false;
     return;
   }
   const auto found = cluster.reservations.find(request.reservation);
@@ -278,10 +280,12 @@ void requireAccess(const Cluster& cluster, const Caller& caller, const Request& 
                 printable(request.reservation));
   }
   const Reservation& reservation = found->second;
-  const Words groups = caller.user.uid == request.user.uid ? caller.groups : Words{request.user.group};
-  const bool isShort = request.timeLimit != kUnlimited && request.timeLimit <= reservation.maxTime;
-  if (!isShort && !reservation.lists(request.user.name, groups, request.account, request.qosName()) &&
-      !(reservation.isMaintenance && roleOf(cluster, caller) == Role::kAdmin)) {
+  if (const auto group = std::ranges::find_first_of(caller.groups, reservation.groups);
+      group != caller.groups.end() && caller.user.uid == request.user.uid) {
+    request.listedGroup = *group;
+  }
+  request.isByAdmin = request.isByAdmin || roleOf(cluster, caller) == Role::kAdmin;
+  if (!reservation.admits(request)) {
     throw Error("Access denied to requested reservation: `scontrol show reservation {}` says who may use it",
                 reservation.name);
   }

@@ -12,6 +12,6 @@ void tendReservations(Cluster& cluster);
 Done changeReservation(Cluster& cluster, const Caller& caller, const ChangeReservation& call);
 
 // Throws unless the request may have the reservation that it names.
-void requireAccess(const Cluster& cluster, const Caller& caller, const Request& request);
+void requireAccess(const Cluster& cluster, const Caller& caller, Request& request);
 
 }  // namespace berth::controller

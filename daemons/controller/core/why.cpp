@@ -16,6 +16,8 @@ namespace {
 using fmt::format;
 
 constexpr size_t kAlternativeLimit = 20;
+// Tries times nodes. More would keep other events waiting.
+constexpr uint64_t kWorkLimit = 50'000;
 
 std::string counted(uint64_t count, std::string_view thing) {
   return format("{} {}{}", count, thing, count == 1 ? "" : "s");
@@ -39,7 +41,11 @@ class Explainer {
         scheduler_(*cluster.scheduler),
         job_(job),
         request_(*job.request),
-        update_(format("scontrol update JobId={}", job.id)) {}
+        update_(format("scontrol update JobId={}", job.id)) {
+    const Shape& shape = request_.shape;
+    triesLeft_ = kWorkLimit / (std::min<uint64_t>(shape.taskCount(), cluster.nodes.size()) +
+                               expandHosts(shape.requiredNodes + "," + shape.excludedNodes, 2 * kHostLimit).size() + 1);
+  }
 
   [[nodiscard]] Words lines() const {
     const Reason reason = shown(cluster_, job_, {}).reason;
@@ -56,8 +62,9 @@ class Explainer {
     const std::optional<sched::Forecast> forecast = scheduler_.forecastOf(job_);
     lines.insert(lines.end(), {cause(reason, forecast), start(forecast, reason)});
     const Words changes = alternatives();
-    lines.emplace_back(changes.empty() ? "No single change to the job would start it now."
-                                       : "Any one of these would start it now:");
+    const char* none = triesLeft_ > 0 ? "No single change to the job would start it now."
+                                      : "It is too large to try every change that might start it now.";
+    lines.emplace_back(changes.empty() ? none : "Any one of these would start it now:");
     std::ranges::transform(changes, std::back_inserter(lines), [](const std::string& change) { return "  " + change; });
     return lines;
   }
@@ -157,7 +164,7 @@ class Explainer {
       case Reason::kPartitionConfig:
         return format("It needs {}, which partition {} can no longer give it.", wants(), request_.partitions);
       case Reason::kReservationDeleted:
-        return format("Its reservation, {}, is over or has been deleted.", request_.reservation);
+        return format("Its reservation, {}, is over, has been deleted, or no longer lists it.", request_.reservation);
       case Reason::kLicenses:
         return shortLicenses();
       case Reason::kReservation:
@@ -202,6 +209,9 @@ class Explainer {
   [[nodiscard]] bool startsWith(Change change) const {
     Request request = request_;
     change(request);
+    if (triesLeft_ == 0 || (--triesLeft_, !scheduler_.wouldStart(request, &job_))) {
+      return false;
+    }
     try {
       const Caller owner{request.user, {request.user.group}};
       entitle(cluster_, owner, request);
@@ -209,7 +219,7 @@ class Explainer {
     } catch (const Error&) {
       return false;
     }
-    return scheduler_.wouldStart(request, &job_);
+    return true;
   }
 
   void offer(Words& changes, const std::string& what, const std::string& setting) const {
@@ -287,6 +297,7 @@ class Explainer {
   const Job& job_;
   const Request& request_;
   std::string update_;
+  mutable uint64_t triesLeft_ = 0;
 };
 
 std::string stateOf(const Job& job) {

@@ -171,9 +171,10 @@ void Machine::listTenant(HostId id, const Tenant& tenant, bool isListed) {
   auto& yielding = hosts_[id].pool->yielding;
   const auto entry = yielding.try_emplace(tenant.isLeaving ? nullptr : tenant.caste).first;
   const std::tuple key(tenant.job->run->start, tenant.job->id, id);
+  entry->second.cpus += (isListed ? 1 : -1) * static_cast<int64_t>(tenant.resources->cpus.size());
   if (isListed) {
-    entry->second.insert(key);
-  } else if (entry->second.erase(key); entry->second.empty()) {
+    entry->second.tenants.insert(key);
+  } else if (entry->second.tenants.erase(key); entry->second.tenants.empty()) {
     yielding.erase(entry);
   }
 }

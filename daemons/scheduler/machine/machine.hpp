@@ -12,8 +12,6 @@
 
 namespace berth::sched {
 
-constexpr HostId kNoHost = UINT32_MAX;
-
 struct Caste;
 
 // A job's part of a node.
@@ -37,8 +35,13 @@ struct Traits {
 
 // Nodes that are alike in all but their use. A job is matched against pools, and not against each node.
 struct Pool {
-  // The latest to have started come first.
-  using Yielding = std::set<std::tuple<Time, JobId, HostId>, std::greater<>>;
+  struct Yielding {
+    // The latest to have started come first.
+    using Tenants = std::set<std::tuple<Time, JobId, HostId>, std::greater<>>;
+
+    Tenants tenants;
+    int64_t cpus = 0;
+  };
 
   const Traits* traits = nullptr;
   Hardware hardware;

@@ -8,6 +8,7 @@ namespace berth::sched {
 
 // A node's place in the configuration.
 using HostId = uint32_t;
+constexpr HostId kNoHost = UINT32_MAX;
 
 // How much of a node, and not which parts. It is below zero where a node is promised twice.
 struct Amount {

@@ -54,6 +54,7 @@ Placer::Placer(Shape shape, Spread spread, const std::function<HostId(const std:
       least_{shape_.tasks == 0 ? std::max<uint64_t>(shape_.tasksPerNode, 1) : 1, std::min<uint64_t>(shape_.gpus, 1)},
       fewest_(std::max<uint64_t>(shape_.fewestNodes(), required_.size())),
       most_(shape_.maxNodes == 0 ? kHostLimit : shape_.maxNodes) {
+  std::erase(excluded_, kNoHost);
   most_ = std::min({most_, shape_.tasks == 0 ? most_ : shape_.tasks, shape_.gpus == 0 ? most_ : shape_.gpus});
   most_ = shape_.maxNodes == 0 && shape_.tasksPerNode > 0 && shape_.tasks > 0 ? std::min(most_, fewest_) : most_;
 }

@@ -1,33 +1,36 @@
 #include "daemons/scheduler/policy/accounts.hpp"
 
 #include <cmath>
+#include <unordered_set>
 
 namespace berth::sched {
 namespace {
 
 constexpr double kPaceMemory = 0.7;
 constexpr Seconds kShortestRun = 10;
+constexpr size_t kFewToPrune = 10'000;
 constexpr size_t kCharged = 3;  // of the kinds of party: all but the QOS
 
 }  // namespace
 
-int64_t Gate::promised(const View& view) const {
-  int64_t sum = 0;
+bool Gate::admits(int64_t need, const View& view, Time end) const {
+  int64_t sum = used + need;
   for (const auto& [booking, count] : promises) {
-    sum += booking->isConfirmed && view.sees(*booking) ? count : 0;
+    sum += booking->isConfirmed && view.sees(*booking) && booking->window.begin < end ? count : 0;
   }
-  return sum;
+  return sum <= limit;
 }
 
-Gate* Payer::gateAgainst(const Usage& need, const Rank& rank, const View& view) const {
+Gate* Payer::gateAgainst(const Usage& need, const Rank& rank, const View& view, Time end) const {
   Gate* found = nullptr;
   for (Gate* gate : binding) {
     const int64_t count = need.at(gate->measure);
     if (count > gate->limit) {
       return gate;
     }
-    const bool isBehind = !gate->waiting.empty() && gate->waiting.begin()->first < rank;
-    found = found == nullptr && count > 0 && (isBehind || !gate->admits(count, view)) ? gate : found;
+    found = found == nullptr && count > 0 && (gate->keepsWaiting(count, rank) || !gate->admits(count, view, end))
+                ? gate
+                : found;
   }
   return found;
 }
@@ -129,6 +132,42 @@ bool Accounts::hasJobs(PartyKind kind, const std::string& name) const {
   });
 }
 
+std::vector<std::pair<PartyKind, Member*>> Accounts::present(Time now) {
+  std::set<std::pair<PartyKind, Member*>> found;
+  for (const auto& [key, written] : parties_.entries()) {
+    found.emplace(key.first, &member(key.first, key.second));
+  }
+  for (auto& [key, payer] : payers_) {
+    for (size_t kind = 0; kind < kCharged && (payer.used[kSubmitted] > 0 || payer.ended.decayed(now) > 0); ++kind) {
+      found.emplace(static_cast<PartyKind>(kind), payer.members.at(kind));
+    }
+  }
+  std::erase_if(found, [](const auto& entry) { return entry.first == PartyKind::kQos; });
+  return {found.begin(), found.end()};
+}
+
+void Accounts::prune(Time now) {
+  const auto size = [&] { return payers_.size() + members_.at(static_cast<size_t>(PartyKind::kAccount)).size(); };
+  if (size() < sizeToPrune_ + kFewToPrune) {
+    return;
+  }
+  latest_ = nullptr;
+  std::unordered_set<const Member*> kept;
+  for (auto entry = payers_.begin(); entry != payers_.end();) {
+    if (Payer& payer = entry->second;
+        payer.used == Usage() && !unsaved_.contains(&payer) && payer.ended.decayed(now) == 0) {
+      entry = payers_.erase(entry);
+    } else {
+      kept.insert(payer.members.begin(), payer.members.end());
+      ++entry;
+    }
+  }
+  for (size_t kind = 0; kind < kCharged; ++kind) {
+    std::erase_if(members_.at(kind), [&](const auto& entry) { return !kept.contains(&entry.second); });
+  }
+  sizeToPrune_ = 2 * size();
+}
+
 void Accounts::use(Payer& payer, const Usage& usage, int64_t sign) {
   for (const Measure measure : kMeasures) {
     payer.used.at(measure) += sign * usage.at(measure);
@@ -143,7 +182,7 @@ void Accounts::use(Payer& payer, const Usage& usage, int64_t sign) {
 
 void Accounts::stir(const Payer& payer) {
   for (Gate* gate : payer.gates) {
-    if (!gate->waiting.empty()) {
+    if (!gate->waiting.empty() || !gate->displaced.empty()) {
       stirred.insert(gate);
     }
   }

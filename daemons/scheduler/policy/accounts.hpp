@@ -26,9 +26,13 @@ struct Gate {
   int64_t used = 0;
   std::vector<std::pair<const Booking*, int64_t>> promises;
   Line waiting;
+  Line displaced;  // only by promises, which a shorter job need not mind
 
-  [[nodiscard]] int64_t promised(const View& view) const;
-  [[nodiscard]] bool admits(int64_t need, const View& view) const { return used + promised(view) + need <= limit; }
+  // A promise counts if it is due before the job would end.
+  [[nodiscard]] bool admits(int64_t need, const View& view, Time end) const;
+  [[nodiscard]] bool keepsWaiting(int64_t need, const Rank& rank) const {
+    return used + need > limit || (!waiting.empty() && waiting.begin()->first < rank);
+  }
 };
 
 // A user, group, account or QOS.
@@ -59,7 +63,7 @@ struct Payer {
   [[nodiscard]] const Party& party(PartyKind kind) const { return members.at(static_cast<size_t>(kind))->party; }
   [[nodiscard]] int64_t level() const { return members.back()->level; }
   // The limit that holds back a job with that need and rank.
-  [[nodiscard]] Gate* gateAgainst(const Usage& need, const Rank& rank, const View& view) const;
+  [[nodiscard]] Gate* gateAgainst(const Usage& need, const Rank& rank, const View& view, Time end) const;
   // The lowest limit on a single job.
   [[nodiscard]] std::optional<Cap> capOnEachJob(Measure measure) const;
 };
@@ -77,6 +81,10 @@ class Accounts {
   Payer& payerOf(const Request& request);
   Member& member(PartyKind kind, const std::string& name);
   [[nodiscard]] bool hasJobs(PartyKind kind, const std::string& name) const;
+  // Forgets those that have no jobs and no usage, such as the names in refused requests, once there are many.
+  void prune(Time now);
+  // The users, groups and accounts that are defined, or have jobs or usage.
+  std::vector<std::pair<PartyKind, Member*>> present(Time now);
 
   void use(Payer& payer, const Usage& usage, int64_t sign);
   // The gates that may have more room than when they were last looked at.
@@ -94,7 +102,6 @@ class Accounts {
   // Returns false if it no longer counts.
   bool restore(const UsageRecord& record, Time now);
   std::vector<UsageRecord> takeUnsaved(Time now);
-  Members& members(PartyKind kind) { return members_.at(static_cast<size_t>(kind)); }
   Ledger& all() { return all_; }
 
  private:
@@ -108,6 +115,7 @@ class Accounts {
   std::map<std::tuple<PartyKind, std::string, Measure, std::optional<std::string>>, Gate> gates_;
   Ledger all_;
   std::set<Payer*> unsaved_;
+  size_t sizeToPrune_ = 0;
   Payer* latest_ = nullptr;
   std::string key_;  // keeps its room
 };

@@ -72,6 +72,7 @@ struct Kind {
   Place place = Place::kRanked;
   Gate* gate = nullptr;
   int64_t needAtGate = 0;
+  Gate::Line* lineAtGate = nullptr;
   Gate::Line::iterator entryAtGate;
 
   // Why it waits, as of a version of the scheduler.

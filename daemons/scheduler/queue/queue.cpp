@@ -13,15 +13,16 @@ constexpr size_t kRankedAtOnce = 5000;
 constexpr size_t kLetGoAtOnce = 256;
 constexpr int64_t kCostOfRefiling = 4;
 
-Words magnetsFor(const Request& request, const State& state) {
-  Words magnets;
+Access accessOf(const Request& request, const State& state) {
+  Access access{request.reservation};
   for (const auto& [name, reserved] : state.reservations) {
-    if (reserved->isMagnetic &&
-        reserved->lists(request.user.name, {request.user.group}, request.account, request.qosName())) {
-      magnets.push_back(name);
+    if (reserved->isMagnetic && reserved->lists(request)) {
+      access.magnets.push_back(name);
     }
+    // Its lists may have changed since the submission. No reservation has this name.
+    access.named = name == request.reservation && !reserved->admits(request) ? "?" : access.named;
   }
-  return magnets;
+  return access;
 }
 
 }  // namespace
@@ -44,7 +45,7 @@ Demand Queue::makeDemand(const Request& request, size_t partition) const {
       qos.level > 0 ? &qos.party : nullptr,
       Placer(std::move(shape), Spread::kJob, [&](const std::string& name) { return state_.machine.hostNamed(name); }),
       wishesFor(request.licenses, state_.licenses),
-      {request.reservation, magnetsFor(request, state_)}};
+      accessOf(request, state_)};
   for (const LicenseWish& wish : demand.licenses) {
     if (wish.instances.size() == 1 && state_.config.settings.checksLicensesFirst) {
       demand.footprint.seats = {wish.instances[0], wish.count};
@@ -55,12 +56,13 @@ Demand Queue::makeDemand(const Request& request, size_t partition) const {
 
 Demand& Queue::demandFor(const Request& request, size_t partition) {
   const int64_t level = state_.accounts.member(PartyKind::kQos, request.qosName()).level;
+  const Access access = accessOf(request, state_);
   std::string key = encode(Request{.partitions = std::to_string(partition),
-                                   .account = join(magnetsFor(request, state_), ","),
+                                   .account = join(access.magnets, ","),
                                    .shape = request.shape,
                                    .nice = static_cast<int32_t>(level),
                                    .qos = level > 0 ? request.qosName() : "",
-                                   .reservation = request.reservation,
+                                   .reservation = access.named,
                                    .licenses = request.licenses});
   auto found = demands_.find(key);
   if (found == demands_.end()) {
@@ -138,7 +140,7 @@ void Queue::takeOut(Kind& kind) {
   if (kind.place == Kind::Place::kRanked) {
     kind.demand->ranking.erase(kind.rank);
   } else if (kind.place == Kind::Place::kAtGate) {
-    kind.gate->waiting.erase(kind.entryAtGate);
+    kind.lineAtGate->erase(kind.entryAtGate);
   } else if (kind.place == Kind::Place::kStuck) {
     stuckKinds_.erase(&kind);
   }
@@ -147,10 +149,11 @@ void Queue::takeOut(Kind& kind) {
 void Queue::putIn(Kind& kind) {
   if (kind.jobs.empty()) {
     kind.place = kind.place == Kind::Place::kAside ? kind.place : Kind::Place::kRanked;
+    kind.gate = nullptr;
   } else if (kind.place == Kind::Place::kRanked) {
     kind.demand->ranking.insert(kind.rank, kind.length, kind);
   } else if (kind.place == Kind::Place::kAtGate) {
-    kind.entryAtGate = kind.gate->waiting.emplace(kind.rank, std::pair(&kind, kind.needAtGate));
+    kind.entryAtGate = kind.lineAtGate->emplace(kind.rank, std::pair(&kind, kind.needAtGate));
   } else if (kind.place == Kind::Place::kStuck) {
     stuckKinds_.insert(&kind);
   }
@@ -172,12 +175,16 @@ void Queue::move(Kind& kind, Kind::Place place, Gate* gate, int64_t need) {
   kind.place = place;
   kind.gate = gate;
   kind.needAtGate = need;
+  if (gate != nullptr) {
+    kind.lineAtGate = gate->keepsWaiting(need, kind.rank) ? &gate->waiting : &gate->displaced;
+  }
   putIn(kind);
 }
 
 void Queue::add(const Job& job) {
   const bool isThrottled = job.array && job.array->throttle > 0;
-  const Waiting waiting{job.eligible(), job.id, isThrottled ? 1 : job.taskCount()};
+  const Waiting waiting{job.eligible(), job.id,
+                        isThrottled ? std::min<uint64_t>(job.array->throttle, job.taskCount()) : job.taskCount()};
   state_.forEachPartition(*job.request, [&](size_t partition) {
     Kind& kind = kindFor(job.request, partition);
     if (kind.jobs.empty() || waiting < *kind.jobs.begin()) {
@@ -232,22 +239,31 @@ void Queue::markStuck(Demand& demand) {
   relist(demand);
 }
 
-void Queue::unstick() {
+bool Queue::unstick(int64_t& budget) {
   for (Demand* demand : std::exchange(stuckDemands_, {})) {
     demand->isStuck = false;
     relist(*demand);
   }
-  for (Kind* kind : std::exchange(stuckKinds_, {})) {
-    move(*kind, Kind::Place::kRanked);
+  for (; !stuckKinds_.empty() && budget > 0; --budget) {
+    move(**stuckKinds_.begin(), Kind::Place::kRanked);
   }
+  return stuckKinds_.empty();
 }
 
 bool Queue::openGates() {
   bool hasOpened = false;
   std::erase_if(state_.accounts.stirred, [&](Gate* gate) {
     const auto hasRoom = [&] {
-      return !gate->waiting.empty() && gate->admits(gate->waiting.begin()->second.second, {});
+      return !gate->waiting.empty() && gate->used + gate->waiting.begin()->second.second <= gate->limit;
     };
+    // refresh() gets to those that are further back.
+    auto next = gate->displaced.begin();
+    for (size_t count = 0; count < kLetGoAtOnce && next != gate->displaced.end(); ++count) {
+      if (const auto [kind, need] = next++->second; gate->admits(need, {}, state_.now + kind->length)) {
+        move(*kind, Kind::Place::kRanked);
+        hasOpened = true;
+      }
+    }
     for (size_t count = 0; count < kLetGoAtOnce && hasRoom(); ++count) {
       move(*gate->waiting.begin()->second.first, Kind::Place::kRanked);
       hasOpened = true;
@@ -268,6 +284,7 @@ void Queue::refresh(int64_t& budget) {
     change(kind, [&] {
       relist(old);
       kind.place = Kind::Place::kRanked;
+      kind.gate = nullptr;
       kind.demand = &demandFor(*kind.request, old.partition);
     });
     leave(old);
@@ -281,6 +298,10 @@ void Queue::refresh(int64_t& budget) {
                          : kinds_.size();
   for (size_t count = elapsed == 0 || isRefiling() ? 0 : std::min(due, kinds_.size()); count > 0; --count) {
     Kind& kind = takeNext();
+    if (isLong && kind.gate != nullptr && kind.lineAtGate == &kind.gate->displaced) {
+      move(kind, Kind::Place::kRanked);
+      touched.insert(kind.demand);
+    }
     if (const Rank rank = rankOf(kind, *kind.jobs.begin());
         std::abs(rank.key - kind.rank.key) > (isLong ? kSmallChange : 0)) {
       takeOut(kind);

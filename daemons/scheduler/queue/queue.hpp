@@ -37,8 +37,9 @@ class Queue {
 
   void move(Kind& kind, Kind::Place place, Gate* gate = nullptr, int64_t need = 0);
   void markStuck(Demand& demand);
-  // The nodes may now be able to run what they could not.
-  void unstick();
+  // The nodes may now be able to run what they could not. Returns false if the budget ran out first.
+  bool unstick(int64_t& budget);
+  [[nodiscard]] const std::unordered_set<Kind*>& stuckKinds() const { return stuckKinds_; }
   // Lets some of the kinds go that wait at gates which have room. Returns whether there were any.
   bool openGates();
 

@@ -37,6 +37,7 @@ class EvictionSupply : public Supply {
     for (const auto& [order, pool, yielding] : prey()) {
       for (auto next = yielding->begin();
            wantsMore && next != yielding->end() && pool->needFor(quest_.demand.placer, least); ++next) {
+        ++state_.evictionWork;
         offer(std::get<HostId>(*next));
       }
     }
@@ -87,17 +88,36 @@ class EvictionSupply : public Supply {
     return eviction;
   }
 
-  using Prey = std::tuple<std::tuple<int64_t, int64_t, Time, JobId, HostId>, const Pool*, const Pool::Yielding*>;
+  // By the count of CPUs alone.
+  [[nodiscard]] bool mayHelp() const {
+    int64_t free = 0;
+    int64_t yielded = 0;
+    for (const Pool* pool : pools_) {
+      free += pool->freeCpus;
+      for (const auto& [caste, yielding] : pool->yielding) {
+        yielded += caste == nullptr || isPrey(*caste) ? yielding.cpus : 0;
+      }
+    }
+    return yielded > 0 && free + yielded >= quest_.demand.footprint.cpus;
+  }
+
+ private:
+  [[nodiscard]] bool isPrey(const Caste& caste) const {
+    return takesNewVictims_ && modeFor(state_, quest_.demand, caste) != PreemptMode::kOff;
+  }
+
+  using Prey =
+      std::tuple<std::tuple<int64_t, int64_t, Time, JobId, HostId>, const Pool*, const Pool::Yielding::Tenants*>;
 
   [[nodiscard]] std::vector<Prey> prey() const {
     std::vector<Prey> found;
     for (const Pool* pool : pools_) {
       for (const auto& [caste, yielding] : pool->yielding) {
-        const auto [start, job, host] = *yielding.begin();
+        const auto [start, job, host] = *yielding.tenants.begin();
         if (caste == nullptr) {
-          found.push_back({{-1, 0, -start, job, host}, pool, &yielding});
-        } else if (takesNewVictims_ && modeFor(state_, quest_.demand, *caste) != PreemptMode::kOff) {
-          found.push_back({{caste->tier(), caste->qos->party.priority, -start, job, host}, pool, &yielding});
+          found.push_back({{-1, 0, -start, job, host}, pool, &yielding.tenants});
+        } else if (isPrey(*caste)) {
+          found.push_back({{caste->tier(), caste->qos->party.priority, -start, job, host}, pool, &yielding.tenants});
         }
       }
     }
@@ -105,7 +125,6 @@ class EvictionSupply : public Supply {
     return found;
   }
 
- private:
   // If it makes way.
   [[nodiscard]] Keeps keptBy(const Tenant& tenant) const {
     if (tenant.caste == nullptr || tenant.isLeaving) {
@@ -152,7 +171,7 @@ class EvictionSupply : public Supply {
     return victims;
   }
 
-  const State& state_;
+  State& state_;
   const Quest& quest_;
   bool takesNewVictims_;
   std::vector<const Pool*> pools_;
@@ -164,8 +183,7 @@ class EvictionSupply : public Supply {
 std::optional<Eviction> findEviction(State& state, const Quest& quest) {
   for (const bool takesNewVictims : {false, true}) {
     EvictionSupply supply(state, quest, takesNewVictims);
-    if (std::optional<Choices> choices =
-            supply.prey().empty() ? std::nullopt : quest.demand.placer.choose(supply, false)) {
+    if (std::optional<Choices> choices = !supply.mayHelp() ? std::nullopt : quest.demand.placer.choose(supply, false)) {
       return supply.settle(*std::move(choices));
     }
   }

@@ -212,6 +212,11 @@ const Prospect& prospectOf(State& state, const Demand& demand) {
   return demand.prospect;
 }
 
+bool isShutOut(State& state, const Quest& quest, bool checksLicenses) {
+  const std::vector<const Pool*> pools = openPools(state, quest, checksLicenses);
+  return pools.size() < poolsOf(state, quest.demand).size() && !fitOnIdle(state, quest.demand, pools, false);
+}
+
 bool hasWindow(State& state, const Demand& demand, Time length, bool alsoClosed) {
   std::vector<const Pool*> pools = poolsOf(state, demand);
   const auto neverOpens = [&](const Pool* pool) {

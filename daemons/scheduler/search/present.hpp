@@ -30,6 +30,8 @@ std::optional<Choices> fitNow(State& state, const Quest& quest, bool isGreedy);
 std::optional<Choices> fitOnIdle(const State& state, const Demand& demand, const std::vector<const Pool*>& pools,
                                  bool alsoClosed);
 const Prospect& prospectOf(State& state, const Demand& demand);
+// Whether reservations or, if asked, licences leave it too few nodes now, however empty they are.
+bool isShutOut(State& state, const Quest& quest, bool checksLicenses);
 // Whether reservations ever leave it enough nodes for so long. It does not ask whether they do so at one time.
 bool hasWindow(State& state, const Demand& demand, Time length, bool alsoClosed);
 

@@ -9,10 +9,14 @@ bool isWithinLimits(State& state, const Quest& quest, const Applicant& applicant
   // A cap that was lowered after the submission does not bar the least that the job needs.
   const auto isOverCap = [&](Measure measure) {
     const std::optional<Cap> cap = applicant.payer.capOnEachJob(measure);
-    return cap && usage.at(measure) > std::max(cap->most, prospectOf(state, quest.demand).usage.at(measure));
+    if (!cap || usage.at(measure) <= cap->most) {
+      return false;
+    }
+    const Choices smallest = fitOnIdle(state, quest.demand, poolsOf(state, quest.demand), true).value_or(choices);
+    return usage.at(measure) > usageOf(smallest, state.machine).at(measure);
   };
-  return applicant.payer.gateAgainst(usage, applicant.rank, quest.view) == nullptr && !isOverCap(kCpus) &&
-         !isOverCap(kGpus);
+  return applicant.payer.gateAgainst(usage, applicant.rank, quest.view, state.now + quest.length) == nullptr &&
+         !isOverCap(kCpus) && !isOverCap(kGpus);
 }
 
 std::optional<Choices> fitWithinLimits(State& state, const Quest& quest, const Applicant& applicant, const Plan* own) {
@@ -34,7 +38,9 @@ Plan planWithinLimits(State& state, const Quest& quest, const Applicant& applica
     return made;
   }
   const Choices smallest = fitOnIdle(state, quest.demand, poolsOf(state, quest.demand), false).value_or(made.choices);
-  return planEarliest(state, {quest.demand.pinnedTo(smallest), quest.length, quest.view});
+  return isWithinLimits(state, quest, applicant, smallest)
+             ? planEarliest(state, {quest.demand.pinnedTo(smallest), quest.length, quest.view})
+             : Plan();
 }
 
 }  // namespace berth::sched

@@ -61,6 +61,27 @@ TEST(Limits, ChangeAtOnceAndSpareAnExemptQos) {
   EXPECT_EQ(world.state(third), "RUNNING");
 }
 
+TEST(Limits, AreKeptForAPlannedJobOnlyFromItsStart) {
+  World world(kNodes + "UserName=ann MaxJobs=1");
+  world.reserve("ReservationName=r StartTime=now+2days Duration=60 NodeCnt=1 Users=ann");
+  const JobId planned = world.submit("--reservation=r -t10");
+  const JobId tooLong = world.submit("-t3-0");
+  const JobId quick = world.submit("-t10");
+  world.pass(Time{3} * 86400);
+  EXPECT_EQ(world.startOf(quick), 0);
+  EXPECT_EQ(world.startOf(planned), 2 * 86400);
+  EXPECT_GT(world.startOf(tooLong), 2 * 86400);
+}
+
+TEST(Limits, OnOneJobHoldWhileItsSmallNodeIsDrained) {
+  World world("NodeName=small CPUs=2\nNodeName=large CPUs=4\nPartitionName=p Nodes=ALL\nUserName=ann MaxTRES=cpu=2");
+  world.update("NodeName=small State=DRAIN Reason=test");
+  const JobId id = world.submit("--exclusive");
+  EXPECT_EQ(world.state(world.submit("", "bob")), "RUNNING");
+  world.update("NodeName=small State=RESUME");
+  EXPECT_EQ(world.nodes(id), "small");
+}
+
 TEST(Accounts, GiveDefaultsAndRefuseWhatIsNotAllowed) {
   World world(kNodes +
               "QOSName=hi\nQOSName=low\nQOSName=top\nAccountName=x\nAccountName=y DefaultQOS=low\n"

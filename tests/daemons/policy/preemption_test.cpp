@@ -63,6 +63,18 @@ TEST(Preemption, MakesWayForAllOfAnArrayAtOnce) {
   EXPECT_EQ(world.cluster().jobs.size(), 8);
 }
 
+TEST(Preemption, TakesNoMoreThanAThrottledArrayCanUse) {
+  World world(tiers("PreemptMode=CANCEL GraceTime=60"));
+  world.submit("-a1-8");
+  const JobId array = world.submit("-a1-4%1 -phigh -H");
+  for (int task = 1; task < 4; ++task) {
+    world.update(fmt::format("JobId={}_{} Comment=apart", array, task));
+  }
+  world.call(ChangeJobs{{{array}}, ChangeJobs::Action::kRelease});
+  world.pass(600);
+  EXPECT_EQ(world.cluster().jobs.size(), 7 + 4);
+}
+
 TEST(Preemption, SuspendsAJobWhichKeepsItsMemoryAndItsTime) {
   World world(tiers("PreemptMode=SUSPEND,GANG"));
   const JobId low = world.submit("-N2 -n8 --mem=300 -t10", "ann", 500);

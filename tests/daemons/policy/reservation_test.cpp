@@ -65,6 +65,23 @@ TEST_F(Reservations, AreRefusedWhereSomethingIsInTheWay) {
   EXPECT_EQ(world.state(waiting), "ReservationDeleted");
 }
 
+TEST_F(Reservations, LeaveThePriorityReservationToOthersAndShutOutWhomTheyNoLongerList) {
+  World world(kNodes);
+  world.reserve("ReservationName=r StartTime=now+30days Duration=60 NodeCnt=1 Users=ann");
+  std::vector<JobId> early(40);
+  std::ranges::generate(
+      early, [&, minutes = 0]() mutable { return world.submit(fmt::format("--reservation=r -t{}", ++minutes)); });
+  world.submit("-t2");
+  const JobId wide = world.submit("-n8 -t2");
+  world.submit("-t600");
+  world.pass(600);
+  EXPECT_EQ(world.startOf(wide), 120);
+  EXPECT_THAT(world.why(early.back()), HasSubstr("begins at 2027-01-27"));
+  world.update("ReservationName=r Users=bob");
+  world.pass(Time{30} * 86400);
+  EXPECT_EQ(world.state(early[0]), "ReservationDeleted");
+}
+
 TEST_F(Reservations, EmptyTheClusterForMaintenanceAndWasteNoTimeBefore) {
   World world(kNodes);
   world.reserve("ReservationName=fix StartTime=02:00 EndTime=03:00 Nodes=ALL Flags=MAINT");
