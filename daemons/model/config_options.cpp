@@ -318,6 +318,10 @@ bool isKeyOf(std::string_view key, std::string_view name, std::string_view alias
 }
 
 void refuseSetting(std::string_view key, const char* problem) {
+  if (toLower(key).starts_with("priorityweight")) {
+    throw Error("Berth's priority is not scaled as Slurm's is, so it has no {:.80}; see QueueTimeWeight and FSWeight",
+                printable(key));
+  }
   throw problem != nullptr
       ? Error("{}: {}", key, problem)
       : Error("Berth has no setting {:.80} here; `berth-controller --options` lists them", printable(key));

@@ -64,7 +64,8 @@ void write(Written& written, PartyKind kind, const std::string& setting) {
   for (auto [key, value] : withoutTres(setting.substr(0, equals - (isChange ? 1 : 0)), setting.substr(equals + 1))) {
     const Option<Party>* option = findOption<Party>(key);
     if (option == nullptr || !appliesTo(option->scope, kind)) {
-      throw Error("a {} has no setting {:.80}; `berth-controller --options` lists them", nameOf(kind), printable(key));
+      throw Error("no {} has the setting {:.80}; `berth-controller --options` lists them", nameOf(kind),
+                  printable(key));
     }
     std::string& entry =
         written.try_emplace(std::string(option->name), option->name == "QOS" ? kNormalQos : "").first->second;
@@ -175,6 +176,9 @@ Party Parties::resolve(PartyKind kind, const std::string& name) const {
         assignOption(party, option, value);
       }
     }
+  }
+  if (!party.defaultAccount.empty() && std::ranges::count(party.accounts, party.defaultAccount) == 0) {
+    party.accounts.push_back(party.defaultAccount);
   }
   if (party.shares > 0) {
     party.target = {100 * static_cast<double>(party.shares) /

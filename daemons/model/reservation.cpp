@@ -45,9 +45,12 @@ void setStandingTimes(const ReservationDraft& draft, Reservation& result, Time n
   if (const std::optional<Seconds> clock = timeOfDay(draft.startText)) {
     result.clock = *clock % kDay;
     result.start = 0;
-  } else if (!draft.startText.empty() || result.start != 0) {
+  } else if (!draft.startText.empty() || (result.start != 0 && result.clock == 0)) {
     result.start = draft.startText.empty() ? result.start : parseTime(draft.startText, now, Tense::kFuture);
-    result.clock = static_cast<Seconds>(readingAt(result.start) % kDay);
+    // As it was written, since the first day may skip that time.
+    result.clock =
+        timeOfDay(draft.startText.substr(draft.startText.find_last_of("Tt ") + 1)).value_or(readingAt(result.start)) %
+        kDay;
   }
   if (draft.isWeekly && result.days == 0) {
     result.days = dayBit(readingAt(result.start != 0 ? result.start : parseTime(draft.startText, now, Tense::kFuture)));
@@ -97,7 +100,7 @@ Window Reservation::occurrenceAfter(Time time) const {
     }
     const Window window{timeOfReading(reading, false), timeOfReading(reading + length, true)};
     // The first may begin in the second of two hours that have the same readings.
-    if (window.end > std::max({time, window.begin, start}) && (start == 0 || reading >= readingAt(start))) {
+    if (window.end > std::max({time, window.begin, start}) && (window.begin >= start || reading >= readingAt(start))) {
       return {std::max(window.begin, start), window.end};
     }
   }

@@ -58,6 +58,8 @@ struct ReservationDraft : Reservation {
   std::string endText;
   bool isWeekly = false;
 
+  // From Key=Value. Key+=Value and Key-=Value change a list, the flags or the duration.
+  void apply(const std::string& setting);
   // Works out its times. Throws if something is missing or does not agree.
   [[nodiscard]] Reservation finish(Time now) const;
 };

@@ -25,11 +25,14 @@ struct Options {
 
 // Each later line overrules the earlier ones.
 Config configFor(const Options& options, const Trace& trace, const std::string& policy) {
-  std::string text = "TimeLimitUnit=1\n";
+  std::string text;
   if (!options.configFile.empty()) {
     text = withUnixLines(readFile(options.configFile)) + "\n";
   }
   text += join(options.lines, "\n") + (policy.empty() ? "\n" : "\nSchedulerPolicy=" + policy + "\n");
+  // A trace has its limits in seconds.
+  text +=
+      options.configFile.empty() && toLower(text).find("timelimitunit") == std::string::npos ? "TimeLimitUnit=1\n" : "";
   const auto parse = [&] {
     return Config::parse(text, options.configFile.empty() ? "--set" : options.configFile,
                          [](const std::string& file) { return readFile(file); });
@@ -97,6 +100,9 @@ int run(const Arguments& arguments) {
   const Arguments files = parseFlags(flags, kUsage, arguments);
   if (files.size() != 1) {
     throw UsageError("give one trace; see --help");
+  }
+  if (std::error_code absent; fs::equivalent(files[0], options.page, absent)) {
+    throw UsageError("the page would take the place of the trace; give --html another name");
   }
   if (options.policies.empty()) {
     options.policies = options.page.empty() ? Words{""} : Words{"fairshare", "easy", "sjbf", "responsive"};

@@ -181,7 +181,7 @@ Words remarksOn(const Trace& trace, const std::vector<Result>& results) {
                                areAlike ? "" : " under " + result.name, reason));
     }
     if (result.preemptions > 0) {
-      remarks.push_back(format("Under {}, {} attempts were preempted.", result.name, result.preemptions));
+      remarks.push_back(format("Preemptions under {}: {}.", result.name, result.preemptions));
     }
   }
   return remarks;

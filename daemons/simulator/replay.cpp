@@ -86,7 +86,11 @@ class Replay {
   void summarize() {
     const std::vector<Replayed>& outcomes = result_.outcomes;
     if (outcomes.empty()) {
-      throw Error("no job of the trace could run; one was left out because {}", result_.skipped.rbegin()->first);
+      std::string reasons;
+      for (const auto& [reason, count] : result_.skipped) {
+        reasons += fmt::format("\n{:9} because {}", count, reason);
+      }
+      throw Error("no job of the trace could run. These were left out:{}", reasons);
     }
     double work = 0;
     for (const Replayed& outcome : outcomes) {
@@ -125,6 +129,16 @@ std::string nodesOf(const Trace& trace) {
   return fmt::format("NodeName=node[1-{}] CPUs={}", nodes, cpus / nodes);
 }
 
-Result replay(const Trace& trace, Config config) { return Replay(trace, std::move(config)).run(); }
+Result replay(const Trace& trace, Config config) {
+  // Unless the configuration says who may have which QOS, the trace does.
+  Words all;
+  bool hasLists = false;
+  for (const auto& [key, written] : config.parties.entries()) {
+    hasLists = hasLists || written.contains("QOS");
+    all.insert(all.end(), key.first == PartyKind::kQos ? 1 : 0, "QOS+=" + key.second);
+  }
+  config.parties.set({PartyKind::kUser, std::string(kDefaultParty), hasLists ? Words() : all});
+  return Replay(trace, std::move(config)).run();
+}
 
 }  // namespace berth::simulator

@@ -113,7 +113,7 @@ Trace Trace::parse(std::string_view text, const std::string& origin) {
                             static_cast<Seconds>(std::max<int64_t>(row[kEstimate], 0)), static_cast<uint64_t>(cpus),
                             row[kUser], row[kGroup], row[kQueue]});
     } else if (!line.empty()) {
-      ++trace.skipped["it is not a row of numbers"];
+      ++trace.skipped["it is not a whole row of numbers"];
     }
   }
   if (trace.jobs.empty()) {

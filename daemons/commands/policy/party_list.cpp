@@ -12,6 +12,7 @@ struct Row {
   PartyKind kind = PartyKind::kUser;
   Party party;
   std::string account;  // of a user
+  std::string cluster;
 };
 
 using R = const Row&;
@@ -49,6 +50,7 @@ string exemptions(R row) {
 using P = Party;
 constexpr auto kFields = std::to_array<Report::Field<Row>>({
     {"Name", 10, [](R row) { return row.party.name; }},
+    {"Cluster", 10, [](R row) { return row.cluster; }},
     {"Account", 10, [](R row) { return row.kind == PartyKind::kAccount ? row.party.name : row.account; }},
     {"User", 10, [](R row) { return row.kind == PartyKind::kUser ? row.party.name : ""; }},
     {"Group", 10, [](R row) { return row.kind == PartyKind::kGroup ? row.party.name : ""; }},
@@ -92,7 +94,9 @@ std::string usualFormat(const PartyChoice& choice) {
   constexpr std::array kFirst = {"User,Account,DefaultAccount", "Group", "Account", "Name"};
   return fmt::format(
       "{},Priority,{},GrpJobs,GrpSubmitJobs,GrpTRES,MaxJobs,MaxSubmitJobs,MaxTRESPU,MaxWall",
-      choice.kind ? kFirst.at(static_cast<size_t>(*choice.kind)) : "Account,User",
+      choice.kind && !(choice.kind == PartyKind::kAccount && choice.withAssociations)
+          ? kFirst.at(static_cast<size_t>(*choice.kind))
+          : "Account,User",
       choice.kind == PartyKind::kQos ? "Preempt,PreemptMode,GraceTime,Exempt" : "Fairshare,FSTarget,QOS,DefaultQOS");
 }
 
@@ -163,7 +167,12 @@ void listParties(const PartyChoice& choice, Report& report) {
     addUsers(client, parties, choice, rows);
   }
   if (kind == PartyKind::kAccount) {
-    std::ranges::stable_sort(rows, {}, kFields[1].text);
+    std::ranges::stable_sort(rows, {}, kFields[2].text);
+  }
+  for (const std::string& setting : client.ask<ClusterView>(DescribeCluster()).settings) {
+    if (setting.starts_with("ClusterName=")) {
+      std::ranges::for_each(rows, [&](Row& row) { row.cluster = setting.substr(setting.find('=') + 1); });
+    }
   }
   report.print<Row>(kFields, rows);
 }

@@ -1,5 +1,6 @@
 #include "daemons/commands/policy/party_list.hpp"
 #include "daemons/commands/program.hpp"
+#include "daemons/host/users.hpp"
 
 namespace berth::commands {
 namespace {
@@ -80,7 +81,7 @@ Command parse(const Words& words) {
   for (const std::string& word : Words(words.begin() + 2, words.end())) {
     if (const std::string lower = toLower(word); lower == "set" || lower == "where") {
       isSetting = lower == "set";
-    } else if (lower == "withassoc") {
+    } else if (lower == "withassoc" || lower == "tree") {
       command.choice.withAssociations = true;
     } else if (isSetting || !takeCondition(command, word)) {
       if (command.action != Action::kAdd && !(isSetting && command.action == Action::kModify)) {
@@ -131,7 +132,12 @@ ChangeParties changeOf(Client& client, Command command, Action action) {
                 names.empty() ? "Nothing modified: no name is given, or none matches" : "give the changes after `set`");
   }
   ChangeParties call{action};
+  const std::optional<Parties> known =
+      action == Action::kModify && choice.kind == PartyKind::kUser ? std::optional(fetchParties(client)) : std::nullopt;
   for (const std::string& name : names) {
+    if (known && name != kDefaultParty && !known->has(PartyKind::kUser, name)) {
+      parseUsers(name);  // so that a slip of the pen does not make one
+    }
     call.entries.push_back({*choice.kind, name, command.settings});
   }
   if (!call.isSound()) {

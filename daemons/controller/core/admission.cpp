@@ -131,10 +131,7 @@ std::string objection(const Cluster& cluster, const Caller& caller, const Reques
 
 void requireKnownLicenses(const Cluster& cluster, const Request& request) {
   for (const Gres& wanted : request.licenses) {
-    uint64_t most = 0;
-    for (const LicenseConfig& license : cluster.config->licenses) {
-      most = license.name == wanted.name ? std::max(most, license.count) : most;
-    }
+    const uint64_t most = mostOf(cluster, wanted.name);
     if (wanted.count == 0 || wanted.count > most ||
         std::ranges::count(request.licenses, wanted.name, &Gres::name) > 1) {
       throw Error("Invalid license specification: a job can have {} of {:.80}; see `scontrol show licenses`", most,
@@ -207,6 +204,14 @@ void requireWithinLimits(const Cluster& cluster, const Submit& call, const Job& 
 }
 
 }  // namespace
+
+uint64_t mostOf(const Cluster& cluster, const std::string& license) {
+  uint64_t most = 0;
+  for (const LicenseConfig& instance : cluster.config->licenses) {
+    most = instance.name == license ? std::max(most, instance.count) : most;
+  }
+  return most;
+}
 
 void requireKnownNodes(const Cluster& cluster, const Shape& shape) {
   for (const std::string* list : {&shape.requiredNodes, &shape.excludedNodes}) {

@@ -15,6 +15,8 @@ void fitToPartitions(const Cluster& cluster, const Caller& caller, Request& requ
 Seconds roundedLimit(const Cluster& cluster, Seconds limit);
 void requireShort(std::string_view what, std::string_view text);
 
+// The count of a licence in its largest instance.
+uint64_t mostOf(const Cluster& cluster, const std::string& license);
 void requireKnownNodes(const Cluster& cluster, const Shape& shape);
 
 // With aftercorr, each task of an array waits for another job.

@@ -119,6 +119,9 @@ void setSuspended(Cluster& cluster, const Caller& caller, Job& job, bool isSuspe
   if (job.state != JobState::kRunning || (!isSuspended && !job.isSuspended())) {
     throw Error("{}", isSuspended ? "Job is not running" : "Job is not suspended");
   }
+  if (!isSuspended && !job.run->awaitsAdmin) {
+    throw Error("A preemption has suspended it, and it resumes once its CPUs are free");
+  }
   job.run->awaitsAdmin = isSuspended;
   suspend(cluster, job);
 }

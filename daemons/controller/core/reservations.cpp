@@ -4,7 +4,6 @@
 
 #include "common/error.hpp"
 #include "common/text.hpp"
-#include "daemons/model/config_options.hpp"
 #include "daemons/model/host_list.hpp"
 
 namespace berth::controller {
@@ -85,8 +84,26 @@ std::vector<const std::string*> rivalsOf(const Cluster& cluster, const Reservati
   return rivals;
 }
 
+// For one of berth.conf it only warns, since that may be read before the nodes are known.
+void requireEnough(Cluster& cluster, const Reservation& reservation, const std::vector<size_t>& hosts,
+                   bool isConfigured) {
+  uint64_t cpus = 0;
+  for (const size_t host : hosts) {
+    cpus += cluster.nodes[host].hardware.cpus > 0 ? cluster.nodes[host].hardware.cpus : kCountLimit;
+  }
+  if (hosts.size() >= reservation.nodeCount && cpus >= reservation.cpuCount) {
+    return;
+  }
+  const std::string problem =
+      fmt::format("reservation {} asks for more than its partition has; see `sinfo -o '%P %D %C'`", reservation.name);
+  if (!isConfigured) {
+    throw Error("Requested node configuration is not available: {}", problem);
+  }
+  cluster.actions.warnings.push_back(problem);
+}
+
 // One of berth.conf gets the same nodes at each start, whatever they are doing.
-std::vector<size_t> chooseNodes(const Cluster& cluster, Reservation& reservation, bool isConfigured,
+std::vector<size_t> chooseNodes(Cluster& cluster, Reservation& reservation, bool isConfigured,
                                 const std::vector<size_t>& own = {}) {
   const std::vector<const std::string*> rivals = rivalsOf(cluster, reservation);
   const Time begin = std::max(reservation.occurrenceAfter(cluster.now.wall).begin, cluster.now.wall);
@@ -96,6 +113,7 @@ std::vector<size_t> chooseNodes(const Cluster& cluster, Reservation& reservation
   };
   std::vector<size_t> hosts = candidatesFor(cluster, reservation);
   if (reservation.nodes.empty() && reservation.nodeCount + reservation.cpuCount > 0) {
+    requireEnough(cluster, reservation, hosts, isConfigured);
     std::erase_if(hosts, [&](size_t host) {
       const Node& node = cluster.nodes[host];
       return rivals[host] != nullptr || isBusy(host) ||
@@ -187,8 +205,7 @@ Reservation draftOf(const Cluster& cluster, const ChangeReservation& call) {
     static_cast<Reservation&>(draft) = cluster.reservations.at(call.name);
   }
   for (const std::string& setting : call.settings) {
-    const size_t equals = std::min(setting.find('='), setting.size());
-    assignOption(draft, setting.substr(0, equals), setting.substr(std::min(equals + 1, setting.size())));
+    draft.apply(setting);
   }
   draft.name = call.name.empty() ? nameFor(cluster, draft) : call.name;
   requirePlainName(draft.name);

@@ -149,9 +149,15 @@ class Explainer {
       return format("{} is {}, and {} running.", limit.name, limit.limit,
                     limit.used == 1 ? "1 job is" : format("{} jobs are", limit.used));
     }
-    return format("{} is {}, of which {} are in use, and it needs {}.{}", limit.name, limit.limit, limit.used,
-                  limit.needed,
+    return format("{} is {}, with {} in use, and it needs {}.{}", limit.name, limit.limit, limit.used, limit.needed,
                   limit.used + limit.needed <= limit.limit ? " The rest is kept for jobs that are ahead of it." : "");
+  }
+
+  [[nodiscard]] std::string whyNotFree() const {
+    const auto busy = std::ranges::find_if(cluster_.nodes, [](const Node& node) { return !node.busyReason.empty(); });
+    return busy == cluster_.nodes.end() ? "Other jobs have too much of that."
+                                        : format("Other jobs have it, or the nodes are busy, as {} is: {}.",
+                                                 busy->record.name, busy->busyReason);
   }
 
   [[nodiscard]] std::string cause(Reason reason, const std::optional<sched::Forecast>& forecast) const {
@@ -162,6 +168,11 @@ class Explainer {
         return format("It needs {}, and too few of the nodes that could give that are in service; `sinfo -R` says why.",
                       wants());
       case Reason::kPartitionConfig:
+        if (std::ranges::any_of(request_.licenses,
+                                [&](const Gres& wanted) { return mostOf(cluster_, wanted.name) < wanted.count; })) {
+          return format("It needs the licences {}, and the cluster no longer has so many.",
+                        formatGres(request_.licenses));
+        }
         return format("It needs {}, which partition {} can no longer give it.", wants(), request_.partitions);
       case Reason::kReservationDeleted:
         return format("Its reservation, {}, is over, has been deleted, or no longer lists it.", request_.reservation);
@@ -180,9 +191,8 @@ class Explainer {
       return "It has preempted other jobs, and waits for them to leave.";
     }
     std::string text = format("It needs {}. ", wants());
-    text += scheduler_.wouldStart(request_, &job_, true)
-                ? "That is free, but it would delay a job that is ahead of it."
-                : "Other jobs are using too much of that, or the nodes are busy.";
+    text += scheduler_.wouldStart(request_, &job_, true) ? "That is free, but it would delay a job that is ahead of it."
+                                                         : whyNotFree();
     if (forecast) {
       text += forecast->ahead == 0 ? " It is next in its partition."
                                    : format(" It is behind {}; sprio shows why.", counted(forecast->ahead, "job"));

@@ -15,7 +15,7 @@ TEST(Limits, HoldJobsBackAndSayWhich) {
        {std::tuple("UserName=DEFAULT MaxJobs=1", "RUNNING", "AssocMaxJobsLimit", "MaxJobs of user ann is 1"),
         {"GroupName=a GrpJobs=1", "AssocGrpJobsLimit", "AssocGrpJobsLimit", "GrpJobs of group a"},
         {"AccountName=x GrpTRES=cpu=3", "AssocGrpCpuLimit", "AssocGrpCpuLimit",
-         "GrpCPUs of account x is 3, of which 2 are in use, and it needs 2"},
+         "GrpCPUs of account x is 3, with 2 in use, and it needs 2"},
         {"AccountName=x MaxGPUsPerUser=1", "RUNNING", "AssocGrpGRES", "MaxGPUsPerUser of account x"},
         {"QOSName=normal MaxTRESPerUser=cpu=2,gres/gpu=9", "RUNNING", "QOSMaxCpuPerUserLimit",
          "MaxCPUsPerUser of QOS normal"},

@@ -31,7 +31,7 @@ TEST(Replay, GivesTheFiguresThatAreWorkedOutByHand) {
   EXPECT_DOUBLE_EQ(result.utilization, (300 + 200 + 5 + 250) / 4.0 / 400);
   EXPECT_EQ(result.skipped, (Skipped{{"its run time is not positive", 1},
                                      {"its estimate is not positive", 1},
-                                     {"it is not a row of numbers", 1},
+                                     {"it is not a whole row of numbers", 1},
                                      {"it was refused: Requested node configuration is not available", 1}}));
 }
 
@@ -41,6 +41,9 @@ TEST(Replay, FollowsTheConfiguration) {
   EXPECT_EQ(replayUnder(trace, "UserName=user2 MaxJobs=0").skipped.at("it could never start"), 1);
   EXPECT_THAT(comparisonPage("<b>", trace, {replayUnder(trace, "")}),
               AllOf(HasSubstr("&lt;b&gt;"), HasSubstr("<svg"), Not(HasSubstr("nan"))));
+  Trace queued = trace;
+  queued.jobs[1].queue = 2;
+  EXPECT_EQ(replayUnder(queued, "QOSName=queue2 Preempt=normal").preemptions, 1);
   EXPECT_THROW(Trace::parse("; only a comment\n", "trace"), Error);
 }
 

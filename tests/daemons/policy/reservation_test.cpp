@@ -59,7 +59,13 @@ TEST_F(Reservations, AreRefusedWhereSomethingIsInTheWay) {
   EXPECT_THROW(world.call(ChangeReservation{ChangeReservation::Action::kDelete, "one"}, "ann"), Error);
   const JobId id = world.submit("--reservation=one -N1 -c2");
   const JobId waiting = world.submit("--reservation=one");
-  world.update("ReservationName=one Duration=90");
+  world.update("ReservationName=one Flags=MAINT,OVERLAP");
+  world.update("ReservationName=one Duration+=30 Users+=bob,cy Users-=cy Flags=MAGNETIC Flags-=OVERLAP");
+  const Reservation changed = world.cluster().reservations.at("one");
+  EXPECT_EQ(std::tuple(changed.duration, changed.users, changed.isMaintenance, changed.isMagnetic, changed.mayOverlap),
+            std::tuple(5400, Words{"ann", "bob"}, true, true, false));
+  EXPECT_THROW(world.update("ReservationName=one Duration=0"), Error);
+  EXPECT_THROW(world.update("ReservationName=one Users=-root"), Error);
   world.call(ChangeReservation{ChangeReservation::Action::kDelete, "one"});
   EXPECT_EQ(world.state(id), "RUNNING");
   EXPECT_EQ(world.state(waiting), "ReservationDeleted");
@@ -134,6 +140,8 @@ TEST_F(Reservations, FollowTheLocalClockThroughDaylightSaving) {
               ElementsAre("Sun 02:15 CEST - 02:45 CET", "Mon 02:15 CET - 02:45 CET"));
   EXPECT_THAT(occurrences("Flags=WEEKLY StartTime=2027-03-24T09:00 Duration=60", "2027-03-01", 2),
               ElementsAre("Wed 09:00 CET - 10:00 CET", "Wed 09:00 CEST - 10:00 CEST"));
+  EXPECT_THAT(occurrences("Flags=WEEKLY StartTime=2027-03-28T02:30 EndTime=05:00", "2027-03-01", 2),
+              ElementsAre("Sun 03:30 CEST - 05:00 CEST", "Sun 02:30 CEST - 05:00 CEST"));
 
   const Time saturday = parseTime("2027-03-27T12:00", 0, Tense::kFuture);
   World world(kNodes + "ReservationName=night Flags=DAILY StartTime=22:00 EndTime=06:00 Nodes=ALL Users=bob", saturday);
