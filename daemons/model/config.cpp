@@ -135,7 +135,7 @@ class Parser {
 
  private:
   template <typename Action>
-  void located(Action action) {
+  void located(const Action& action) {
     try {
       action();
     } catch (const Error& error) {

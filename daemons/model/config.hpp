@@ -11,7 +11,7 @@ enum class NodePolicy : uint8_t { kLeastResources, kPack, kSpread };
 enum class PreemptType : uint8_t { kAny, kByPartition, kByQos, kNone };
 enum class OveruseAction : uint8_t { kCancel, kRequeue };
 
-struct Settings {
+struct Settings {  // NOLINT(clang-analyzer-optin.performance.Padding): there is one
   std::string clusterName;
   std::string controllerHost;
   std::string controllerAddress;

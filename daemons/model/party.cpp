@@ -61,7 +61,8 @@ void write(Written& written, PartyKind kind, const std::string& setting) {
   }
   const char change = setting[equals - 1];
   const bool isChange = change == '+' || change == '-';
-  for (auto [key, value] : withoutTres(setting.substr(0, equals - (isChange ? 1 : 0)), setting.substr(equals + 1))) {
+  for (const auto& [key, value] :
+       withoutTres(setting.substr(0, equals - (isChange ? 1 : 0)), setting.substr(equals + 1))) {
     const Option<Party>* option = findOption<Party>(key);
     if (option == nullptr || !appliesTo(option->scope, kind)) {
       throw Error("no {} has the setting {:.80}; `berth-controller --options` lists them", nameOf(kind),

@@ -93,7 +93,7 @@ Window Reservation::occurrenceAfter(Time time) const {
     const Time end = duration == kUnlimited ? kNever : start + length;
     return time < end ? Window{start, end} : Window();
   }
-  for (Time day = (readingAt(std::max(time, start)) - length) / kDay - 1;; ++day) {
+  for (Time day = ((readingAt(std::max(time, start)) - length) / kDay) - 1;; ++day) {
     const Time reading = (day * kDay) + static_cast<Time>(clock);
     if ((days & dayBit(reading)) == 0) {
       continue;

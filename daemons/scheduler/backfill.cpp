@@ -34,7 +34,7 @@ Backfill::Backfill(State& state, size_t partition, const std::unordered_set<Dema
       add(entry->first, entry->second);
     }
   }
-  std::make_heap(heap_.begin(), heap_.end());
+  std::ranges::make_heap(heap_, std::less());
 }
 
 Backfill::Gaps Backfill::findGaps() const {
@@ -70,14 +70,14 @@ Kind* Backfill::next() {
     if (kind != nullptr && kind->rank == top.rank && top.order == heap_.front().order) {
       return kind;
     }
-    std::pop_heap(heap_.begin(), heap_.end());
+    std::ranges::pop_heap(heap_, std::less());
     if (kind == nullptr) {
       heap_.pop_back();
       continue;
     }
     top.rank = kind->rank;
     heap_.back() = top;
-    std::push_heap(heap_.begin(), heap_.end());
+    std::ranges::push_heap(heap_, std::less());
   }
   return nullptr;
 }
@@ -86,7 +86,7 @@ void Backfill::noteStart() {
   const int64_t before = std::exchange(gaps_, findGaps()).widestLasting;
   if (gaps_.widestLasting < before &&
       std::erase_if(heap_, [&](const Candidate& each) { return gaps_.ceilingFor(each.entry.footprint) <= 1; }) > 0) {
-    std::make_heap(heap_.begin(), heap_.end());
+    std::ranges::make_heap(heap_, std::less());
   }
 }
 

@@ -58,7 +58,7 @@ std::map<JobId, Forecast> makeForecasts(State& state) {
   for (size_t seen = 0, work = 0; !slots.empty() && seen < kJobLimit && work < kWorkLimit; ++seen) {
     Slot slot = slots.top();
     slots.pop();
-    Kind& kind = *slot.kind;
+    const Kind& kind = *slot.kind;
     const JobId job = slot.waiting.job;
     const size_t partition = kind.demand->partition;
     if (Kind* next = slot.task == 0 && job == kind.rank.job && kind.place == Kind::Place::kRanked

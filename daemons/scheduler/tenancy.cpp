@@ -138,7 +138,7 @@ void Tenancy::finish(const Job& job) {
   }
   charge(running, false, std::min(job.ended, state_.now));
   if (job.request->timeLimit != kUnlimited && !job.run->willRequeue) {
-    state_.accounts.notePace(*running.payer, job.elapsed(state_.now), job.request->timeLimit);
+    running.payer->notePace(job.elapsed(state_.now), job.request->timeLimit);
   }
   state_.accounts.use(*running.payer, running.usage, -1);
   running_.erase(entry);

@@ -52,7 +52,8 @@ std::vector<double> ticksFor(const Plot& plot) {
     std::ranges::for_each(line, [&](double value) { highest = std::fmax(highest, value); });
   }
   double step = std::pow(10, std::floor(std::log10(highest / 5)));
-  step *= highest / step <= 12 ? 2 : (highest / step <= 30 ? 5 : 10);
+  const double coarse = highest / step <= 30 ? 5 : 10;
+  step *= highest / step <= 12 ? 2 : coarse;
   std::vector<double> ticks = {plot.isLogarithmic ? 1.0 : 0.0};
   while (ticks.size() < 2 || ticks.back() < highest) {
     ticks.push_back(plot.isLogarithmic ? ticks.back() * 10 : ticks.back() + step);

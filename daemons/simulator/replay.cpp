@@ -48,8 +48,8 @@ class Replay {
     const controller::Cluster& cluster = rig_.cluster();
     const std::string group = fmt::format("group{}", job.group);
     const std::string queue = fmt::format("queue{}", job.queue);
-    const Caller caller{{static_cast<uint32_t>(job.user % INT32_MAX + 1000),
-                         static_cast<uint32_t>(job.group % INT32_MAX + 1000), fmt::format("user{}", job.user), group},
+    const Caller caller{{static_cast<uint32_t>((job.user % INT32_MAX) + 1000),
+                         static_cast<uint32_t>((job.group % INT32_MAX) + 1000), fmt::format("user{}", job.user), group},
                         {group}};
     const bool hasAccount = !cluster.scheduler->party(PartyKind::kUser, caller.user.name).accounts.empty();
     const Reply reply = rig_.call(

@@ -61,7 +61,7 @@ void Rig::deliver() {
                                   .cause = running_.extract(id).mapped().cause,
                                   .ranFor = static_cast<Seconds>(now() - job.run->start)};
     // The last report may destroy the job.
-    for (size_t i = 0, count = job.run->shares.size(); i < count; ++i) {
+    for (size_t i = 0, left = job.run->shares.size(); left > 0; ++i, --left) {
       controller::onNodeMessage(*cluster_, *cluster_->findNode(job.run->shares[i].node), report);
     }
     dropOutdated();

@@ -31,7 +31,7 @@ enum Column : uint8_t {
   kUser = 11,
   kGroup = 12,
   kQueue = 14,
-  kColumns
+  kColumns = 15
 };
 using Row = std::array<int64_t, kColumns>;
 

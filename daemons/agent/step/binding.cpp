@@ -25,9 +25,8 @@ std::vector<uint32_t> cpusOfTask(const std::vector<uint32_t>& cpus, const std::v
   if (setup.binding == Binding::kThreads) {
     return own;
   }
-  const auto unit = setup.binding == Binding::kSockets
-                        ? &CpuPlace::socket
-                        : (setup.binding == Binding::kCores ? &CpuPlace::core : &CpuPlace::numaNode);
+  auto unit = setup.binding == Binding::kSockets ? &CpuPlace::socket : &CpuPlace::numaNode;
+  unit = setup.binding == Binding::kCores ? &CpuPlace::core : unit;
   std::erase_if(usable, [&](uint32_t cpu) {
     return std::ranges::none_of(own, [&](uint32_t other) { return places.at(other).*unit == places.at(cpu).*unit; });
   });

@@ -107,7 +107,8 @@ void KeptJob::pause(bool isPaused) {
     keepStopped();
     setAlarms();
   } else if (!isPaused && pausedAt_) {
-    pausedFor_ += loop::now() - *std::exchange(pausedAt_, std::nullopt);
+    pausedFor_ += loop::now() - *pausedAt_;
+    pausedAt_.reset();
     signal({SIGCONT, Signal::Target::kEverything});
     setAlarms();
   }

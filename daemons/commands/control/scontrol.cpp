@@ -95,6 +95,15 @@ int ping() {
   return 0;
 }
 
+ChangeReservation reservationChange(const std::string& verb, const Words& rest) {
+  std::optional<ChangeReservation> change = parseReservation(rest);
+  if (!change) {
+    throw Error("scontrol can {} only a reservation; nodes and partitions are in berth.conf", printable(verb));
+  }
+  change->action = isWord(verb, "create", 2) ? ChangeReservation::Action::kCreate : ChangeReservation::Action::kDelete;
+  return *change;
+}
+
 Call::Body changeOf(const std::string& verb, const Words& rest) {
   using Action = ChangeJobs::Action;
   for (const auto& [word, action] : {std::pair("hold", Action::kHold),
@@ -114,13 +123,7 @@ Call::Body changeOf(const std::string& verb, const Words& rest) {
     }
   }
   if (isWord(verb, "create", 2) || isWord(verb, "delete", 3)) {
-    std::optional<ChangeReservation> change = parseReservation(rest);
-    if (!change) {
-      throw Error("scontrol can {} only a reservation; nodes and partitions are in berth.conf", printable(verb));
-    }
-    change->action =
-        isWord(verb, "create", 2) ? ChangeReservation::Action::kCreate : ChangeReservation::Action::kDelete;
-    return *change;
+    return reservationChange(verb, rest);
   }
   if (isWord(verb, "update", 1)) {
     Call::Body call = parseUpdate(rest);

@@ -111,6 +111,16 @@ Words usersToModify(Client& client, const PartyChoice& choice) {
   return names;
 }
 
+// So that a slip of the pen does not make one.
+void requireUsers(Client& client, const Words& names) {
+  const Parties known = fetchParties(client);
+  for (const std::string& name : names) {
+    if (name != kDefaultParty && !known.has(PartyKind::kUser, name)) {
+      parseUsers(name);
+    }
+  }
+}
+
 ChangeParties changeOf(Client& client, Command command, Action action) {
   const PartyChoice& choice = command.choice;
   if (!choice.kind) {
@@ -131,13 +141,11 @@ ChangeParties changeOf(Client& client, Command command, Action action) {
     throw Error("{}",
                 names.empty() ? "Nothing modified: no name is given, or none matches" : "give the changes after `set`");
   }
+  if (action == Action::kModify && choice.kind == PartyKind::kUser) {
+    requireUsers(client, names);
+  }
   ChangeParties call{action};
-  const std::optional<Parties> known =
-      action == Action::kModify && choice.kind == PartyKind::kUser ? std::optional(fetchParties(client)) : std::nullopt;
   for (const std::string& name : names) {
-    if (known && name != kDefaultParty && !known->has(PartyKind::kUser, name)) {
-      parseUsers(name);  // so that a slip of the pen does not make one
-    }
     call.entries.push_back({*choice.kind, name, command.settings});
   }
   if (!call.isSound()) {

@@ -150,6 +150,23 @@ void changeOne(Cluster& cluster, const Caller& caller, Job& job, const ChangeJob
   }
 }
 
+// In the order of their ids. The first time, it remarks on those that are not there.
+std::vector<std::pair<JobId, const Selector*>> namedAfter(Cluster& cluster, const JobFilter& filter, JobId last,
+                                                          Done& done) {
+  std::vector<std::pair<JobId, const Selector*>> named;
+  for (const Selector& selector : filter.jobs) {
+    const std::vector<JobId> ids = select(cluster, selector);
+    if (ids.empty() && last == 0) {
+      done.remarks.push_back(fmt::format("{} for job {}", whyNotInQueue(cluster, selector), selector.text()));
+    }
+    for (const JobId id : ids) {
+      named.insert(named.end(), id > last ? 1 : 0, {id, &selector});
+    }
+  }
+  std::ranges::sort(named);
+  return named;
+}
+
 }  // namespace
 
 Done cancel(Cluster& cluster, const Caller& caller, const Cancel& call) {
@@ -163,17 +180,7 @@ Done cancel(Cluster& cluster, const Caller& caller, const Cancel& call) {
       tryOn(labelOf(job, selector), done, [&] { cancelOne(cluster, caller, job, selector, call.signal); });
     }
   };
-  std::vector<std::pair<JobId, const Selector*>> named;
-  for (const Selector& selector : call.filter.jobs) {
-    const std::vector<JobId> ids = select(cluster, selector);
-    if (ids.empty() && progress.done == 0) {
-      done.remarks.push_back(fmt::format("{} for job {}", whyNotInQueue(cluster, selector), selector.text()));
-    }
-    for (const JobId id : ids) {
-      named.insert(named.end(), id > progress.done ? 1 : 0, {id, &selector});
-    }
-  }
-  std::ranges::sort(named);
+  const auto named = namedAfter(cluster, call.filter, progress.done, done);
   for (auto next = named.begin(); next != named.end() && (work < kWorkLimit || next->first == progress.done); ++next) {
     progress.done = next->first;
     if (Job* job = cluster.findJob(next->first); job != nullptr && job->isNamedBy(*next->second)) {

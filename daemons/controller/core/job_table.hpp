@@ -40,7 +40,8 @@ class JobTable {
   void erase(JobId id) {
     Page& page = pages_.at(id / kPageSize);
     tree_.erase(page.entries.at(id % kPageSize));
-    if ((page.present &= ~bitOf(id)) == 0) {
+    page.present &= ~bitOf(id);
+    if (page.present == 0) {
       pages_.erase(id / kPageSize);
     }
   }

@@ -219,7 +219,9 @@ class Explainer {
   [[nodiscard]] bool startsWith(Change change) const {
     Request request = request_;
     change(request);
-    if (triesLeft_ == 0 || (--triesLeft_, !scheduler_.wouldStart(request, &job_))) {
+    const bool mayTry = triesLeft_ > 0;
+    triesLeft_ -= mayTry ? 1 : 0;
+    if (!mayTry || !scheduler_.wouldStart(request, &job_)) {
       return false;
     }
     try {
@@ -259,13 +261,13 @@ class Explainer {
               format("{}={}", key, most));
       }
     }
+    const Megabytes asked = std::max({shape.memoryPerCpu, shape.memoryPerNode.value_or(0), Megabytes{1}});
     const bool isPerCpu = shape.memoryPerCpu > 0;
     const auto starts = [&](Megabytes memory) {
       return startsWith(
           [&](Request& to) { isPerCpu ? to.shape.memoryPerCpu = memory : to.shape.memoryPerNode.emplace(memory); });
     };
-    if (const Megabytes most =
-            highest(std::max<Megabytes>({shape.memoryPerCpu, shape.memoryPerNode.value_or(0), 1}) - 1, starts)) {
+    if (const Megabytes most = highest(asked - 1, starts)) {
       offer(changes, format("{} of memory", formatMemory(most)),
             format("MinMemory{}={}", isPerCpu ? "CPU" : "Node", most));
     }

@@ -205,10 +205,10 @@ void Accounts::stopCharging(Payer& payer, Window window, int64_t cpus, Time now)
   }
 }
 
-void Accounts::notePace(Payer& payer, Seconds ran, Seconds limit) {
+void Payer::notePace(Seconds ran, Seconds limit) {
   const auto length = [](Seconds seconds) { return static_cast<double>(std::max(seconds, kShortestRun)); };
-  payer.pace = (kPaceMemory * payer.pace) + ((1 - kPaceMemory) * std::min(std::log(length(ran) / length(limit)), 0.0));
-  payer.haste = (kPaceMemory * payer.haste) + ((1 - kPaceMemory) / length(ran));
+  pace = (kPaceMemory * pace) + ((1 - kPaceMemory) * std::min(std::log(length(ran) / length(limit)), 0.0));
+  haste = (kPaceMemory * haste) + ((1 - kPaceMemory) / length(ran));
 }
 
 // Users count even with no target. It is then the same for all, and so zero will do.

@@ -64,6 +64,7 @@ struct Payer {
   [[nodiscard]] int64_t level() const { return members.back()->level; }
   // The limit that holds back a job with that need and rank.
   [[nodiscard]] Gate* gateAgainst(const Usage& need, const Rank& rank, const View& view, Time end) const;
+  void notePace(Seconds ran, Seconds limit);
   // The lowest limit on a single job.
   [[nodiscard]] std::optional<Cap> capOnEachJob(Measure measure) const;
 };
@@ -94,7 +95,6 @@ class Accounts {
   // A job has had so many CPUs since then, and has them until it is said to have stopped.
   void startCharging(Payer& payer, Time since, int64_t cpus, Time now);
   void stopCharging(Payer& payer, Window window, int64_t cpus, Time now);
-  void notePace(Payer& payer, Seconds ran, Seconds limit);
   // The fair-share term of its jobs' priority.
   double fairShareOf(Payer& payer, Time now);
   double fairShareOf(PartyKind kind, Member& member, Time now);

@@ -198,7 +198,9 @@ class PoolSweep {
       count(host, *load, 1);
       const Shape& shape = placer_.shape();
       const bool mayGrow = load->tasks < (shape.tasksPerNode > 0 ? shape.tasksPerNode : shape.tasks);
-      more = shape.gpus > 0 ? more : (mayGrow ? pool_.needFor(placer_, {load->tasks + 1}) : std::nullopt);
+      if (shape.gpus == 0) {
+        more = mayGrow ? pool_.needFor(placer_, {load->tasks + 1}) : std::nullopt;
+      }
     }
     const Timeline& timeline = effort_.state.machine[host].timeline;
     Time next = more ? firstRoom(host, timeline.nextChange(time, effort_.state.now), *more) : kNever;
