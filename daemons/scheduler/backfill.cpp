@@ -54,12 +54,21 @@ Backfill::Gaps Backfill::findGaps() const {
   return gaps;
 }
 
+// Partitions take turns by the rank of their next job. Where that is not the order here, a job that is sure to fail
+// would decide the turn, but only if no shortcut has ruled it out. So it is ruled out in any case.
+bool Backfill::isHopeless(const Demand& demand) const {
+  if (policy_ == BackfillPolicy::kFirstFit || state_.config.partitions.size() == 1 || demand.licenses.empty()) {
+    return false;
+  }
+  return openPools(state_, {demand, 1}, true).empty();
+}
+
 Kind* Backfill::next() {
   while (!heap_.empty()) {
     Candidate top = heap_.front();
     const Demand& demand = *top.entry.demand;
     top.ceiling = std::min(top.ceiling, gaps_.ceilingFor(top.entry.footprint));
-    Kind* kind = top.ceiling > 1 ? demand.first : nullptr;
+    Kind* kind = top.ceiling > 1 && !isHopeless(demand) ? demand.first : nullptr;
     if (kind != nullptr && policy_ == BackfillPolicy::kShortest) {
       kind = demand.ranking.firstOfShortest();
       top.order = kind->length;

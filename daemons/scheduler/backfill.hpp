@@ -41,6 +41,7 @@ class Backfill {
   };
 
   [[nodiscard]] Gaps findGaps() const;
+  [[nodiscard]] bool isHopeless(const Demand& demand) const;
 
   State& state_;
   size_t partition_;
