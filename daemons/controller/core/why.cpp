@@ -9,6 +9,7 @@
 #include "daemons/controller/core/parties.hpp"
 #include "daemons/controller/core/queue.hpp"
 #include "daemons/model/host_list.hpp"
+#include "daemons/scheduler/bisect.hpp"
 
 namespace berth::controller {
 namespace {
@@ -25,13 +26,8 @@ std::string counted(uint64_t count, std::string_view thing) {
 
 // The highest from 1 to `high` that does, or zero.
 template <typename Does>
-uint64_t highest(uint64_t high, Does does) {
-  uint64_t low = high > 0 && does(1) ? 1 : 0;
-  while (low > 0 && low < high) {
-    const uint64_t middle = high - ((high - low) / 2);
-    does(middle) ? low = middle : high = middle - 1;
-  }
-  return low;
+uint64_t highestOrZero(uint64_t high, Does does) {
+  return high > 0 && does(1) ? sched::highest(1, high, does) : 0;
 }
 
 class Explainer {
@@ -242,7 +238,7 @@ class Explainer {
     const Shape& shape = request_.shape;
     const Seconds unit = cluster_.settings().timeLimitUnit;
     const Seconds limit = request_.timeLimit == kUnlimited ? Seconds{365} * 86400 : request_.timeLimit - 1;
-    if (const Seconds most = unit * highest(limit / unit, [&](uint64_t units) {
+    if (const Seconds most = unit * highestOrZero(limit / unit, [&](uint64_t units) {
                                return startsWith([&](Request& to) { to.timeLimit = units * unit; });
                              })) {
       offer(changes, format("a time limit of {} or less", formatDuration(most)), "TimeLimit=" + formatDuration(most));
@@ -256,7 +252,7 @@ class Explainer {
           to.shape.maxNodes = member == &Shape::minNodes ? count : to.shape.maxNodes;
         });
       };
-      if (const uint64_t most = highest(std::max<uint64_t>(shape.*member, 1) - 1, starts)) {
+      if (const uint64_t most = highestOrZero(std::max<uint64_t>(shape.*member, 1) - 1, starts)) {
         offer(changes, counted(most, thing) + (member == &Shape::cpusPerTask ? " for each task" : ""),
               format("{}={}", key, most));
       }
@@ -267,7 +263,7 @@ class Explainer {
       return startsWith(
           [&](Request& to) { isPerCpu ? to.shape.memoryPerCpu = memory : to.shape.memoryPerNode.emplace(memory); });
     };
-    if (const Megabytes most = highest(asked - 1, starts)) {
+    if (const Megabytes most = highestOrZero(asked - 1, starts)) {
       offer(changes, format("{} of memory", formatMemory(most)),
             format("MinMemory{}={}", isPerCpu ? "CPU" : "Node", most));
     }

@@ -1,6 +1,7 @@
 #include "daemons/scheduler/placement/placer.hpp"
 
 #include "daemons/model/host_list.hpp"
+#include "daemons/scheduler/bisect.hpp"
 #include "daemons/scheduler/placement/topology.hpp"
 
 namespace berth::sched {
@@ -12,20 +13,6 @@ std::vector<HostId> hostsIn(const std::string& list, const std::function<HostId(
   std::ranges::sort(hosts);
   hosts.erase(std::ranges::unique(hosts).begin(), hosts.end());
   return hosts;
-}
-
-// The highest number from `low` to `high` that fits, given that `low` does.
-template <typename Fits>
-uint64_t highest(uint64_t low, uint64_t high, Fits fits) {
-  while (low < high) {
-    const uint64_t middle = high - ((high - low) / 2);
-    if (fits(middle)) {
-      low = middle;
-    } else {
-      high = middle - 1;
-    }
-  }
-  return low;
 }
 
 }  // namespace
