@@ -1,3 +1,5 @@
+list(TRANSFORM SITE_PATCHES PREPEND "\\nsite patch: " OUTPUT_VARIABLE site_patch_lines)
+list(JOIN site_patch_lines "" site_patch_lines)
 configure_file(build_info.cpp.in build_info.cpp @ONLY)
 
 add_library(berth_common STATIC

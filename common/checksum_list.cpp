@@ -22,4 +22,12 @@ SumsByName readChecksumList(const fs::path& folder) {
   return sums;
 }
 
+std::string checksumListText(const SumsByName& sums) {
+  std::string text;
+  for (const auto& [name, hash] : sums) {
+    text.append(hash).append("  ").append(name).append("\n");
+  }
+  return text;
+}
+
 }  // namespace berth

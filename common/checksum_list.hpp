@@ -14,4 +14,7 @@ using SumsByName = std::map<std::string, std::string>;
 // What a folder's list says, in either of sha256sum's layouts. Empty if it has none.
 SumsByName readChecksumList(const fs::path& folder);
 
+// As sha256sum writes it.
+std::string checksumListText(const SumsByName& sums);
+
 }  // namespace berth

@@ -146,6 +146,11 @@ std::string printable(std::string_view text) {
   return escapeIf(text, [](unsigned char byte) { return byte < ' ' || byte == 0x7F; });
 }
 
+std::string asHtml(std::string_view text) {
+  return replaceAll(replaceAll(replaceAll(replaceAll(printable(text), "&", "&amp;"), "<", "&lt;"), ">", "&gt;"), "\"",
+                    "&quot;");
+}
+
 std::string formatUtc(int64_t time, const char* format) {
   const auto seconds = static_cast<time_t>(time);
   std::tm parts{};

@@ -53,6 +53,9 @@ std::string escapeIf(std::string_view bytes, bool (*isPicked)(unsigned char));
 // With control characters as %XX, for a terminal or a log.
 std::string printable(std::string_view text);
 
+// For the text of an HTML page, or an attribute in double quotes.
+std::string asHtml(std::string_view text);
+
 // A time in UTC, through strftime.
 std::string formatUtc(int64_t time, const char* format);
 

@@ -2,13 +2,25 @@
 find_package(spdlog REQUIRED)
 find_path(PROTOZERO_INCLUDE protozero/pbf_reader.hpp REQUIRED)
 find_library(EV_LIBRARY ev REQUIRED)
-foreach(library hwloc libsodium libssl pmix sqlite3)
+foreach(library hwloc libsodium libssl libsystemd sqlite3)
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
 
 # With little to inline or vectorise here, -O3 only takes longer.
-add_compile_options($<$<CONFIG:Release>:-O2> -fno-semantic-interposition)
-set(PRIVATE_PROGRAMS libexec/berth)
+if(CMAKE_CXX_FLAGS_RELEASE MATCHES -O3 AND NOT WITH_DEBUG)
+  add_compile_options($<$<CONFIG:Release>:-O2>)
+endif()
+add_compile_options(-fno-semantic-interposition)
+
+set(SLURM_COMMANDS sacct sacctmgr salloc sbatch scancel scontrol sinfo sprio squeue srun sshare)
+set(SLURM_COMMANDS ${SLURM_COMMANDS} PARENT_SCOPE)
+
+function(install_daemon program component)
+  set_target_properties(${program} PROPERTIES ENABLE_EXPORTS ON)  # for names in a backtrace
+  # No other program is linked so, since each run would leave a gmon.out.
+  target_link_options(${program} PRIVATE $<$<BOOL:${WITH_PROFILING}>:-pg>)
+  install_program(${program} ${CMAKE_INSTALL_SBINDIR} ${component})
+endfunction()
 
 # For a program that starts for each job or command: it loads no libstdc++ and no libfmt.
 function(start_quickly program)
@@ -18,7 +30,8 @@ function(start_quickly program)
   endif()
 endfunction()
 
-foreach(folder model scheduler host wire store controller simulator agent commands)
+add_custom_target(cluster)
+foreach(folder model scheduler host wire store controller simulator agent commands system)
   add_subdirectory(${folder})
 endforeach()
-add_custom_target(cluster DEPENDS berth berth-agent berth-controller berth-pmix berth-run berth-simulate berth-step)
+add_dependencies(cluster berth berth-agent berth-controller berth-run berth-simulate berth-step)

@@ -10,6 +10,7 @@ target_link_libraries(berth_test_support PUBLIC berth_common GTest::gmock)
 target_compile_definitions(berth_test_support PRIVATE
   "BERTH_BUILD=\"${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/berth-build\"" "BERTH_SOURCE=\"${PROJECT_SOURCE_DIR}\"")
 add_subdirectory(daemons)
+add_subdirectory(packaging)
 
 add_executable(berth-tests
   common/file_test.cpp
@@ -18,6 +19,7 @@ add_executable(berth-tests
   patch/crash_test.cpp
   patch/install_test.cpp
   patch/make_test.cpp
+  patch/packages_test.cpp
   patch/stacking_test.cpp
   patch/trust_test.cpp
   release/commands/bump_test.cpp
@@ -27,11 +29,15 @@ add_executable(berth-tests
   release/commands/meta_test.cpp
   release/commands/native_test.cpp
   release/commands/output_test.cpp
+  release/commands/publish_test.cpp
+  release/commands/release_test.cpp
+  release/commands/series_test.cpp
   release/commands/source_test.cpp
   release/commands/tag_test.cpp
   release/commands/tarball_test.cpp
   release/git/blob_reader_test.cpp
   release/git/url_test.cpp
+  release/project/changelog_test.cpp
   release/project/meta_test.cpp
   release/project/news_test.cpp
   release/project/settings_test.cpp
@@ -68,7 +74,7 @@ target_link_libraries(bench-scale PRIVATE berth_host berth_simulator berth_store
 target_compile_options(bench-scale PRIVATE -O2)
 
 # `berth-build check` runs these too.
-foreach(script against-slurm fresh-root fuzz sanitizers workflows)
+foreach(script against-slurm fresh-root fuzz leaks published-packages sanitizers site-builds workflows)
   add_test(NAME system.${script} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/system/${script}")
   set_tests_properties(system.${script} PROPERTIES LABELS slow RUN_SERIAL ON TIMEOUT 5400)
 endforeach()

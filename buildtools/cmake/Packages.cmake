@@ -1,37 +1,60 @@
-# What berth-build cannot learn from the install rules: each component's description and the programs it runs.
-install(FILES LICENSE NEWS README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/berth-build COMPONENT build)
-install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/berth-build COMPONENT build)
+# Turns PackageTable.cmake into options, CPack's settings and the scriptlets. The spec and deb/rules take those from
+# scriptlets/FORMAT/COMPONENT in the build folder too.
+include(PackageRow)
 
+function(site_option name default help)
+  string(TOUPPER ${name} name)
+  option(WITH_${name} "${help}" ${default})
+endfunction()
+
+function(write_scriptlets format component templates result)
+  string(REGEX REPLACE "^/usr$" / TOP "${CMAKE_INSTALL_PREFIX}")
+  set(PATCHINSTALL "${CMAKE_INSTALL_FULL_BINDIR}/patchinstall")
+  list(JOIN FIX_IDS , FIXES)
+  set(DAEMON ${component})
+  set(written "")
+  foreach(template IN LISTS templates)
+    cmake_path(GET template EXTENSION LAST_ONLY event)
+    string(SUBSTRING ${event} 1 -1 event)
+    list(APPEND written "${CMAKE_BINARY_DIR}/scriptlets/${format}/${component}/${event}")
+    configure_file("${template}" "${CMAKE_BINARY_DIR}/scriptlets/${format}/${component}/${event}" @ONLY)
+  endforeach()
+  set(${result} "${written}" PARENT_SCOPE)
+endfunction()
+
+function(package component)
+  read_package_row()
+  string(TOUPPER ${component} C)
+  set(CPACK_COMPONENT_${C}_DISPLAY_NAME "${P_SUMMARY}" PARENT_SCOPE)
+  set(CPACK_COMPONENT_${C}_DESCRIPTION "${P_DESCRIPTION}" PARENT_SCOPE)
+  set(CPACK_COMPONENT_${C}_DEPENDS "${P_NEEDS}" PARENT_SCOPE)
+  set(CPACK_DEBIAN_${C}_PACKAGE_SECTION ${P_SECTION} PARENT_SCOPE)
+  foreach(field NAME DEPENDS RECOMMENDS CONFLICTS)
+    set(CPACK_DEBIAN_${C}_PACKAGE_${field} "${P_DEB_${field}}" PARENT_SCOPE)
+  endforeach()
+  foreach(field NAME REQUIRES CONFLICTS)
+    set(CPACK_RPM_${C}_PACKAGE_${field} "${P_RPM_${field}}" PARENT_SCOPE)
+  endforeach()
+
+  write_scriptlets(deb ${component} "${P_DEB_SCRIPTS}" scriptlets)
+  set(CPACK_DEBIAN_${C}_PACKAGE_CONTROL_EXTRA "${scriptlets}" PARENT_SCOPE)
+  write_scriptlets(rpm ${component} "${P_RPM_SCRIPTS}" scriptlets)
+  set(variable_of_pre PRE_INSTALL)
+  set(variable_of_post POST_INSTALL)
+  set(variable_of_preun PRE_UNINSTALL)
+  set(variable_of_postun POST_UNINSTALL)
+  set(variable_of_posttrans POST_TRANS)
+  foreach(scriptlet IN LISTS scriptlets)
+    cmake_path(GET scriptlet FILENAME event)
+    set(CPACK_RPM_${C}_${variable_of_${event}}_SCRIPT_FILE "${scriptlet}" PARENT_SCOPE)
+  endforeach()
+endfunction()
+
+include(PackageTable)
 set(CPACK_VERBATIM_VARIABLES ON)
-set(CPACK_COMPONENT_BUILD_DISPLAY_NAME "Release tool for projects with a META file")
-set(CPACK_COMPONENT_BUILD_DESCRIPTION
-"berth-build checks and bumps a project's version, tags its releases, and turns
-a commit into a reproducible tarball, RPMs and DEBs.")
-set(CPACK_DEBIAN_BUILD_PACKAGE_DEPENDS "git (>= 1:2.36), lbzip2")
-set(CPACK_DEBIAN_BUILD_PACKAGE_RECOMMENDS "build-essential, ccache, cmake (>= 3.21), dpkg-dev, fakeroot, file, gpg, gpg-agent, ninja-build, rpm")
-set(CPACK_RPM_BUILD_PACKAGE_REQUIRES "git-core >= 2.36, lbzip2, rpm-build")
+set(CPACK_RPM_PACKAGE_GROUP System/Management)
 
-set(CPACK_COMPONENT_BUILD_DEPENDS patch)
-set(CPACK_COMPONENT_PATCH_DISPLAY_NAME "Installer for binary patches")
-set(CPACK_COMPONENT_PATCH_DESCRIPTION
-"patchinstall checks, installs and rolls back signed binary patches, and
-pversions shows which of them an install has.")
-set(CPACK_DEBIAN_PATCH_PACKAGE_DEPENDS "gpg")
-set(CPACK_RPM_PATCH_PACKAGE_REQUIRES "gnupg2")
-
-set(CPACK_COMPONENT_CLUSTER_DEPENDS patch)
-set(CPACK_COMPONENT_CLUSTER_DISPLAY_NAME "HPC workload manager")
-set(CPACK_COMPONENT_CLUSTER_DESCRIPTION
-"Berth's controller, its node agent, and the berth command, which submits and
-manages jobs with the options and output of Slurm's commands.")
-
-set(CPACK_COMPONENT_SLURM-COMMANDS_DEPENDS cluster)
-set(CPACK_COMPONENT_SLURM-COMMANDS_DISPLAY_NAME "Berth's commands under Slurm's names")
-set(CPACK_COMPONENT_SLURM-COMMANDS_DESCRIPTION "Links named sbatch, srun, squeue and so on, for scripts written for Slurm.")
-set(CPACK_DEBIAN_SLURM-COMMANDS_PACKAGE_CONFLICTS "slurm-client")
-set(CPACK_RPM_SLURM-COMMANDS_PACKAGE_CONFLICTS "slurm")
-
-set(CPACK_COMPONENT_PMIX_DEPENDS cluster)
-set(CPACK_COMPONENT_PMIX_DISPLAY_NAME "PMIx server for Berth's nodes")
-set(CPACK_COMPONENT_PMIX_DESCRIPTION "Lets srun --mpi=pmix start Open MPI programs.")
-include(CPack)
+# The debug symbols load no library, and are compressed already.
+set(CPACK_DEBIAN_DEBUG_PACKAGE_SHLIBDEPS OFF)
+set(CPACK_DEBIAN_DEBUG_COMPRESSION_TYPE none)
+set(CPACK_RPM_DEBUG_SPEC_MORE_DEFINE "%define _binary_payload w1.zstdio")

@@ -8,11 +8,13 @@ add_library(berth_patch STATIC
   format/patch_file.cpp
   format/paths.cpp
   format/program_facts.cpp
+  format/signature_status.cpp
   install/attributes.cpp
   install/execute.cpp
   install/fitness.cpp
   install/install.cpp
   install/lineage.cpp
+  install/packages.cpp
   install/plan.cpp
   install/rollback.cpp
   install/settings.cpp
@@ -48,5 +50,5 @@ target_compile_options(patchinstall PRIVATE ${COMMAND_LINE_OPTIONS})
 add_custom_command(TARGET patchinstall POST_BUILD
   COMMAND "${CMAKE_COMMAND}" -E create_symlink patchinstall "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/pversions"
   BYPRODUCTS "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/pversions" VERBATIM)
-install(TARGETS patchinstall COMPONENT patch)
-install(FILES "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/pversions" DESTINATION ${CMAKE_INSTALL_BINDIR} COMPONENT patch)
+install_program(patchinstall ${CMAKE_INSTALL_BINDIR} common)
+install(FILES "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/pversions" DESTINATION ${CMAKE_INSTALL_BINDIR} COMPONENT common)

@@ -29,6 +29,7 @@ int serve(const DaemonOptions& options, const Settings& settings, const fs::path
   publishFile(run / "agent.pid", fmt::format("{}\n", ::getpid()), 0644);
   const Agent agent(options, places);
   const StopSignals signals(options, loop::stop);
+  announceReady();
   loop::run();
   if (signals.hasParentDied()) {
     agent.abandonJobs();
@@ -42,6 +43,8 @@ int run(const Arguments& arguments) {
   std::string name = splitFields(hostName(), '.')[0];
   Flags flags = flagsFor(options);
   flags.push_back({"name", 0, "NAME", "Enrol under this name (default: the host's short name)", store(name)});
+  bool mayBeNew = false;
+  flags.push_back({"if-enrolled", 0, "", "Until this host is enrolled, say so and end well", setTo(mayBeNew)});
   const Arguments operands = parseFlags(flags, kUsage, arguments);
   if (!operands.empty() && (operands[0] != "enrol" || operands.size() > 2)) {
     throw Error("it takes enrol, or only options; see --help");
@@ -55,6 +58,12 @@ int run(const Arguments& arguments) {
   const fs::path spool =
       options.folder.empty() ? fs::path(settings.spoolFolder) : fs::absolute(options.folder).lexically_normal();
   makeOwnFolder(spool, 0711);
+  if (operands.empty() && mayBeNew && !Credential::exists(spool)) {
+    log::warning("this host is not enrolled yet; give `berth invite {}` to `berth enrol`, and start the agent again",
+                 name);
+    announceReady();
+    return 0;
+  }
   if (operands.empty()) {
     return serve(options, settings, spool);
   }

@@ -29,6 +29,8 @@ std::unique_ptr<Connection> dial(const Credential& credential, const Identity& i
 
 }  // namespace
 
+bool Credential::exists(const fs::path& spool) { return fs::exists(spool / kCredentialFile); }
+
 Credential Credential::load(const fs::path& spool) {
   const fs::path file = spool / kCredentialFile;
   try {

@@ -11,6 +11,7 @@ struct Credential {
   std::string node;
   Invitation access;
 
+  static bool exists(const fs::path& spool);
   static Credential load(const fs::path& spool);
   void save(const fs::path& spool) const;
 };

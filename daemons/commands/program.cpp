@@ -15,7 +15,7 @@ std::string_view commandName = "berth";
 
 int showCommands(std::span<const Entry> entries, const std::string& word) {
   if (word == "--version" || word == "-V") {
-    fmt::print("berth {}\n", berthVersion());
+    fmt::print("berth {}{}\n", berthVersion(), berthSitePatches());
     return 0;
   }
   if (!word.empty() && word != "--help" && word != "-h" && word != "help") {

@@ -23,5 +23,4 @@ target_link_libraries(berth_controller_core PUBLIC berth_messages berth_schedule
 
 add_executable(berth-controller administration.cpp credentials.cpp links.cpp mailer.cpp main.cpp server.cpp)
 target_link_libraries(berth-controller PRIVATE berth_controller_core berth_store berth_wire)
-set_target_properties(berth-controller PROPERTIES ENABLE_EXPORTS ON)  # for names in a backtrace
-install(TARGETS berth-controller DESTINATION ${CMAKE_INSTALL_SBINDIR} COMPONENT cluster)
+install_daemon(berth-controller controller)

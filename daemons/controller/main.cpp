@@ -48,6 +48,7 @@ int serve(const DaemonOptions& options) {
     static Server& server = *new Server(options, places, std::move(config), identity);
     const StopSignals signals(options, [] { server.stop(); });
     const loop::OnSignal hangUp(SIGHUP, [] { server.rereadConfig(); });
+    announceReady();
     loop::run();
     server.wipe();
     log::info("stopped");
@@ -61,9 +62,11 @@ int serve(const DaemonOptions& options) {
 int run(DaemonOptions& options, const Arguments& arguments) {
   bool listsOptions = false;
   bool onlyChecks = false;
+  bool relaysMail = false;
   Flags flags = flagsFor(options);
   flags.push_back({"check", 0, "", "Only check the configuration", setTo(onlyChecks)});
   flags.push_back({"options", 0, "", "List the settings of berth.conf", setTo(listsOptions)});
+  flags.push_back({"relay-mail", 0, "", "", setTo(relaysMail)});
   if (!parseFlags(flags, {"berth-controller [OPTION]...", "berth-controller\nberth-controller --check -f berth.conf"},
                   arguments)
            .empty()) {
@@ -72,6 +75,8 @@ int run(DaemonOptions& options, const Arguments& arguments) {
   options.configFile = fs::absolute(options.configFile.empty() ? defaultConfigFile() : options.configFile);
   if (listsOptions) {
     fmt::print("{}", describeOptions());
+  } else if (relaysMail) {
+    deliverRelayedMail(loadConfig(options.configFile).settings.mailProgram);
   } else if (onlyChecks) {
     const Config config = loadConfig(options.configFile);
     fmt::print("{} nodes in {} partitions\n", config.nodes.size(), config.partitions.size());

@@ -6,8 +6,9 @@ add_library(berth_host STATIC
   log.cpp
   places.cpp
   process_tree.cpp
+  readiness.cpp
   users.cpp)
-target_link_libraries(berth_host PUBLIC berth_model PRIVATE spdlog::spdlog)
+target_link_libraries(berth_host PUBLIC berth_model PRIVATE spdlog::spdlog PkgConfig::libsystemd)
 
 add_library(berth_format_inline OBJECT format_inline.cpp)
 target_link_libraries(berth_format_inline PRIVATE fmt::fmt)

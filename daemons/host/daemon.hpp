@@ -22,6 +22,9 @@ int runLogged(const char* program, const std::function<int()>& work);
 // From now on its files are private, and it has all the descriptors that it may have.
 void becomeDaemon(const DaemonOptions& options);
 
+// Tells systemd, if that started it, that it takes calls.
+void announceReady();
+
 Config loadConfig(const fs::path& file);
 
 // Readable by all, if it has to be made.

@@ -59,7 +59,7 @@ Arguments parseFlags(const Flags& flags, const Usage& usage, const Arguments& ar
   const bool takesH = std::ranges::count(flags, 'h', &Flag::letter) > 0;
   all.push_back({"help", takesH ? '\0' : 'h', "", "", [&](const std::string&) { printHelp(flags, usage); }});
   all.push_back({"version", 'V', "", "", [](const std::string&) {
-                   fmt::print("berth {}\n", berthVersion());
+                   fmt::print("berth {}{}\n", berthVersion(), berthSitePatches());
                    std::exit(0);
                  }});
   const Tables tables(all, usage.endsAtOperand);

@@ -1,5 +1,6 @@
 #include "daemons/host/places.hpp"
 
+#include "common/build_info.hpp"
 #include "common/error.hpp"
 
 namespace berth {
@@ -9,10 +10,10 @@ fs::path ownFolder() { return fs::read_symlink("/proc/self/exe").parent_path(); 
 
 }  // namespace
 
-// An install under any prefix but /usr has its own etc.
 fs::path defaultConfigFile() {
-  const fs::path own = ownFolder().parent_path() / "etc/berth/berth.conf";
-  return fs::exists(own) ? own : "/etc/berth/berth.conf";
+  const fs::path folder = berthConfigFolder();
+  const fs::path own = ownFolder().parent_path() / folder / "berth.conf";
+  return folder.is_absolute() || fs::exists(own) ? own : "/" / folder / "berth.conf";
 }
 
 fs::path siblingProgram(const std::string& name) {

@@ -1,14 +1,13 @@
 #pragma once
 
 #include "common/process.hpp"
+#include "daemons/host/run_folders.hpp"
 
 // Where Berth's programs find their files and each other.
 namespace berth {
 
 constexpr const char* kControllerSocket = "controller.sock";
 constexpr const char* kAgentSocket = "agent.sock";
-constexpr const char* kControllerRunFolder = "/run/berth-controller";
-constexpr const char* kAgentRunFolder = "/run/berth-agent";
 
 fs::path defaultConfigFile();
 

@@ -213,8 +213,7 @@ constexpr auto kSettings = std::to_array<Option<S>>({
      "Whether root and the other users below FirstUserId may run jobs.", Scope::kNodeOnly},
     {"FirstUserId", "", "1000", set<&S::firstUserId, parsePositive>, "The lowest uid of a person.", Scope::kNodeOnly},
     {"CgroupRoot", "", "", set<&S::cgroupRoot, path>,
-     "A cgroup v2 folder in which to make the jobs' cgroups. By default the agent's own, if systemd delegated it.",
-     Scope::kNodeOnly},
+     "A cgroup v2 folder in which to make the jobs' cgroups. By default that of berth-jobs.service.", Scope::kNodeOnly},
     {"GpuDevices", "", "/dev/nvidia[0-9]*", set<&S::gpuDevices, path>, "A shell pattern for the GPUs' device files.",
      Scope::kNodeOnly},
 });

@@ -39,10 +39,6 @@ struct Plot {
   bool isLogarithmic = false;
 };
 
-std::string escaped(std::string_view text) {
-  return replaceAll(replaceAll(replaceAll(printable(text), "&", "&amp;"), "<", "&lt;"), ">", "&gt;");
-}
-
 const char* colourOf(size_t index) { return kColours.at(index % kColours.size()); }
 
 // Round numbers, from the bottom to at least the highest value.
@@ -80,7 +76,7 @@ std::string figureOf(const Plot& plot) {
   for (size_t place = 0; place < plot.labels.size(); ++place) {
     svg += plot.labels[place].empty() ? ""
                                       : format(R"(<text x="{:.1f}" y="250" text-anchor="middle">{}</text>)", x(place),
-                                               escaped(plot.labels[place]));
+                                               asHtml(plot.labels[place]));
   }
   svg += format(R"(<text x="{}" y="272" text-anchor="middle" fill="#666">{}</text>)", kLeft + (kWidth / 2), plot.unit);
   for (size_t index = 0; index < plot.lines.size(); ++index) {
@@ -192,16 +188,16 @@ std::string comparisonPage(const std::string& traceName, const Trace& trace, con
   std::string page = format(
       "<!DOCTYPE html>\n<html lang=\"en\"><meta charset=\"utf-8\"><title>{0}</title><style>{1}</style>\n<h1>Policies "
       "on {0}</h1>\n<table>\n",
-      escaped(traceName), kStyle);
+      asHtml(traceName), kStyle);
   const std::vector<Words> rows = tableOf(results);
   page += "<tr><th>" + join(rows[0], "<th>") + "\n";
   for (size_t i = 1; i < rows.size(); ++i) {
-    page += format("<tr><td><span style=\"color:{}\">&#9632;</span> {}<td>{}\n", colourOf(i - 1), escaped(rows[i][0]),
+    page += format("<tr><td><span style=\"color:{}\">&#9632;</span> {}<td>{}\n", colourOf(i - 1), asHtml(rows[i][0]),
                    join({rows[i].begin() + 1, rows[i].end()}, "<td>"));
   }
   page += "</table>\n";
   for (const std::string& remark : remarksOn(trace, results)) {
-    page += "<p>" + escaped(remark) + "\n";
+    page += "<p>" + asHtml(remark) + "\n";
   }
   page += "<div>\n";
   for (const Plot& plot : plotsOf(trace, results)) {

@@ -4,17 +4,16 @@
 
 #include "common/error.hpp"
 #include "common/sha256.hpp"
+#include "daemons/store/migration.hpp"
 
 namespace berth {
 namespace {
 
-constexpr int64_t kFormat = 1;
 constexpr Time kHour = 3600;
 constexpr Time kTokenLife = 24 * kHour;
 
 // A `record` is an encoded message, and `crc` is its CRC-32. Many jobs have the same context, so each is kept once.
 constexpr const char* kSchema = R"(
-  BEGIN;
   CREATE TABLE queue(id INTEGER PRIMARY KEY, owner INTEGER, crc INTEGER, record BLOB);
   CREATE TABLE history(family INTEGER, task INTEGER, id INTEGER, restarts INTEGER, is_last INTEGER, badness INTEGER,
                        crc INTEGER, record BLOB, PRIMARY KEY(family, task, id, restarts)) WITHOUT ROWID;
@@ -26,9 +25,10 @@ constexpr const char* kSchema = R"(
   CREATE TABLE context_bodies(id INTEGER PRIMARY KEY, record BLOB);
   CREATE TABLE tokens(token BLOB PRIMARY KEY, job INTEGER, time INTEGER) WITHOUT ROWID;
   CREATE TABLE facts(kind BLOB, name BLOB, record BLOB, PRIMARY KEY(kind, name)) WITHOUT ROWID;
-  PRAGMA user_version = 1;
-  COMMIT;
 )";
+
+// One script for each format. A released one never changes.
+constexpr std::array kMigrations = {kSchema};
 
 int64_t crcOf(std::string_view bytes) { return libdeflate_crc32(0, bytes.data(), bytes.size()); }
 
@@ -55,15 +55,7 @@ int64_t badnessOf(const Job& job) {
 
 Store::Store(const std::string& path) : database_(path) {
   database_.runScript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON");
-  int64_t format = 0;
-  if (Rows row = database_.query("PRAGMA user_version"); row.next()) {
-    format = row.number(0);
-  }
-  if (format == 0) {
-    database_.runScript(kSchema);
-  } else if (format != kFormat) {
-    throw Error("{} has format {}, and this Berth reads format {}; run the newer Berth", path, format, kFormat);
-  }
+  migrate(database_, path, kMigrations);
 }
 
 Sqlite& Store::writing() {

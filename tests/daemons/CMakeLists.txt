@@ -17,10 +17,10 @@ target_link_libraries(berth-cluster-tests PRIVATE
   berth_commands berth_controller_core berth_roster berth_simulator berth_step berth_store berth_test_support GTest::gmock_main)
 gtest_discover_tests(berth-cluster-tests PROPERTIES TIMEOUT 300 LABELS cluster)
 
-add_dependencies(berth-cluster-tests cluster)
+add_dependencies(berth-cluster-tests cluster pam_berth)
 
 foreach(script
-    as_root/cgroups as_root/full_disk as_root/partitions as_root/users
+    as_root/cgroups as_root/full_disk as_root/logins as_root/partitions as_root/users
     like_slurm/arrays_and_dependencies like_slurm/batch like_slurm/control like_slurm/steps
     running/arrays running/hooks running/interactive running/limits running/mpi running/policies running/preemption
     running/private_cluster running/resources

@@ -3,6 +3,7 @@
 #include <random>
 #include <set>
 
+#include "common/build_info.hpp"
 #include "daemons/model/host_list.hpp"
 #include "daemons/wire/calls.hpp"
 #include "daemons/wire/seal.hpp"
@@ -10,6 +11,11 @@
 
 namespace berth::test {
 namespace {
+
+TEST(Protocols, HaveTheNumberThatMetaGives) {
+  const std::vector<std::string> numbers = split(berthApiVersion(), ':');
+  EXPECT_EQ(kProtocol, std::stoul(numbers.at(0)) - std::stoul(numbers.at(2)));
+}
 
 TEST(IndexSets, AgreeWithPlainSets) {
   std::mt19937 random(1);

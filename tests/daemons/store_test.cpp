@@ -1,6 +1,7 @@
 #include "daemons/store/store.hpp"
 
 #include "daemons/model/node.hpp"
+#include "daemons/store/migration.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace berth::test {
@@ -31,6 +32,23 @@ TEST_F(Stores, KeepASharedContextUntilItsLastJobGoes) {
   store.dropPayload(1);
   EXPECT_FALSE(store.loadPayload(1));
   EXPECT_EQ(store.loadPayload(2)->context.bytes, "same");
+}
+
+TEST_F(Stores, AMigrationMakesABackupFirst) {
+  const auto open = [&](const std::vector<const char*>& scripts, const std::string& name = "db") {
+    Sqlite database(at(name));
+    migrate(database, at(name), scripts);
+    Rows row = database.query("SELECT * FROM t");
+    return row.next() ? row.number(0) : -1;
+  };
+  const char* first = "CREATE TABLE t(n); INSERT INTO t VALUES(7);";
+  EXPECT_EQ(open({first}), 7);
+  EXPECT_THAT(list("."), Not(testing::Contains(HasSubstr("format"))));
+  EXPECT_THROW(open({first, "UPDATE t SET n = 8;", "nonsense"}), StorageFailure);
+  EXPECT_EQ(open({first}), 7);
+  EXPECT_EQ(open({first, "UPDATE t SET n = 9;"}), 9);
+  EXPECT_THAT(errorOf([&] { open({first}); }), HasSubstr("db.format1"));
+  EXPECT_EQ(open({first}, "db.format1"), 7);
 }
 
 // The fixture is the dump of a database that a cluster left, with a job of each kind in it.

@@ -102,7 +102,7 @@ TEST_F(Making, ARevisionIsRebuiltAndHeldToItsManifest) {
               AllOf(testing::Contains("usr/share/demo/extra"), Not(testing::Contains(HasSubstr("etc/")))));
   EXPECT_TRUE(get(makePatch(1, "repo/dist", "HEAD", "", {"-s", "repo"})) == fromGit);
 
-  const std::string manifest = find("repo/dist", ".json");
+  const std::string manifest = find("repo/dist", "manifest.json");
   const std::string hash = run({"sha256sum", find("repo/dist", "demo-libs")}).substr(0, 64);
   put(manifest, replaceAll(get(manifest), hash, std::string(64, '0')));
   EXPECT_THAT(refusal({"patch", "--from", "demo-1-2-3-1", "--to", "HEAD", "--fix", "../fix.toml", "-o", "x"}),
@@ -114,7 +114,7 @@ TEST_F(Making, ARevisionIsRebuiltAndHeldToItsManifest) {
 
 TEST_F(Making, AnInstallOfBerthNamesItselfInBothShells) {
   const std::string top = at("it's a top!");
-  run({"cmake", "--install", berthBuild().parent_path().parent_path(), "--prefix", top, "--component", "patch"});
+  run({"cmake", "--install", berthBuild().parent_path().parent_path(), "--prefix", top, "--component", "common"});
   EXPECT_THAT(run({"sh", "-c", ". \"$0\"; pversions", top + "/etc/berth/profile.berth"}),
               AllOf(HasSubstr(top), HasSubstr("Product:       berth")));
   EXPECT_EQ(run({"tcsh", "-f", "-c", "source etc/berth/cshrc.berth; printenv BERTH_TOP"}, top), top);

@@ -41,6 +41,7 @@ Scratch::Scratch() {
 Scratch::~Scratch() {
   if (hasKey_) {
     capture(command({"gpgconf", "--kill", "all"}));
+    capture(command({"gpgconf", "--remove-socketdir"}));
   }
   removeTree(root_);
 }
@@ -129,6 +130,10 @@ std::string Scratch::shipped(const std::string& archive, const std::string& path
 
 std::string Scratch::makeKey() {
   hasKey_ = true;
+  // For ~/.gnupg, gpg would share the user's own agent in /run/user.
+  fs::create_directory(at("gnupg"));
+  fs::permissions(at("gnupg"), fs::perms::owner_all);
+  environment["GNUPGHOME"] = at("gnupg");
   run({"gpg", "--batch", "--passphrase", "", "--quick-generate-key", "release@example.org", "ed25519", "sign",
        "never"});
   return "release@example.org";

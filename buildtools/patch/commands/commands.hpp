@@ -20,6 +20,8 @@ struct InstallRequest {
   bool allowUnsigned = false;
   bool recover = false;
   bool listKeys = false;
+  bool isAfterPackage = false;
+  std::optional<std::string> packageFixes;
   std::optional<std::string> trust;
   std::optional<std::string> revoke;
   std::optional<unsigned> pruneDays;

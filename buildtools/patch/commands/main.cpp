@@ -41,12 +41,19 @@ int patchinstall(CLI::App& app, int argc, char** argv) {
   app.add_flag("--silent", request.silent, "Ask nothing");
   app.add_flag("--settings", request.settings, "Also make the patch's settings")->excludes(rollBack);
   app.add_flag("--allow-unsigned", request.allowUnsigned, "Accept a patch that has no signature");
-  allowOneOf(
-      {patches, app.add_flag("--recover", request.recover, "Finish or undo an interrupted run")->excludes(check),
-       option(app, "--trust", "KEY_FILE", request.trust, "Trust patches signed with this OpenPGP key")->excludes(check),
-       app.add_flag("--keys,--list-keys", request.listKeys, "List the trusted keys"),
-       option(app, "--revoke", "KEY", request.revoke, "Stop trusting a key, by fingerprint or name")->excludes(check),
-       option(app, "--prune", "DAYS", request.pruneDays, "Remove the backups that are this old; 0 for all")});
+  const std::vector<CLI::Option*> actions = {
+      patches,
+      app.add_flag("--recover", request.recover, "Finish or undo an interrupted run")->excludes(check),
+      option(app, "--trust", "KEY_FILE", request.trust, "Trust patches signed with this OpenPGP key")->excludes(check),
+      app.add_flag("--keys,--list-keys", request.listKeys, "List the trusted keys"),
+      option(app, "--revoke", "KEY", request.revoke, "Stop trusting a key, by fingerprint or name")->excludes(check),
+      option(app, "--before-package", "FIX,...", request.packageFixes,
+             "For scriptlets: fail if a patch has a fix that is not listed"),
+      app.add_flag("--after-package", request.isAfterPackage,
+                   "For scriptlets: take all patches, and what they added, away")
+          ->excludes(check),
+      option(app, "--prune", "DAYS", request.pruneDays, "Remove the backups that are this old; 0 for all")};
+  allowOneOf(actions);
   app.footer(R"(Examples:
   patchinstall --top /opt/berth --trust vendor.asc
   patchinstall -c fix239508.patch
@@ -56,9 +63,11 @@ int patchinstall(CLI::App& app, int argc, char** argv) {
 Exit status: 0 done, or nothing to do; 1 refused, or failed and undone; 2 bad usage;
 3 another run holds the lock; 4 the tree needs --recover.)");
   app.parse(argc, argv);
-  if (request.patches.empty() && !request.recover && !request.trust && !request.listKeys && !request.revoke &&
-      !request.pruneDays) {
+  if (std::ranges::all_of(actions, &CLI::Option::empty)) {
     throw CLI::ValidationError("name a patch");
+  }
+  if (app.count("--before-package") > 0 && !request.packageFixes) {
+    request.packageFixes = "";
   }
   request.rollBack = request.rollBack || request.forget;
   runPatchinstall(request);
@@ -93,7 +102,7 @@ int run(int argc, char** argv) {
   };
   try {
     watchForInterrupts();
-    app.set_version_flag("--version", fmt::format("{} {}", app.get_name(), berthVersion()));
+    app.set_version_flag("--version", fmt::format("{} {}{}", app.get_name(), berthVersion(), berthSitePatches()));
     return isQuery ? pversions(app, argc, argv) : patchinstall(app, argc, argv);
   } catch (const CLI::Success& request) {
     return app.exit(request);

@@ -10,6 +10,7 @@
 #include "buildtools/patch/install/execute.hpp"
 #include "buildtools/patch/install/install.hpp"
 #include "buildtools/patch/install/lineage.hpp"
+#include "buildtools/patch/install/packages.hpp"
 #include "buildtools/patch/tree/keys.hpp"
 #include "common/interrupt.hpp"
 #include "common/text.hpp"
@@ -71,6 +72,12 @@ class Session {
       say(fmt::format("No longer trusted: {}  {}\n", key.fingerprint, key.name));
     } else if (request_.pruneDays) {
       pruneOlderThan(*request_.pruneDays);
+    } else if (request_.packageFixes) {
+      requireFixesKept(Situation(tree_), split(*request_.packageFixes, ','));
+    } else if (request_.isAfterPackage) {
+      for (const std::string& build : retirePatches(tree_)) {
+        say(fmt::format("Build {} is no longer installed as a patch.\n", build));
+      }
     } else if (!request_.recover) {
       change();
     }

@@ -1,5 +1,6 @@
 // Each query builds one JSON value and the same facts as text.
 #include <algorithm>
+#include <array>
 
 #include "buildtools/patch/commands/commands.hpp"
 #include "buildtools/patch/format/json.hpp"
@@ -21,10 +22,12 @@ struct Answer {
   }
 };
 
+constexpr std::array kDeeds = {"installed", "rolled back", "replaced"};
+
 std::string timeOf(const Event& event) { return formatUtc(event.time, "%FT%TZ"); }
 
 Json eventJson(const Event& event) {
-  return {{"action", event.action == Event::Action::kInstall ? "install" : "rollback"},
+  return {{"action", nameOf(event.action)},
           {"build", std::stoull(event.fix.build)},
           {"fixes", event.fix.fixes},
           {"abstract", event.fix.abstract},
@@ -69,15 +72,19 @@ class Queries {
     const auto raising =
         std::ranges::find_if(installed, [](const Event& patch) { return patch.versionBefore != patch.versionAfter; });
     const std::string base = raising == installed.end() ? product.version : raising->versionBefore;
+    const std::vector<std::string> fixes = tree_.builtInFixes();
     Answer answer{{{"top", tree_.disk().display("")},
                    {"product", name},
                    {"base-version", base},
                    {"version", product.version},
+                   {"base-fixes", fixes},
                    {"patches", Json::array()},
                    {"history", Json::array()}}};
-    answer.text = fmt::format("Tree:          {}\nProduct:       {}\nBase version:  {}\n\nInstalled patches:{}\n",
-                              tree_.disk().display(""), name.empty() ? "not stated" : name,
-                              base.empty() ? "not stated" : base, installed.empty() ? " none" : "");
+    answer.text =
+        fmt::format("Tree:          {}\nProduct:       {}\nBase version:  {}\n{}\nInstalled patches:{}\n",
+                    tree_.disk().display(""), name.empty() ? "not stated" : name, base.empty() ? "not stated" : base,
+                    fixes.empty() ? "" : fmt::format("Its fixes:     {}\n", printable(join(fixes, ", "))),
+                    installed.empty() ? " none" : "");
     for (const Event& patch : installed) {
       answer.json["patches"].push_back(eventJson(patch));
       const auto later = std::ranges::find_if(installed, [&](const Event& other) {
@@ -94,8 +101,7 @@ class Queries {
     for (const Event& event : history.events) {
       answer.json["history"].push_back(eventJson(event));
       answer.text += fmt::format("  {}  {:<11}  {}  by {}\n", timeOf(event),
-                                 event.action == Event::Action::kInstall ? "installed" : "rolled back", event.fix.build,
-                                 event.user);
+                                 kDeeds.at(static_cast<size_t>(event.action)), event.fix.build, event.user);
     }
     return answer;
   }

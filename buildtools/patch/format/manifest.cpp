@@ -89,6 +89,7 @@ Change changeFrom(const Json& json) {
     change.source = change.path;
   }
   change.deltaSize = json.value("delta-size", uint64_t{0});
+  change.packages = json.value("packages", std::set<std::string>());
   return change;
 }
 
@@ -107,6 +108,9 @@ void requireCoherent(const Manifest& manifest, const Change& change) {
                                  (!change.before.content.exists() || above->before.content.isFolder())),
             "lies below a link or file of the same patch, and so could lead outside the tree");
   }
+  require(
+      std::ranges::all_of(change.packages, [&](const std::string& name) { return manifest.witnesses.contains(name); }),
+      "is in a package that the patch does not list");
   const Change* source = manifest.find(change.source);
   const Change* twin = manifest.find(change.linkedTo);
   require(change.source.empty() || (!manifest.full && source != nullptr && source->before.content.kind == Kind::kFile),
@@ -202,6 +206,10 @@ Manifest Manifest::parse(std::string_view text) {
     json.at("libraries").get_to(manifest.libraries);
     json.at("readme-sha256").get_to(manifest.readmeHash);
     json.at("payload-sha256").get_to(manifest.payloadHash);
+    for (const Json& package : json.value("packages", Json::array())) {
+      requireWords({package.at("name")}, "packages");
+      manifest.witnesses[package.at("name")] = pathAt(package, "witness");
+    }
     readChanges(manifest, json.at("changes"));
     for (const Setting& setting : manifest.fix.settings) {
       if (manifest.find(setting.file) != nullptr) {
@@ -224,6 +232,11 @@ std::string Manifest::text() const {
   json["libraries"] = libraries;
   json["readme-sha256"] = readmeHash;
   json["payload-sha256"] = payloadHash;
+  for (const auto& [name, witness] : witnesses) {
+    Json& package = json["packages"].emplace_back();
+    package["name"] = name;
+    putBytes(package, "witness", witness);
+  }
   Json& list = json["changes"] = Json::array();
   for (const Change& change : changes) {
     Json& item = list.emplace_back();
@@ -238,6 +251,9 @@ std::string Manifest::text() const {
     }
     if (change.deltaSize > 0) {
       item["delta-size"] = change.deltaSize;
+    }
+    if (!change.packages.empty()) {
+      item["packages"] = change.packages;
     }
   }
   return documentText(std::move(json));

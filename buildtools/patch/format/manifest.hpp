@@ -63,6 +63,7 @@ struct Change {
   std::string linkedTo;
   std::string source;
   uint64_t deltaSize = 0;
+  std::set<std::string> packages;  // it is made if any of these is installed, or if there are none
 };
 
 // For each library, the symbol versions that are needed of it.
@@ -78,6 +79,8 @@ struct Manifest {
   std::string fromHash;
   std::string toHash;
   Libraries libraries;
+  // For each package that a host may be without, a file that tells whether it has it.
+  std::map<std::string, std::string> witnesses;
   std::vector<Change> changes;  // by path, which is the order of their deltas
   std::string readmeHash;
   std::string payloadHash;

@@ -58,10 +58,11 @@ bool isDone(const Tree& tree, uint64_t number) { return History::load(tree).next
 
 void execute(const Tree& tree, const Plan& plan) {
   const Transaction& transaction = plan.transaction;
-  const bool isInstall = plan.event.action == Event::Action::kInstall;
-  Journal journal{transaction.number,
-                  fmt::format("the {} of build {}", isInstall ? "install" : "rollback", plan.event.fix.build),
-                  plan.spent};
+  Journal journal{
+      transaction.number,
+      fmt::format("the {} of build {}", plan.event.action == Event::Action::kInstall ? "install" : "rollback",
+                  plan.event.fix.build),
+      plan.spent};
   for (const std::string& store : plan.event.stores) {
     journal.folders.push_back(transaction.folderIn(store));
     journal.scratch.push_back(journal.folders.back() + "/new");

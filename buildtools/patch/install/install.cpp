@@ -1,6 +1,7 @@
 #include "buildtools/patch/install/install.hpp"
 
 #include <algorithm>
+#include <chrono>
 
 #include "buildtools/patch/format/paths.hpp"
 #include "buildtools/patch/install/attributes.hpp"
@@ -23,6 +24,7 @@ class InstallPlanner {
     const std::string heading =
         fmt::format("build {} cannot be installed in {}", manifest_.fix.build, situation_.tree().disk().display(""));
     checkFitness(manifest_, situation_, objections_);
+    findPackages();
     objections_.raise(heading);
     plan_.event.product = plan_.event.product.empty() ? manifest_.product.name : plan_.event.product;
     if (manifest_.identified && std::ranges::any_of(manifest_.changes, isProductFile, &Change::path)) {
@@ -49,6 +51,24 @@ class InstallPlanner {
  private:
   void object(const std::string& path, std::string_view cause) {
     objections_.add(fmt::format("{}: {}", printable(path), cause));
+  }
+
+  void findPackages() {
+    for (const auto& [name, witness] : manifest_.witnesses) {
+      if (situation_.state(witness).content.exists()) {
+        packages_.insert(name);
+      } else if (std::ranges::any_of(manifest_.changes,
+                                     [&](const Change& change) { return change.packages == std::set{name}; })) {
+        plan_.notes.push_back(fmt::format("The package {} is not installed here, so its files are left out.", name));
+      }
+    }
+    if (packages_.empty() && !manifest_.witnesses.empty()) {
+      object(manifest_.witnesses.begin()->second, "is missing, as are the patch's other packages; name their tree");
+    }
+  }
+
+  [[nodiscard]] bool isWanted(const Change& change) const {
+    return change.packages.empty() || std::ranges::find_first_of(change.packages, packages_) != change.packages.end();
   }
 
   // Where the content that the patch expects at a path is: there, or in a superseded patch's backup.
@@ -117,7 +137,12 @@ class InstallPlanner {
   }
 
   Attributes attributesFor(const Change& change) {
-    return attributesAfter(change, baseOf(change.path), situation_, objections_);
+    Attributes attributes = attributesAfter(change, baseOf(change.path), situation_, objections_);
+    // Being on record, it tells later whether a package has replaced the file.
+    if (change.after.content.isFileOrLink()) {
+      attributes.modified = now_.count();
+    }
+    return attributes;
   }
 
   // Patches that add the same folder share it, and the last to be rolled back removes it.
@@ -142,6 +167,9 @@ class InstallPlanner {
     std::map<std::string, std::string> placeOfOld;
     for (const Change& change : manifest_.changes) {
       const State& now = situation_.state(change.path);
+      if (!isWanted(change)) {
+        continue;
+      }
       if (now.content.isFolder() && change.after.content.isFolder() && !change.before.content.exists()) {
         shareFolder(change);
       } else if (const std::optional<std::string> place = locate(change)) {
@@ -151,18 +179,20 @@ class InstallPlanner {
               change.path,
               now,
               {change.after.content, change.after.content.exists() ? attributesFor(change) : Attributes()}};
+          steps_[change.path].witness =
+              change.packages.size() == 1 ? manifest_.witnesses.at(*change.packages.begin()) : "";
         }
       }
     }
     size_t offset = 0;
     for (const Change& change : manifest_.changes) {
-      if (change.deltaSize > 0) {
+      if (change.deltaSize > 0 && isWanted(change)) {
         plan_.supplies[change.path] = {.delta = std::string_view(patch_.payload).substr(offset, change.deltaSize),
                                        .base = placeOfOld[change.source]};
-        offset += change.deltaSize;
       } else if (!change.linkedTo.empty() && steps_.contains(change.path)) {
         planHardLink(change);
       }
+      offset += change.deltaSize;
     }
   }
 
@@ -266,6 +296,8 @@ class InstallPlanner {
   Lineage lineage_{manifest_, situation_};
   Plan& plan_;
   Objections objections_;
+  std::chrono::nanoseconds now_ = std::chrono::system_clock::now().time_since_epoch();
+  std::set<std::string> packages_;  // that are installed
   std::map<std::string, Step> steps_;
   std::set<std::string> reverted_;  // the first patch to change a path knows how it was
 };

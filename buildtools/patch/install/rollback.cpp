@@ -109,6 +109,9 @@ class RollbackPlanner {
     if (found != step.after.content && isAsBefore(situation_, patch_, step.path)) {
       return;  // put back already
     }
+    if (!found.exists() && !step.witness.empty() && !situation_.state(step.witness).content.exists()) {
+      return;  // removed with its package
+    }
     if (found != step.after.content) {
       objections_.add(fmt::format(
           "{}: was changed after the patch, which left {}, and now there is {}; restore that, so that no edit is lost",

@@ -9,8 +9,9 @@ namespace berth::patch {
 struct Edition {
   struct Item {
     Node node;
-    fs::path bytes;        // of a file
-    std::string identity;  // the same for the names of one file
+    fs::path bytes;                  // of a file
+    std::string identity;            // the same for the names of one file
+    std::set<std::string> packages;  // that hold it
   };
 
   std::map<std::string, Item> items;

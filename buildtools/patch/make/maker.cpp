@@ -9,6 +9,7 @@
 #include "buildtools/patch/format/paths.hpp"
 #include "buildtools/patch/format/program_facts.hpp"
 #include "buildtools/patch/make/readme.hpp"
+#include "buildtools/patch/tree/tree.hpp"
 #include "common/error.hpp"
 #include "common/interrupt.hpp"
 #include "common/mapped_file.hpp"
@@ -48,6 +49,41 @@ bool isSites(const std::string& path, const Edition& from, const Edition& to, co
          std::ranges::find(description.fix.settings, path, &Setting::file) != description.fix.settings.end();
 }
 
+// Two patches for one release would both change it, and so conflict.
+bool isFixList(const std::string& path, const Edition& edition) {
+  return nameOf(path) == kFixList && edition.items.contains(pathIn(parentOf(path), "product.json"));
+}
+
+// A host may have only some of the packages. Documents do not tell which, since an install can leave them out.
+void notePackages(Manifest& manifest, const Edition& from, const Edition& to) {
+  for (const auto& [path, item] : from.items) {
+    if (item.packages.size() == 1 && item.node.content.isFileOrLink() && nodeAt(to, path).content.exists() &&
+        !from.configuration.contains(path) &&
+        !matchesAny("/" + path, {"*/doc/*", "*/man/*", "*/info/*", "*/locale/*"})) {
+      // One with the product's name in it is the least likely to be another product's.
+      std::string& witness = manifest.witnesses.try_emplace(*item.packages.begin(), path).first->second;
+      witness =
+          witness.find(from.product.name) == std::string::npos && path.find(from.product.name) != std::string::npos
+              ? path
+              : witness;
+    }
+  }
+  if (manifest.witnesses.size() < 2) {
+    manifest.witnesses.clear();
+  }
+  for (Change& change : manifest.changes) {
+    for (const Edition* edition : {&from, &to}) {
+      if (const auto item = edition->items.find(change.path); item != edition->items.end()) {
+        change.packages.insert(item->second.packages.begin(), item->second.packages.end());
+      }
+    }
+    if (!std::ranges::all_of(change.packages,
+                             [&](const std::string& name) { return manifest.witnesses.contains(name); })) {
+      change.packages.clear();
+    }
+  }
+}
+
 // Every mode differs between two trees that were made under different umasks.
 void requireSameUmask(const Edition& from, const Edition& to) {
   size_t common = 0;
@@ -75,7 +111,8 @@ void findChanges(const Edition& from, const Edition& to, const FixFile& descript
   std::set<std::string> neededFolders;
   for (const std::string& path : paths) {
     Change change{path, nodeAt(from, path), nodeAt(to, path)};
-    if (change.before == change.after || isStatePath(path) || matchesAny(path, description.exclude)) {
+    if (change.before == change.after || isStatePath(path) || isFixList(path, to) ||
+        matchesAny(path, description.exclude)) {
       continue;
     }
     if (!neededFolders.contains(path) && isSites(path, from, to, description)) {
@@ -97,7 +134,8 @@ void findChanges(const Edition& from, const Edition& to, const FixFile& descript
 std::string hashOf(const Edition& edition, const Draft& draft) {
   Sha256 hash;
   for (const auto& [path, item] : edition.items) {
-    if (!draft.leftOut.contains(path) && (!isSitePath(path) || draft.patch.manifest.find(path) != nullptr)) {
+    if (!draft.leftOut.contains(path) && !isFixList(path, edition) &&
+        (!isSitePath(path) || draft.patch.manifest.find(path) != nullptr)) {
       hash.add(fmt::format("{} {} {:o}\n", escape(path), escape(item.node.content.identity), item.node.mode));
     }
   }
@@ -140,7 +178,9 @@ void chooseSources(Manifest& manifest, const Edition& to) {
       const auto wanted = likenesses(change.path, change.after.content);
       const auto* const like =
           std::ranges::find_if(wanted, [&](const std::string& likeness) { return removed.contains(likeness); });
-      change.source = like != wanted.end() ? removed.at(*like) : "";
+      change.source = like != wanted.end() && manifest.find(removed.at(*like))->packages == change.packages
+                          ? removed.at(*like)
+                          : "";
       change.source = change.before.content.kind == Kind::kFile ? change.path : change.source;
     }
   }
@@ -227,6 +267,7 @@ Draft makePatch(const Edition& from, const Edition& to, const FixFile& descripti
     throw Error("--from and --to do not differ{}, so there is nothing to patch",
                 draft.leftOut.empty() ? "" : " but in a site's own files");
   }
+  notePackages(manifest, from, to);
   chooseSources(manifest, to);
   makePayload(patch, from, to, threads);
   patch.readme = readmeFor(manifest);

@@ -32,6 +32,12 @@ std::string plainPath(std::string_view stored) {
   return path;
 }
 
+// Debug symbols, and what Debian's policy adds to a package, are not the product.
+bool isAboutPackage(const std::string& path) {
+  return matchesAny(
+      path, {"usr/lib/debug", "usr/share/lintian", "usr/share/doc/*/changelog.Debian.gz", "usr/share/doc/*/copyright"});
+}
+
 // From "cap_net_raw=ep" to the kernel's struct vfs_cap_data, revision 2.
 std::string capabilityXattr(const std::string& text) {
   const std::unique_ptr<_cap_struct, decltype(&cap_free)> set(cap_from_text(text.c_str()), cap_free);
@@ -60,9 +66,10 @@ class Unpacker {
     auto [reading, writing] = File::pipe("the pipe from dpkg-deb");
     const std::vector<std::string> names =
         split(outputOf({{"dpkg-deb", "--show", "--showformat=${Package} ${Version}", package}}), ' ');
+    name(names.at(0), names.at(1));
     Process tar({{"dpkg-deb", "--fsys-tarfile", package}}, {.output = &writing});
     writing.close();
-    unpack(reading);
+    unpack(reading, names.at(0));
     reading.readBlocks([](std::string_view) {});
     if (tar.wait() != 0) {
       throw Error("dpkg-deb cannot unpack it");
@@ -70,7 +77,6 @@ class Unpacker {
     for (const std::string& line : split(capture({{"dpkg-deb", "--info", package, "conffiles"}}).output, '\n')) {
       edition_.configuration.insert(plainPath(line.substr(std::min(line.find('/'), line.size()))));
     }
-    name(names.at(0), names.at(1));
   }
 
   // An RPM's owners and capabilities are in its header, not its archive.
@@ -78,11 +84,12 @@ class Unpacker {
     constexpr const char* kQuery =
         "%{NAME}\n%{VERSION}-%{RELEASE}\n"
         "[%{FILEUSERNAME}\t%{FILEGROUPNAME}\t-%{FILEFLAGS:fflags}\t-%|FILECAPS?{%{FILECAPS}}|\t%{FILENAMES}\n]";
-    unpack(File(package, O_RDONLY));
     const std::vector<std::string> lines =
         split(outputOf({{"rpm", "--dbpath", scratch_ / "no-database", "--query", "--package", "--nosignature",
                          "--queryformat", kQuery, package}}),
               '\n');
+    name(lines.at(0), lines.at(1));
+    unpack(File(package, O_RDONLY), lines.at(0));
     for (const std::string& line : std::span(lines).subspan(2)) {
       const std::vector<std::string> fields = split(line, '\t');
       const auto item = fields.size() == 5 ? edition_.items.find(plainPath(fields[4])) : edition_.items.end();
@@ -98,7 +105,6 @@ class Unpacker {
         item->second.node.xattrs["security.capability"] = capabilityXattr(fields[3].substr(1));
       }
     }
-    name(lines.at(0), lines.at(1));
   }
 
  private:
@@ -112,7 +118,7 @@ class Unpacker {
     }
   }
 
-  void unpack(const File& input) {
+  void unpack(const File& input, const std::string& package) {
     const std::unique_ptr<archive, decltype(&archive_read_free)> reader(archive_read_new(), archive_read_free);
     archive_read_support_filter_all(reader.get());
     archive_read_support_format_tar(reader.get());
@@ -127,6 +133,9 @@ class Unpacker {
     for (archive_entry* header = nullptr; check(archive_read_next_header(reader.get(), &header)) != ARCHIVE_EOF;) {
       throwIfInterrupted();
       const std::string path = plainPath(orEmpty(archive_entry_pathname(header)));
+      if (isAboutPackage(path)) {
+        continue;
+      }
       Edition::Item item = itemFor(header);
       // Of the names of one file, tar gives the bytes with the first and cpio with the last.
       if (item.node.content.kind == Kind::kFile && (archive_entry_size(header) > 0 || !fs::exists(item.bytes))) {
@@ -135,6 +144,8 @@ class Unpacker {
         file.close();
       }
       if (!path.empty()) {
+        item.packages = std::move(edition_.items[path].packages);
+        item.packages.insert(package);
         edition_.items[path] = std::move(item);
       }
     }
@@ -214,7 +225,8 @@ Edition Edition::ofPackages(const std::vector<fs::path>& packages, const fs::pat
     }
     // An RPM leaves out the folders that it does not own.
     for (std::string parent = parentOf(path); !parent.empty(); parent = parentOf(parent)) {
-      edition.items.try_emplace(parent, implied);
+      edition.items.try_emplace(parent, implied)
+          .first->second.packages.insert(item.packages.begin(), item.packages.end());
     }
   }
   identify(edition);

@@ -73,6 +73,13 @@ void recordBaseline(const Tree& tree) {
   tree.writeState(kBaseline, documentText(std::move(json)));
 }
 
+void forgetBaseline(const Tree& tree) {
+  if (tree.disk().exists(tree.statePath(kBaseline))) {
+    tree.disk().remove(tree.statePath(kBaseline));
+    tree.disk().sync({tree.statePath()});
+  }
+}
+
 Verification verify(const Tree& tree, const std::vector<Event>& installed) {
   std::map<std::string, Entry> expected;
   bool isCurrent = false;

@@ -7,6 +7,8 @@ namespace berth::patch {
 // Before a tree's first patch, records the hashes of all its files but the site's own. A tree that states its
 // version keeps that record until the version changes.
 void recordBaseline(const Tree& tree);
+// For a tree whose files have been replaced. The next patch records a new one.
+void forgetBaseline(const Tree& tree);
 
 struct Verification {
   size_t checked = 0;

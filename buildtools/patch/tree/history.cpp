@@ -1,6 +1,7 @@
 #include "buildtools/patch/tree/history.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "buildtools/patch/format/json.hpp"
 #include "common/text.hpp"
@@ -9,6 +10,7 @@ namespace berth::patch {
 namespace {
 
 constexpr std::string_view kHistory = "history.json";
+constexpr std::array<std::string_view, 3> kActions = {"install", "rollback", "replaced"};
 
 std::string transactionName(uint64_t number) { return fmt::format("transactions/{}.json", number); }
 
@@ -46,7 +48,8 @@ Transaction Transaction::load(const Tree& tree, uint64_t number) {
       transaction.steps.push_back({pathAt(item, "path"), stateFrom(item.at("before")), stateFrom(item.at("after")),
                                    storePathFrom(item.at("store")), item.value("keeps-old", true),
                                    item.value("settings", false), item.value("shared", false),
-                                   item.value("alias", false)});
+                                   item.value("alias", false),
+                                   item.contains("witness") ? pathAt(item, "witness") : ""});
     }
     for (const auto& [folder, time] : json.at("folder-times").get<std::map<std::string, int64_t>>()) {
       if (!folder.empty() && !isPlainPath(unescape(folder))) {
@@ -65,6 +68,7 @@ void Transaction::save(const Tree& tree) const {
     Json& item = list.emplace_back();
     putBytes(item, "path", step.path);
     putBytes(item, "store", step.store);
+    putBytes(item, "witness", step.witness);
     item["before"] = stateJson(step.before);
     item["after"] = stateJson(step.after);
     if (!step.keepsOld) {
@@ -129,6 +133,8 @@ std::vector<LineEdit> loadLineEdits(const Tree& tree, uint64_t number) {
   return edits;
 }
 
+std::string_view nameOf(Event::Action action) { return kActions.at(static_cast<size_t>(action)); }
+
 History History::load(const Tree& tree) {
   History history;
   if (const std::optional<std::string> text = tree.readState(kHistory)) {
@@ -136,7 +142,11 @@ History History::load(const Tree& tree) {
       for (const Json& item : json.at("events")) {
         Event& event = history.events.emplace_back();
         item.at("number").get_to(event.number);
-        event.action = item.at("action") == "install" ? Event::Action::kInstall : Event::Action::kRollback;
+        const auto* action = std::ranges::find(kActions, item.at("action").get<std::string>());
+        if (action == kActions.end()) {
+          throw Error("an event has an unknown action");
+        }
+        event.action = static_cast<Event::Action>(action - kActions.begin());
         item.at("fix").get_to(event.fix);
         item.at("manifest-sha256").get_to(event.manifestHash);
         item.at("from-sha256").get_to(event.fromHash);
@@ -162,7 +172,7 @@ void History::save(const Tree& tree) const {
   for (const Event& event : events) {
     Json& item = list.emplace_back();
     item["number"] = event.number;
-    item["action"] = event.action == Event::Action::kInstall ? "install" : "rollback";
+    item["action"] = nameOf(event.action);
     item["fix"] = event.fix;
     item["manifest-sha256"] = event.manifestHash;
     item["from-sha256"] = event.fromHash;

@@ -14,6 +14,7 @@ struct Step {
   bool isSettings = false;  // an edit to a configuration file
   bool isShared = false;    // a folder that an earlier patch added, and this one would have
   bool isAlias = false;     // a new hard link to a file that was there before
+  std::string witness;      // a path that is there for as long as this one's package is
 };
 
 // A configuration line that a patch set, and the one that it replaced.
@@ -46,7 +47,7 @@ std::vector<LineEdit> loadLineEdits(const Tree& tree, uint64_t number);
 std::string lineEditsPath(const Tree& tree, uint64_t number);
 
 struct Event {
-  enum class Action : uint8_t { kInstall, kRollback };
+  enum class Action : uint8_t { kInstall, kRollback, kReplaced };  // the last by packages
 
   uint64_t number = 0;  // of its transaction
   Action action = Action::kInstall;
@@ -64,6 +65,9 @@ struct Event {
   std::vector<std::string> stores;
   bool isPruned = false;
 };
+
+// "install", "rollback" or "replaced".
+std::string_view nameOf(Event::Action action);
 
 struct History {
   std::vector<Event> events;

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "buildtools/patch/format/paths.hpp"
+#include "buildtools/patch/format/signature_status.hpp"
 #include "common/error.hpp"
 #include "common/process.hpp"
 #include "common/text.hpp"
@@ -105,25 +106,22 @@ std::string requireTrustedSignature(const Tree& tree, std::string_view text, std
   const Keyring keyring(tree);
   writeFile(keyring.home() / "signature", signature);
   const Outcome outcome = capture(keyring.gpg({"--status-fd=1", "--verify", keyring.home() / "signature", "-"}), text);
-  std::map<std::string, std::vector<std::string>> status;
-  for (const std::string& line : split(outcome.output, '\n')) {
-    if (const std::vector<std::string> words = split(line, ' '); words.size() > 2) {
-      status[words[1]].assign(words.begin() + 2, words.end());
-    }
+  const auto [verdict, key] = SignatureStatus::read(outcome.output, outcome.status);
+  const auto refusal = [&signer = key](const char* problem) {
+    return Error("it is signed with key {}, {}", signer, problem);
+  };
+  switch (verdict) {
+    case SignatureStatus::Verdict::kGood:
+      return key;
+    case SignatureStatus::Verdict::kUnknownKey:
+      throw refusal("which this tree does not trust; if you do, give its file to `patchinstall --trust`");
+    case SignatureStatus::Verdict::kExpired:
+      throw refusal("which has expired; give the renewed key to `patchinstall --trust`, or get a newly signed patch");
+    case SignatureStatus::Verdict::kRevoked:
+      throw refusal("which its owner has revoked; get a newly signed patch");
+    default:
+      throw Error("its signature is bad, so it was changed after it was signed; get a new copy");
   }
-  for (const auto& [word, problem] : std::initializer_list<std::pair<const char*, const char*>>{
-           {"NO_PUBKEY", "which this tree does not trust; if you do, give its file to `patchinstall --trust`"},
-           {"EXPKEYSIG",
-            "which has expired; give the renewed key to `patchinstall --trust`, or get a newly signed patch"},
-           {"REVKEYSIG", "which its owner has revoked; get a newly signed patch"}}) {
-    if (status.contains(word)) {
-      throw Error("it is signed with key {}, {}", status[word].front(), problem);
-    }
-  }
-  if (outcome.status != 0 || !status.contains("GOODSIG") || !status.contains("VALIDSIG")) {
-    throw Error("its signature is bad, so it was changed after it was signed; get a new copy");
-  }
-  return status["VALIDSIG"].back();
 }
 
 }  // namespace berth::patch

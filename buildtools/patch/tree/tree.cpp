@@ -14,14 +14,23 @@ namespace berth::patch {
 namespace {
 
 // The folders in which Berth's packages put things of their own.
-const std::vector<std::string> kPackagedRoots = {
-    "etc",      "usr/bin",   "usr/lib",       "usr/lib/systemd/system", "usr/lib64",          "usr/libexec",
-    "usr/sbin", "usr/share", "usr/share/doc", "usr/share/man/man1",     "usr/share/man/man5", "usr/share/man/man8"};
+const std::vector<std::string> kPackagedRoots = split(
+    "etc usr/bin usr/lib usr/lib/aarch64-linux-gnu/security usr/lib/powerpc64le-linux-gnu/security "
+    "usr/lib/systemd/system usr/lib/sysusers.d usr/lib/tmpfiles.d usr/lib/x86_64-linux-gnu/security usr/lib64 "
+    "usr/lib64/security usr/libexec usr/sbin usr/share usr/share/bash-completion/completions usr/share/doc "
+    "usr/share/man/man1 usr/share/man/man5 usr/share/man/man8",
+    ' ');
 
 // berth, berth-build, berth.conf.5.gz, patchinstall.
 bool isBerthName(std::string_view name) {
   const std::string_view word = name.substr(0, name.find_first_of("-."));
-  return word == "berth" || word == "patchinstall" || word == "pversions";
+  return word == "berth" || word == "pam_berth" || word == "patchinstall" || word == "pversions";
+}
+
+// Empty for anything but a file of a sensible size.
+std::string textAt(const Disk& disk, const std::string& path) {
+  const Status found = disk.status(path);
+  return found.kind == Kind::kFile && found.size <= kTextFileLimit ? disk.read(path) : "";
 }
 
 }  // namespace
@@ -32,21 +41,25 @@ bool isProductFile(std::string_view path) {
   return nameOf(path) == "product.json" && nameOf(parentOf(parentOf(path))) == "share";
 }
 
-Product Tree::product() const {
+std::pair<Product, std::string> Tree::findProduct() const {
   for (const std::string share : {"share", "usr/share"}) {
     if (disk_.status(share).kind != Kind::kFolder) {
       continue;
     }
     for (const std::string& name : isPackaged_ ? std::vector<std::string>{"berth"} : disk_.list(share)) {
-      const std::string path = fmt::format("{}/{}/product.json", share, name);
-      const Status found = disk_.status(path);
-      if (const auto product =
-              Product::parse(found.kind == Kind::kFile && found.size <= kTextFileLimit ? disk_.read(path) : "")) {
-        return *product;
+      if (const auto product = Product::parse(textAt(disk_, fmt::format("{}/{}/product.json", share, name)))) {
+        return {*product, pathIn(share, name)};
       }
     }
   }
   return {};
+}
+
+std::vector<std::string> Tree::builtInFixes() const {
+  const std::string folder = findProduct().second;
+  std::vector<std::string> ids = split(folder.empty() ? "" : textAt(disk_, pathIn(folder, kFixList)), '\n');
+  std::erase_if(ids, [](const std::string& line) { return line.starts_with('#'); });
+  return ids;
 }
 
 bool Tree::owns(std::string_view path) const {

@@ -5,6 +5,9 @@
 
 namespace berth::patch {
 
+// The file beside product.json that lists the fixes that a product was built with. No patch changes it.
+constexpr const char* kFixList = "fixes";
+
 // An install, with its state folder:
 //   keys/FINGERPRINT     the trusted keys
 //   history.json         what was installed and rolled back
@@ -19,7 +22,9 @@ class Tree {
 
   [[nodiscard]] Disk& disk() const { return disk_; }
   [[nodiscard]] const Attributes& top() const { return top_; }
-  [[nodiscard]] Product product() const;
+  [[nodiscard]] Product product() const { return findProduct().first; }
+  // The ids of the fixes that the product was built with.
+  [[nodiscard]] std::vector<std::string> builtInFixes() const;
 
   // Whether a patch may change what is at `path`.
   [[nodiscard]] bool owns(std::string_view path) const;
@@ -43,6 +48,9 @@ class Tree {
   [[nodiscard]] std::string storeFor(const std::string& path) const;
 
  private:
+  // Also the folder of its file.
+  [[nodiscard]] std::pair<Product, std::string> findProduct() const;
+
   Disk& disk_;
   bool isPackaged_;
   Attributes top_;

@@ -6,13 +6,16 @@
 #include "buildtools/release/commands/commands.hpp"
 #include "buildtools/release/package/cmake/cpack.hpp"
 #include "buildtools/release/package/debian_build.hpp"
+#include "buildtools/release/package/host.hpp"
 #include "buildtools/release/package/rpm_macros.hpp"
 #include "buildtools/release/package/spec_build.hpp"
+#include "buildtools/release/run/bill_of_materials.hpp"
 #include "buildtools/release/run/formats.hpp"
 #include "buildtools/release/run/manifest.hpp"
 #include "buildtools/release/run/output_folder.hpp"
 #include "buildtools/release/run/tools.hpp"
 #include "buildtools/release/source/folder_tree.hpp"
+#include "buildtools/release/source/site_patches.hpp"
 #include "buildtools/release/source/unpack.hpp"
 #include "common/error.hpp"
 #include "common/sha256.hpp"
@@ -33,9 +36,14 @@ class Build {
       : options_(std::move(options)),
         output_(std::move(output)),
         selection_(std::move(selection)),
-        tarball_{selection_.project.meta.name(), selection_.version, selection_.time,
-                 selection_.project.findSpec(selection_.tree->paths()), &compressionNamed(request.compression)},
-        formats_(Formats::choose(request.formats, selection_, tarball_.spec)),
+        tarball_{selection_.project.meta.name(),
+                 selection_.version,
+                 selection_.time,
+                 selection_.project.findSpec(selection_.tree->paths()),
+                 &compressionNamed(request.compression),
+                 selection_.project.author(),
+                 [this] { return changelog_.get(); }},
+        formats_(Formats::choose(request.formats, selection_, tarball_)),
         environment_(workspace.folder(), workspace.compilerCache(), selection_.time, request.jobs) {
     if (output_.signingKey && selection_.version.isDirty()) {
       throw Error("{} holds uncommitted edits, and cannot be signed; commit them, or leave out --sign",
@@ -50,6 +58,10 @@ class Build {
 
   std::vector<Step> plan() {
     std::vector<Step> steps;
+    if (const size_t count = selection_.project.series.patches.size(); count > 0) {
+      steps.push_back({fmt::format("Apply {} source patch{}", count, count == 1 ? "" : "es"),
+                       [this](Log&) { applySitePatches(selection_, environment_); }});
+    }
     const Arguments& preparation = selection_.project.settings.prepare;
     if (!preparation.empty() && selection_.givenTarball.empty()) {  // a tarball is prepared already
       steps.push_back({"Prepare with " + displayCommand(preparation), [this](Log& log) { prepare(log); }});
@@ -59,6 +71,9 @@ class Build {
     if (formats_.byCPack && (formats_.rpm || formats_.deb)) {
       steps.push_back({"Configure", [this](Log& log) { cmake_.configure(log); }});
       steps.push_back({"Compile", [this](Log& log) { cmake_.compile(log); }});
+      if (const Arguments& test = selection_.project.settings.packageTest; !test.empty()) {
+        steps.push_back({"Test with " + displayCommand(test), [this](Log& log) { cmake_.test(log); }});
+      }
       steps.push_back({"Install each component", [this](Log& log) { cmake_.install(log); }});
     }
     if (formats_.rpm && formats_.byCPack) {
@@ -74,6 +89,16 @@ class Build {
     }
     if (formats_.srpm) {
       steps.push_back({"Make the source RPM", [this](Log& log) { add("srpm", buildSourceRpm(job_, log)); }});
+    }
+    if (formats_.dsc) {
+      steps.push_back(
+          {"Make the Debian source package", [this](Log& log) { add("dsc", buildDebianSource(job_, log)); }});
+    }
+    if (output_.signingKey && (formats_.rpm || formats_.srpm)) {
+      steps.push_back({"Sign the RPMs", [this](Log&) { signRpms(); }});
+    }
+    if (isForOthers()) {
+      steps.push_back({"Write the bill of materials", [this](Log&) { listMaterials(); }});
     }
 
     steps.push_back({fmt::format("Deliver to {}, with a manifest and {}SHA256SUMS", output_.path.native(),
@@ -96,7 +121,10 @@ class Build {
   [[nodiscard]] const std::vector<fs::path>& delivered() const { return delivered_; }
 
  private:
-  [[nodiscard]] std::string manifestName() const { return tarball_.stem() + ".manifest.json"; }
+  [[nodiscard]] std::string manifestName() const { return tarball_.stem() + kManifestSuffix; }
+
+  // A tarball alone, unsigned, is made as quickly as it can be.
+  [[nodiscard]] bool isForOthers() const { return formats_.anyPackage() || output_.signingKey; }
 
   void prepare(const Log& log) {
     selection_.requireNoStrayEdits();
@@ -129,9 +157,33 @@ class Build {
     }
   }
 
+  void signRpms() {
+    std::vector<fs::path> rpms;
+    for (const Artifact& artifact : artifacts_) {
+      if (artifact.name.ends_with(".rpm")) {
+        rpms.push_back(artifact.path);
+      }
+    }
+    output_.signingKey.value().signRpms(rpms);  // NOLINT(bugprone-unchecked-optional-access): plan() has looked
+    for (Artifact& artifact : artifacts_) {
+      if (artifact.name.ends_with(".rpm")) {
+        artifact.unsignedSha256 = std::exchange(artifact.sha256, sha256OfFile(artifact.path));
+      }
+    }
+  }
+
+  void listMaterials() {
+    const fs::path file = environment_.folder() / (tarball_.stem() + ".spdx.json");
+    const std::vector<std::string> inputs = cmake_.components().empty() ? Arguments() : cmake_.outsideInputs();
+    writeFile(file, billOfMaterials(job_, artifacts_, packagesHolding(inputs, environment_)));
+    add("spdx", {file});
+  }
+
   void deliver() {
     const fs::path manifest = environment_.folder() / manifestName();
-    writeFile(manifest, manifestText(selection_, options_, tools_.get(), artifacts_));
+    writeFile(manifest,
+              manifestText(selection_, options_, isForOthers() ? std::optional(changelog_.get()) : std::nullopt,
+                           tools_.get(), artifacts_));
     add("manifest", {manifest});
     delivered_ = output_.deliver(artifacts_);
   }
@@ -145,6 +197,9 @@ class Build {
   BuildOptions options_;
   OutputFolder output_;
   Selection selection_;
+  std::shared_future<Changelog> changelog_ = std::async(std::launch::deferred, [this] {
+    return selection_.project.changelog(selection_.files, selection_.version, selection_.time);
+  });
   Tarball tarball_;
   Formats formats_;
   BuildEnvironment environment_;
@@ -160,7 +215,7 @@ class Build {
 
 std::vector<std::string> buildRelease(const SourceRequest& source, const BuildRequest& request) {
   // The user's umask applies to the delivered files, and to nothing inside them.
-  OutputFolder output{request.output, ::umask(022), request.signingKey};
+  OutputFolder output{request.output, ::umask(022), std::optional<SigningKey>(request.signingKey)};
   output.requireUsable();
   BuildOptions options = BuildOptions::read(request.with, request.without, request.rpmMacros);
 

@@ -4,8 +4,8 @@
 #include <ctime>
 #include <set>
 
+#include "buildtools/release/commands/checkout.hpp"
 #include "buildtools/release/commands/commands.hpp"
-#include "buildtools/release/commands/history.hpp"
 #include "buildtools/release/project/news.hpp"
 #include "buildtools/release/source/location.hpp"
 #include "common/error.hpp"

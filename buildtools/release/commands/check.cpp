@@ -1,7 +1,10 @@
 // berth-build check: runs the project's checklist in its checkout, and reports each item.
 #include <algorithm>
 
+#include "buildtools/release/checks/built_in.hpp"
+#include "buildtools/release/commands/checkout.hpp"
 #include "buildtools/release/commands/commands.hpp"
+#include "buildtools/release/site/site.hpp"
 #include "buildtools/release/source/location.hpp"
 #include "common/error.hpp"
 #include "common/interrupt.hpp"
@@ -25,28 +28,89 @@ std::vector<Check> chooseChecks(std::vector<Check> checks, const std::vector<std
   return checks;
 }
 
-}  // namespace
+class Checklist {
+ public:
+  explicit Checklist(const CheckRequest& request)
+      : request_(request),
+        repository_(openCheckout(request.checkout)),
+        project_(projectIn(repository_.workTree())),
+        checks_(chooseChecks(project_.settings.checks, request.names)),
+        site_(request.site ? request.site : siteOf(project_, repository_.workTree())),
+        workspace_(request.work) {}
 
-void runCheck(const CheckRequest& request) {
-  const fs::path top = openCheckout(request.checkout).workTree();
-  const std::vector<Check> checks = chooseChecks(projectIn(top).settings.checks, request.names);
-  Workspace workspace(request.work);
-  Progress progress(workspace, false);
+  void list() const {
+    for (const Check& check : checks_) {
+      report("", check, "");
+    }
+  }
 
-  std::vector<std::string> failed;
-  for (const Check& check : checks) {
+  void run() {
+    std::vector<std::string> failed;
+    size_t skipped = 0;
+    for (const Check& check : checks_) {
+      if (request_.passed.contains(check.name)) {
+        report("passed   ", check, "in an earlier run");
+      } else if (check.wantsPublishedFixes && !site_) {
+        report("skipped  ", check, "it needs a site; name one with --to");
+        ++skipped;
+      } else if (!passes(check)) {
+        failed.push_back(check.name);
+      }
+    }
+    fmt::print("{} passed, {} failed{}\n", checks_.size() - failed.size() - skipped, failed.size(),
+               skipped > 0 ? fmt::format(", {} skipped", skipped) : "");
+    if (!failed.empty()) {
+      throw Error("these checks failed:\n{}Run one again with `berth-build check NAME`.", indentedList(failed));
+    }
+  }
+
+ private:
+  static void report(std::string_view result, const Check& check, const std::string& remark) {
+    fmt::print("{}{}{}{}\n", result, check.name, check.about.empty() ? "" : ": " + check.about,
+               remark.empty() ? "" : " (" + remark + ")");
+    std::fflush(stdout);
+  }
+
+  bool passes(const Check& check) {
+    std::string finding;
     try {
-      progress.run(check.name, [&](Log& log) { log.run({check.command, top}); });
+      progress_.run(check.name, [&](Log& log) {
+        if (check.wantsPublishedFixes) {
+          const Site site(site_.value_or(""), workspace_.folder() / "site", Site::Access::kRead);
+          finding = checkPublishedFixes(repository_, project_, site.catalogue());
+        } else if (check.command.empty()) {
+          finding = checkApiNumbers(repository_, project_, check, previousRelease(repository_, project_));
+        } else {
+          log.run({check.command, repository_.workTree()});
+        }
+      });
     } catch (const Error& error) {
       throwIfInterrupted();
       warn(error.what());
-      failed.push_back(check.name);
+      report("FAILED   ", check, "");
+      return false;
     }
+    report("passed   ", check, finding);
+    if (!check.wantsPublishedFixes) {  // which can change while the commit stays
+      request_.onPassed(check.name);
+    }
+    return true;
   }
-  fmt::print("{} passed, {} failed\n", checks.size() - failed.size(), failed.size());
-  if (!failed.empty()) {
-    throw Error("these checks failed:\n{}Run one again with `berth-build check NAME`.", indentedList(failed));
-  }
+
+  const CheckRequest& request_;
+  Repository repository_;
+  Project project_;
+  std::vector<Check> checks_;
+  std::optional<std::string> site_;
+  Workspace workspace_;
+  Progress progress_{workspace_, false};
+};
+
+}  // namespace
+
+void runCheck(const CheckRequest& request) {
+  Checklist checklist(request);
+  request.onlyLists ? checklist.list() : checklist.run();
 }
 
 }  // namespace berth::release

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -73,12 +75,51 @@ struct TagRequest {
   bool dryRun = false;
 };
 void runTag(const TagRequest& request);
+// The same, but returns its line and does not print it.
+std::string makeTag(const TagRequest& request);
 
 struct CheckRequest {
   std::string checkout = ".";
   std::vector<std::string> names;  // empty for all
+  std::optional<std::string> site;
   std::string work;
+  bool onlyLists = false;
+  // For a release that resumes: what need not run again, and who is to remember the rest.
+  std::set<std::string> passed;
+  std::function<void(const std::string&)> onPassed = [](const std::string&) {};
 };
 void runCheck(const CheckRequest& request);
+
+struct VerifyRequest {
+  std::string folder = "dist";
+  std::string source = ".";
+  std::optional<std::string> keyFile;
+  std::string work;
+  unsigned jobs = 1;
+  bool withSource = true;
+};
+void runVerify(const VerifyRequest& request);
+
+struct PublishRequest {
+  std::vector<std::string> inputs;  // output folders and patch files
+  std::vector<std::string> withdrawn;
+  std::string reason;
+  std::optional<std::string> site;
+  std::optional<std::string> url;
+  std::optional<std::string> distribution;
+  std::string signingKey;
+  std::string work;
+  bool dryRun = false;
+  bool quiet = false;
+};
+void runPublish(const PublishRequest& request);
+
+struct ReleaseRequest {
+  std::string checkout = ".";
+  std::optional<std::string> remote;
+  BuildRequest build;  // with the key
+  PublishRequest publish;
+};
+void runRelease(const ReleaseRequest& request);
 
 }  // namespace berth::release

@@ -28,6 +28,9 @@ struct Requests {
   CheckRequest check;
   PatchRequest patch{.jobs = usableCpus()};
   DeltaRequest delta;
+  VerifyRequest verify{.jobs = usableCpus()};
+  PublishRequest publish;
+  ReleaseRequest release{.build = {.jobs = usableCpus()}};
 };
 
 void addSource(CLI::App& app, SourceRequest& source, const char* kinds) {
@@ -43,6 +46,15 @@ void addWork(CLI::App& app, std::string& work) {
   option(app, "--work", "DIR", work, "Work folder (default: berth-build-UID in $TMPDIR or /var/tmp)");
 }
 
+void addSite(CLI::App& app, std::optional<std::string>& site) {
+  option(app, "--to", "SITE", site,
+         "The download site: a folder, or [USER@]HOST:FOLDER (default: `site` in berth-build.toml)");
+}
+
+CLI::Option* addRemote(CLI::App& app, std::optional<std::string>& remote) {
+  return option(app, "--remote", "NAME", remote, "Where to push (default: the branch's remote, or origin)");
+}
+
 void addCompression(CLI::App& app, std::string& compression) {
   std::vector<std::string> names;
   for (const Compression& known : compressions()) {
@@ -50,6 +62,24 @@ void addCompression(CLI::App& app, std::string& compression) {
   }
   option(app, "--compression", "KIND", compression, "Of the tarball: bz2 (default), gz, xz or zst")
       ->check(CLI::IsMember(names));
+}
+
+void addBuildOptions(CLI::App& app, BuildRequest& build, const char* usualFormats) {
+  option(app, "-d,--output", "OUT", build.output, "Output folder (default: dist)");
+  option(app, "--formats", "LIST", build.formats,
+         fmt::format("Of tar, rpm, deb, srpm and dsc (default: {}, where possible)", usualFormats))
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember({"tar", "rpm", "deb", "srpm", "dsc", "all"}));
+  addCompression(app, build.compression);
+  option(app, "--with", "OPTION", build.with, "Turn a build option on")->allow_extra_args(false);
+  option(app, "--without", "OPTION", build.without, "Turn a build option off")->allow_extra_args(false);
+  option(app, "--rpmmacros", "FILE", build.rpmMacros, "RPM macros for the build; ~/.rpmmacros is not read");
+  option(app, "-j,--jobs", "N", build.jobs, "Threads and compilers at once (default: all CPUs)")
+      ->check(CLI::Range(1, 4096));
+  addWork(app, build.work);
+  app.add_flag("-n,--dry-run", build.dryRun, "Print the plan, and make nothing");
+  app.add_flag("-q,--quiet", build.quiet, "Show no progress");
 }
 
 void addBuild(CLI::App& app, SourceRequest& source, BuildRequest& build) {
@@ -61,21 +91,8 @@ void addBuild(CLI::App& app, SourceRequest& source, BuildRequest& build) {
   addSource(app, source, "Checkout, bare repository, git URL or release tarball");
   app.add_flag("--dirty", source.dirty, "Include uncommitted edits to tracked files, and mark the version")
       ->excludes("--revision");
-  option(app, "-d,--output", "OUT", build.output, "Output folder (default: dist)");
-  option(app, "--formats", "LIST", build.formats, "Of tar, rpm, deb and srpm (default: tar,rpm,deb, where possible)")
-      ->delimiter(',')
-      ->allow_extra_args(false)
-      ->check(CLI::IsMember({"tar", "rpm", "deb", "srpm"}));
-  addCompression(app, build.compression);
-  option(app, "--with", "OPTION", build.with, "Turn a build option on")->allow_extra_args(false);
-  option(app, "--without", "OPTION", build.without, "Turn a build option off")->allow_extra_args(false);
-  option(app, "--rpmmacros", "FILE", build.rpmMacros, "RPM macros for the build; ~/.rpmmacros is not read");
-  option(app, "--sign", "KEY", build.signingKey, "Sign SHA256SUMS with this OpenPGP key");
-  option(app, "-j,--jobs", "N", build.jobs, "Threads and compilers at once (default: all CPUs)")
-      ->check(CLI::Range(1, 4096));
-  addWork(app, build.work);
-  app.add_flag("-n,--dry-run", build.dryRun, "Print the plan, and make nothing");
-  app.add_flag("-q,--quiet", build.quiet, "Show no progress");
+  addBuildOptions(app, build, "tar,rpm,deb");
+  option(app, "--sign", "KEY", build.signingKey, "Sign the RPMs and SHA256SUMS with this OpenPGP key");
   app.footer(R"(Examples:
   berth-build                           a snapshot of HEAD, into dist/
   berth-build --nosnapshot -d /srv/rel  the tagged release
@@ -119,8 +136,7 @@ void addTag(CLI::App& app, TagRequest& tag) {
   CLI::App& command = *app.add_subcommand("tag", "Check that HEAD is fit for release, and tag it");
   addCheckout(command, tag.checkout);
   CLI::Option* push = command.add_flag("--push", tag.push, "Push the tag");
-  option(command, "--remote", "NAME", tag.remote, "Where to push (default: the branch's remote, or origin)")
-      ->needs(push);
+  addRemote(command, tag.remote)->needs(push);
   option(command, "--sign", "KEY", tag.signingKey, "Sign the tag with this OpenPGP key");
   command.add_flag("-n,--dry-run", tag.dryRun, "Run the checks, and make no tag");
   command.footer("Examples:\n  berth-build tag --dry-run\n  berth-build tag --push");
@@ -131,9 +147,71 @@ void addCheck(CLI::App& app, CheckRequest& check) {
   CLI::App& command = *app.add_subcommand("check", "Run the checks that berth-build.toml lists");
   option(command, "NAME", " ", check.names, "Run only these");
   addCheckout(command, check.checkout);
+  addSite(command, check.site);
   addWork(command, check.work);
+  command.add_flag("--list", check.onlyLists, "List the checks, and run none");
   command.footer("Examples:\n  berth-build check\n  berth-build check sanitizers");
   command.callback([&] { runCheck(check); });
+}
+
+void addVerify(CLI::App& app, VerifyRequest& verify) {
+  CLI::App& command =
+      *app.add_subcommand("verify", "Check a build's signatures and sums, and its tarball against its tag");
+  option(command, "FOLDER,-d,--output", "FOLDER", verify.folder,
+         "A build's output, or a folder of a site (default: dist)");
+  option(command, "--key", "FILE", verify.keyFile, "Trust this public key alone (default: those that gpg has)");
+  CLI::Option* source =
+      option(command, "-s,--source", "SOURCE", verify.source, "The project's repository or git URL (default: .)");
+  command.add_flag_callback(
+             "--no-source", [&] { verify.withSource = false; }, "Check only signatures and sums")
+      ->excludes(source);
+  addWork(command, verify.work);
+  command.footer(
+      "Examples:\n  berth-build verify\n  berth-build verify --key key.asc -s https://example.org/demo.git downloads");
+  command.callback([&] { runVerify(verify); });
+}
+
+void addSiteOptions(CLI::App& command, PublishRequest& publish) {
+  addSite(command, publish.site);
+  option(command, "--url", "URL", publish.url,
+         "Where readers find the site, for its install commands; it is remembered");
+  option(command, "--distribution", "NAME", publish.distribution,
+         "What the packages are for (default: the one that built them)");
+}
+
+void addPublish(CLI::App& app, PublishRequest& publish) {
+  CLI::App& command = *app.add_subcommand("publish", "Add builds and patches to a download site, or withdraw them");
+  option(command, "INPUT,-d,--output", "INPUT", publish.inputs,
+         "Folders of signed builds, and signed patches (default: dist)");
+  addSiteOptions(command, publish);
+  option(command, "--sign", "KEY", publish.signingKey, "The OpenPGP key that signed them, and signs the site")
+      ->required();
+  CLI::Option* withdraw =
+      option(command, "--withdraw", "WHAT", publish.withdrawn, "Take a version, or a patch's build, out of the indexes")
+          ->allow_extra_args(false);
+  option(command, "--reason", "TEXT", publish.reason, "Why, for the download page")->needs(withdraw);
+  addWork(command, publish.work);
+  command.add_flag("-n,--dry-run", publish.dryRun, "Say what would change, and change nothing");
+  command.add_flag("-q,--quiet", publish.quiet, "Show no progress");
+  command.footer(R"(Examples:
+  berth-build publish --to /srv/www/demo --sign KEY
+  berth-build publish --to www@example.org:/srv/demo --sign KEY fix239508.patch
+  berth-build publish --to /srv/www/demo --sign KEY --withdraw 2.6.7-1 --reason 'Loses jobs')");
+  command.callback([&] { runPublish(publish); });
+}
+
+void addRelease(CLI::App& app, ReleaseRequest& release) {
+  CLI::App& command = *app.add_subcommand("release", "Check, tag, build, sign, push and publish HEAD");
+  addCheckout(command, release.checkout);
+  option(command, "--sign", "KEY", release.build.signingKey, "The OpenPGP key for the tag, the files and the site")
+      ->required();
+  addSiteOptions(command, release.publish);
+  addRemote(command, release.remote);
+  addBuildOptions(command, release.build, "all");
+  command.footer(
+      "After a failure, the same command goes on where it stopped.\n\nExamples:\n  berth-build release --sign KEY --to "
+      "/srv/www/demo");
+  command.callback([&] { runRelease(release); });
 }
 
 void addPatch(CLI::App& app, PatchRequest& patch) {
@@ -167,13 +245,17 @@ void addDelta(CLI::App& app, DeltaRequest& delta) {
 
 void parseAndRun(CLI::App& app, int argc, char** argv) {
   Requests requests;
-  app.set_version_flag("--version", fmt::format("berth-build {} (API {})", berthVersion(), berthApiVersion()));
+  app.set_version_flag("--version",
+                       fmt::format("berth-build {} (API {}){}", berthVersion(), berthApiVersion(), berthSitePatches()));
   app.require_subcommand(0, 1);
   addBuild(app, requests.source, requests.build);
   addMeta(app, requests.metaSource, requests.meta);
   addBump(app, requests.bump);
   addTag(app, requests.tag);
   addCheck(app, requests.check);
+  addRelease(app, requests.release);
+  addVerify(app, requests.verify);
+  addPublish(app, requests.publish);
   addPatch(app, requests.patch);
   addDelta(app, requests.delta);
   // `berth-build --dry-run tag` must not make a tag, nor `berth-build -s DIR bump` change another checkout.

@@ -106,7 +106,8 @@ void runMeta(const SourceRequest& source, const MetaRequest& request) {
     checkTag(project, *request.tag);
   }
 
-  Fields fields = derivedFields(project, snapshot ? snapshot->version : project.meta.version(), request.compression);
+  Fields fields = derivedFields(project, snapshot ? snapshot->version : project.marked(project.meta.version()),
+                                request.compression);
   std::map<std::string, size_t> positions;
   for (size_t i = 0; i < fields.size(); ++i) {
     positions.emplace(canonicalKey(fields[i].first), i);

@@ -1,6 +1,8 @@
 // berth-build patch: finds or builds the two sides, and hands them to the patch maker.
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "buildtools/patch/make/maker.hpp"
 #include "buildtools/patch/make/signing.hpp"
 #include "buildtools/release/commands/commands.hpp"
@@ -54,8 +56,8 @@ class Sides {
     const std::optional<std::string> tag = project.findOwnTag(repository->tags({"--points-at", *commit}));
     std::optional<Recorded> released;
     for (const Recorded& record : recordedIn(request_.released.value_or(fs::path(request_.source) / "dist"))) {
-      if (record.commit == commit && !record.packages.empty() &&
-          (!released || record.release == project.meta.version().release)) {
+      if (record.commit == commit && (record.has("deb") || record.has("rpm")) &&
+          (!released || !record.version.isSnapshot())) {
         released = record;
       }
     }
@@ -66,10 +68,10 @@ class Sides {
     options_ = released ? released : options_;
 
     const SourceRequest source{request_.source, tag.value_or(*commit),
-                               released ? released->release != project.meta.version().release : !tag};
+                               released ? released->version.isSnapshot() : !tag};
     BuildRequest job{.output = output, .work = request_.work, .jobs = request_.jobs, .quiet = request_.quiet};
-    if (options_ && !options_->packages.empty()) {
-      job.formats = {options_->hasDebs ? "deb" : "rpm"};
+    if (options_ && (options_->has("deb") || options_->has("rpm"))) {
+      job.formats = {options_->has("deb") ? "deb" : "rpm"};
     }
     if (options_) {
       job.with = options_->with;
@@ -99,8 +101,8 @@ class Sides {
                           const std::string& revision) {
     std::vector<std::string> different;
     for (const fs::path& package : packages) {
-      const auto found = released.packages.find(package.filename());
-      if (found == released.packages.end() || found->second != sha256OfFile(package)) {
+      const auto found = std::ranges::find(released.files, package.filename().native(), &Recorded::File::name);
+      if (found == released.files.end() || found->sha256 != sha256OfFile(package)) {
         different.push_back(package.filename());
       }
     }

@@ -5,9 +5,10 @@
 #include <algorithm>
 #include <array>
 
+#include "buildtools/release/commands/checkout.hpp"
 #include "buildtools/release/commands/commands.hpp"
-#include "buildtools/release/commands/history.hpp"
 #include "buildtools/release/project/news.hpp"
+#include "buildtools/release/sign/signing_key.hpp"
 #include "buildtools/release/source/location.hpp"
 #include "common/error.hpp"
 
@@ -29,13 +30,6 @@ bool isCode(const std::string& path, const Settings& settings) {
   return std::ranges::none_of(settings.rebuildMayChange, matches) &&
          (std::ranges::none_of(kRebuildMayChange, matches) ||
           (RE2::PartialMatch(toLower(path), kProgram) && !RE2::PartialMatch(path, kExample)));
-}
-
-void requireClean(const Repository& repository) {
-  if (const std::vector<std::string> edited = repository.editedFiles(); !edited.empty()) {
-    throw Error("these tracked files have uncommitted edits, which the tag would not hold:\n{}Commit or stash them.",
-                indentedList(edited));
-  }
 }
 
 void requireNewTag(const Repository& repository, const Project& project) {
@@ -100,14 +94,6 @@ std::string requireNewsSection(const FileReader& files, const Project& project, 
   return *section;
 }
 
-std::string requireRemote(const Repository& repository, const TagRequest& request) {
-  const std::optional<std::string> remote = request.remote ? request.remote : repository.usualRemote();
-  if (!remote) {
-    throw Error("there is no remote to push to; add one with `git remote add`, or name one with --remote");
-  }
-  return *remote;
-}
-
 // The tag has its name here only once the push has worked, so after a failure or Ctrl-C the same command can be rerun.
 void push(const Repository& repository, const std::string& remote, const std::string& tag) {
   const std::string ref = "refs/tags/" + tag;
@@ -126,7 +112,7 @@ void push(const Repository& repository, const std::string& remote, const std::st
 
 }  // namespace
 
-void runTag(const TagRequest& request) {
+std::string makeTag(const TagRequest& request) {
   const Repository repository = openCheckout(request.checkout);
   const std::string head = repository.requireCommit("HEAD");
   requireClean(repository);
@@ -136,23 +122,25 @@ void runTag(const TagRequest& request) {
   requireNewTag(repository, project);
   requireProgress(repository, project, newsPath);
   const std::string section = requireNewsSection(files, project, newsPath);
-  const std::string remote = request.push ? requireRemote(repository, request) : "";
+  const std::string remote = request.push ? requireRemote(repository, request.remote) : "";
 
-  const std::string tag = project.tagName();
+  std::string tag = project.tagName();
   if (request.dryRun) {
-    fmt::print("Would tag {:.12} as {}{}\n", head, tag, request.push ? ", and push it" : "");
-    return;
+    return fmt::format("Would tag {:.12} as {}{}", head, tag, request.push ? ", and push it" : "");
   }
   Arguments arguments = {"tag", "--annotate", "--cleanup=whitespace", "--file=-"};
   if (request.signingKey) {
-    arguments.push_back("--local-user=" + *request.signingKey);
+    arguments.insert(arguments.begin(), {"-c", "gpg.format=openpgp"});
+    arguments.push_back("--local-user=" + SigningKey(*request.signingKey).selector());
   }
   repository.run(arguments + Arguments{tag, head},
                  fmt::format("{} {}\n\n{}", project.meta.name(), project.meta.version().text(), section));
   if (request.push) {
     push(repository, remote, tag);
   }
-  fmt::print("{}\n", tag);
+  return tag;
 }
+
+void runTag(const TagRequest& request) { fmt::print("{}\n", makeTag(request)); }
 
 }  // namespace berth::release

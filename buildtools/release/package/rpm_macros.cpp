@@ -1,7 +1,6 @@
 #include "buildtools/release/package/rpm_macros.hpp"
 
-#include <re2/re2.h>
-
+#include "buildtools/release/project/spec.hpp"
 #include "common/error.hpp"
 #include "common/text.hpp"
 
@@ -58,18 +57,10 @@ void writeRpmMacros(const PackageJob& job) {
   if (expandRpmMacros(environment, "%{defined systemd_post}") == "0") {
     macros += kSystemd;
   }
+  macros += fmt::format("%packager {}\n", replaceAll(asSpecText(job.project.author()), "\\", ""));
   macros += job.options.rpmMacros.value_or("");
   macros += fmt::format("{}%_tmppath {}\n", kFolders, environment.temporary().native());
   writeFile(environment.home() / ".rpmmacros", macros);
-}
-
-std::string asSpecText(std::string_view text) {
-  // rpm looks for sections, conditions and comments after it has expanded a line, and skips ordinary spaces to find
-  // them. A no-break space hides them.
-  static const RE2 kMarkup(R"((?m)^([ \t]*[%#]))", RE2::Latin1);
-  std::string result = replaceAll(text, "%", "%%");
-  RE2::GlobalReplace(&result, kMarkup, "\xC2\xA0\\1");
-  return result;
 }
 
 }  // namespace berth::release

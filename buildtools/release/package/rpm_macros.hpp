@@ -10,7 +10,4 @@ void writeRpmMacros(const PackageJob& job);
 
 std::string expandRpmMacros(const BuildEnvironment& environment, const std::string& expression);
 
-// Text that a spec shows as it is.
-std::string asSpecText(std::string_view text);
-
 }  // namespace berth::release

@@ -24,6 +24,8 @@ std::string labelFor(const Version& version) {
   return version.release == "1" ? version.number : version.text();
 }
 
+}  // namespace
+
 std::string wrapped(const std::string& entry, const std::string& bullet, std::string_view newline) {
   std::string result;
   std::string line = bullet;
@@ -36,8 +38,6 @@ std::string wrapped(const std::string& entry, const std::string& bullet, std::st
   }
   return result.append(line).append(newline);
 }
-
-}  // namespace
 
 News::News(std::string_view text, std::string projectName, std::string_view origin)
     : text_(text), projectName_(std::move(projectName)), lines_(splitLines(text)) {
@@ -80,9 +80,18 @@ News::News(std::string_view text, std::string projectName, std::string_view orig
 
 std::optional<std::string> News::section(const Version& version) const {
   const auto heading = std::ranges::find(headings_, version, &Heading::version);
-  if (heading == headings_.end()) {
-    return std::nullopt;
+  return heading == headings_.end() ? std::nullopt : std::optional(bodyOf(heading));
+}
+
+std::vector<News::Section> News::sections() const {
+  std::vector<Section> all;
+  for (auto heading = headings_.begin(); heading != headings_.end(); ++heading) {
+    all.push_back({heading->version, lines_[heading->line].text, bodyOf(heading)});
   }
+  return all;
+}
+
+std::string News::bodyOf(std::vector<Heading>::const_iterator heading) const {
   const size_t end = heading + 1 == headings_.end() ? lines_.size() : (heading + 1)->line;
   std::string body;
   for (size_t i = heading->line + (heading->underlined ? 2 : 1); i < end; ++i) {

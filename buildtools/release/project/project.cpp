@@ -20,7 +20,13 @@ Project Project::read(const FileReader& readFile, const std::string& origin) {
   if (!meta) {
     throw Error("cannot find {}; a project needs one at its top, committed, with Name and Version lines", origin);
   }
-  return {Meta(*meta, origin), parseSettings(readFile(kSettingsFile).value_or(""))};
+  return {Meta(*meta, origin), parseSettings(readFile(kSettingsFile).value_or("")), Series::read(readFile)};
+}
+
+Changelog Project::changelog(const FileReader& readFile, const Version& built, int64_t time) const {
+  const std::string path = newsPath(readFile, built);
+  const std::string text = readFile(path).value_or("");
+  return {News(text, meta.name(), path), built, time};
 }
 
 std::string Project::tagName() const { return expandPattern(ownPattern(settings), meta.name(), meta.version()); }

@@ -1,17 +1,15 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "buildtools/release/project/changelog.hpp"
 #include "buildtools/release/project/meta.hpp"
+#include "buildtools/release/project/series.hpp"
 #include "buildtools/release/project/settings.hpp"
 
 namespace berth::release {
-
-// Gives a project's file, by its path from the top, or nothing if there is none.
-using FileReader = std::function<std::optional<std::string>(const std::string& path)>;
 
 struct ReleaseTag {
   std::string name;
@@ -22,9 +20,16 @@ struct ReleaseTag {
 struct Project {
   Meta meta;
   Settings settings;
+  Series series;
 
   // `origin` is how messages name the META file.
   static Project read(const FileReader& readFile, const std::string& origin);
+
+  // With the mark of the source patches.
+  [[nodiscard]] Version marked(const Version& version) const { return {version.number, version.release + series.mark}; }
+
+  [[nodiscard]] std::string author() const { return meta.valueOr("Author", meta.name()); }
+  [[nodiscard]] Changelog changelog(const FileReader& readFile, const Version& built, int64_t time) const;
 
   // The tag for META's version.
   [[nodiscard]] std::string tagName() const;

@@ -41,17 +41,46 @@ std::string pathInProject(const toml::node& node) {
   return join(parts, "/");
 }
 
+Check check(const toml::table& table) {
+  Check result;
+  std::string builtIn;
+  for (const auto& [key, value] : table) {
+    if (key == "name") {
+      result.name = text(value);
+    } else if (key == "about") {
+      result.about = text(value);
+    } else if (key == "run") {
+      result.command = command(value);
+    } else if (key == "built-in") {
+      builtIn = text(value);
+    } else if (key == "files") {
+      result.interface = list(value);
+    } else if (key == "matching") {
+      result.matching = text(value);
+    } else {
+      throw Error(
+          "the check on line {} has the unknown key '{}'; the keys are name, about, run, built-in, files and matching",
+          table.source().begin.line, printable(key.str()));
+    }
+  }
+  result.wantsPublishedFixes = builtIn == "published-fixes";
+  const bool isApi = builtIn == "api-numbers";
+  if (result.name.empty() || (result.command.empty() ? !result.wantsPublishedFixes && !isApi : !builtIn.empty()) ||
+      isApi == result.interface.empty()) {
+    throw Error(
+        R"(the check on line {} needs a name, and one of: run; built-in = "published-fixes"; built-in = "api-numbers" with files)",
+        table.source().begin.line);
+  }
+  return result;
+}
+
 std::vector<Check> checks(const toml::node& node) {
   if (!node.is_array_of_tables()) {
     throw Error("start each check with a [[check]] line");
   }
   std::vector<Check> result;
   for (const toml::node& item : *node.as_array()) {
-    const toml::table& table = *item.as_table();
-    if (table.size() != 2 || !table.contains("name") || !table.contains("run")) {
-      throw Error("the check on line {} needs the keys name and run, and no others", item.source().begin.line);
-    }
-    result.push_back({text(table.at("name")), command(table.at("run"))});
+    result.push_back(check(*item.as_table()));
   }
   return result;
 }
@@ -70,6 +99,8 @@ void setKey(Settings& settings, std::string_view key, const toml::node& node) {
        }},
       {"spec", [&] { settings.spec = pathInProject(node); }},
       {"prepare", [&] { settings.prepare = command(node); }},
+      {"package-test", [&] { settings.packageTest = command(node); }},
+      {"site", [&] { settings.site = text(node); }},
       {"cpack",
        [&] {
          if (!node.is_boolean()) {

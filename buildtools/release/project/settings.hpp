@@ -11,7 +11,11 @@ constexpr const char* kSettingsFile = "berth-build.toml";
 
 struct Check {
   std::string name;
-  std::vector<std::string> command;
+  std::string about;
+  std::vector<std::string> command;  // or one of the next two
+  bool wantsPublishedFixes = false;
+  std::vector<std::string> interface;  // shell patterns for the files that the API numbers stand for
+  std::string matching;                // a regular expression for the parts of them that count
 };
 
 // A project's optional berth-build.toml. docs/settings.md describes the keys.
@@ -19,7 +23,9 @@ struct Settings {
   std::optional<std::string> tagPattern;
   std::optional<std::string> newsPattern;
   std::optional<std::string> spec;
+  std::optional<std::string> site;
   std::vector<std::string> prepare;
+  std::vector<std::string> packageTest;
   bool useCPack = true;
   std::vector<std::string> cmakeArguments;
   std::vector<std::string> rebuildMayChange;

@@ -130,4 +130,15 @@ std::string stampSpec(std::string_view spec, const std::string& name, const Vers
   return stamper.sawVersion() ? result : std::string(spec);
 }
 
+bool wantsChangelog(std::string_view spec) { return trim(spec).ends_with("\n%changelog"); }
+
+std::string asSpecText(std::string_view text) {
+  // rpm looks for sections, conditions and comments after it has expanded a line, and skips ordinary spaces to find
+  // them. A no-break space hides them.
+  static const RE2 kMarkup(R"((?m)^([ \t]*[%#]))", RE2::Latin1);
+  std::string result = replaceAll(text, "%", "%%");
+  RE2::GlobalReplace(&result, kMarkup, "\xC2\xA0\\1");
+  return result;
+}
+
 }  // namespace berth::release

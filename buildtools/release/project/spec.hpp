@@ -12,4 +12,10 @@ namespace berth::release {
 std::string stampSpec(std::string_view spec, const std::string& name, const Version& version,
                       const std::string& tarball);
 
+// Whether it ends in a %changelog with nothing in it.
+bool wantsChangelog(std::string_view spec);
+
+// Text that a spec shows as it is.
+std::string asSpecText(std::string_view text);
+
 }  // namespace berth::release

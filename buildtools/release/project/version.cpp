@@ -72,6 +72,18 @@ bool Version::isRebuild() const { return std::is_gteq(compareReleases(rpmRelease
 
 bool Version::isDirty() const { return release.find(".dirty") != std::string::npos; }
 
+bool Version::isSnapshot() const {
+  static const RE2 kMark(R"([.~]\d{14}\.g[0-9a-f]+)");
+  return RE2::PartialMatch(release, kMark);
+}
+
+Version Version::base() const {
+  static const RE2 kMarks(R"(([.~]\d{14}\.g|\.dirty|\.site\d+\.p)[0-9a-f]{8}.*)");
+  Version plain = *this;
+  RE2::Replace(&plain.release, kMarks, "");
+  return plain;
+}
+
 // dpkg puts rc1 above 1, and rpm puts it below 0pre5. With a leading 0 both are right.
 std::string Version::rpmRelease() const {
   const std::string text = preRelease() ? toLower(release) : release;

@@ -29,6 +29,9 @@ struct Version {
   // Release 2 and up.
   [[nodiscard]] bool isRebuild() const;
   [[nodiscard]] bool isDirty() const;
+  [[nodiscard]] bool isSnapshot() const;
+  // With no mark of a snapshot, of edits or of source patches.
+  [[nodiscard]] Version base() const;
 
   [[nodiscard]] std::string rpmRelease() const;
   [[nodiscard]] std::string debRelease() const;

@@ -12,6 +12,10 @@ Artifact Artifact::of(const fs::path& file, const std::string& kind) {
   return {file.filename(), kind, sha256OfFile(file), file};
 }
 
+std::string packageNameOf(const std::string& file) {
+  return file.substr(0, file.ends_with(".deb") ? file.find('_') : file.rfind('-', file.rfind('-') - 1));
+}
+
 GrowingArtifact::GrowingArtifact(const fs::path& folder, const fs::path& otherwise) {
   try {
     file_ = File(folder, O_RDWR | O_TMPFILE);

@@ -11,13 +11,17 @@ namespace berth::release {
 // A finished file that awaits delivery.
 struct Artifact {
   std::string name;
-  std::string kind;  // tar, rpm, srpm, deb or manifest
+  std::string kind;  // tar, rpm, srpm, deb, dsc, spdx or manifest
   std::string sha256;
   fs::path path;
-  bool isNameless = false;  // on the output folder's file system already, and only to be linked there
+  bool isNameless = false;     // on the output folder's file system already, and only to be linked there
+  std::string unsignedSha256;  // of an RPM, before it was signed
 
   static Artifact of(const fs::path& file, const std::string& kind);
 };
+
+// From a DEB's or an RPM's file name.
+std::string packageNameOf(const std::string& file);
 
 // A large file that is hashed and sent to disk while it is still being written, so that little is left to wait for.
 class GrowingArtifact {

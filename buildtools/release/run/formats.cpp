@@ -3,17 +3,21 @@
 #include <algorithm>
 #include <set>
 
+#include "buildtools/release/package/debian_build.hpp"
 #include "common/error.hpp"
 #include "common/text.hpp"
 
 namespace berth::release {
 
-Formats Formats::choose(const std::vector<std::string>& asked, const Selection& selection,
-                        const std::optional<std::string>& spec) {
-  const auto wanted = [&](std::string_view format) {
-    return asked.empty() ? format != "srpm" : std::ranges::find(asked, format) != asked.end();
+Formats Formats::choose(const std::vector<std::string>& asked, const Selection& selection, const Tarball& tarball) {
+  const std::optional<std::string>& spec = tarball.spec;
+  const auto isNamed = [&](std::string_view format) { return std::ranges::find(asked, format) != asked.end(); };
+  const bool isFirm = !asked.empty() && !isNamed("all");
+  const auto wanted = [&](std::string_view format, bool isUsual) {
+    return asked.empty() ? isUsual : isNamed("all") || isNamed(format);
   };
-  Formats formats{wanted("tar"), wanted("rpm"), wanted("deb"), wanted("srpm")};
+  Formats formats{wanted("tar", true), wanted("rpm", true), wanted("deb", true), wanted("srpm", false),
+                  wanted("dsc", false)};
   const std::vector<std::string> paths = selection.tree->paths();
   const std::set<std::string> shipped(paths.begin(), paths.end());
   std::vector<std::string> specs;
@@ -24,7 +28,7 @@ Formats Formats::choose(const std::vector<std::string>& asked, const Selection& 
 
   const auto require = [&](bool& format, bool possible, std::string_view what, const std::string& reason) {
     if (format && !possible) {
-      if (!asked.empty()) {
+      if (isFirm) {
         throw Error("cannot make {}: {}", what, reason);
       }
       formats.notes.push_back(fmt::format("no {}: {}", what, reason));
@@ -35,8 +39,13 @@ Formats Formats::choose(const std::vector<std::string>& asked, const Selection& 
                                          spec.value_or(selection.project.meta.name() + ".spec"), kSettingsFile);
   require(formats.rpm, formats.byCPack || hasSpec, "RPMs", noSpec);
   require(formats.srpm, hasSpec, "a source RPM", noSpec);
-  require(formats.deb, formats.byCPack || shipped.contains("debian/control"), "DEBs",
-          "no debian/control ships; add Debian packaging to get them");
+  const bool hasControl = std::ranges::any_of(
+      kDebianFolders, [&](const std::string& folder) { return shipped.contains(folder + "/control"); });
+  const std::string noControl = "no debian/control ships; add Debian packaging, there or in deb/";
+  require(formats.deb, formats.byCPack || hasControl, "DEBs", noControl);
+  require(formats.dsc, hasControl, "a Debian source package", noControl);
+  require(formats.dsc, tarball.compression->extension != "zst", "a Debian source package",
+          "dpkg-source takes no zstd tarball; choose another --compression");
   if (hasSpec && specs.size() > 1) {
     formats.notes.push_back(
         fmt::format("`rpmbuild -t` refuses a tarball with several specs ({}); mark all but {} "
@@ -59,6 +68,9 @@ std::map<std::string, std::string> Formats::programs() const {
     needed.insert({{"dpkg-shlibdeps", "dpkg-dev"}, {"file", "file"}});
   } else if (deb) {
     needed.insert({"dpkg-buildpackage", "dpkg-dev"});
+  }
+  if (dsc) {
+    needed.insert({"dpkg-source", "dpkg-dev"});
   }
   return needed;
 }

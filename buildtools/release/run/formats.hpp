@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "buildtools/release/source/selection.hpp"
+#include "buildtools/release/tarball/tarball.hpp"
 
 namespace berth::release {
 
@@ -14,14 +15,15 @@ struct Formats {
   bool rpm = false;
   bool deb = false;
   bool srpm = false;
+  bool dsc = false;
   bool byCPack = false;  // else by the project's own spec and debian/
   std::vector<std::string> notes;
 
-  // A format that was `asked` for by name has to be possible. With none asked for, an impossible one gets a note.
-  static Formats choose(const std::vector<std::string>& asked, const Selection& selection,
-                        const std::optional<std::string>& spec);
+  // A format that was `asked` for by name has to be possible. With none asked for, or with "all", an impossible one
+  // gets a note.
+  static Formats choose(const std::vector<std::string>& asked, const Selection& selection, const Tarball& tarball);
 
-  [[nodiscard]] bool anyPackage() const { return rpm || deb || srpm; }
+  [[nodiscard]] bool anyPackage() const { return rpm || deb || srpm || dsc; }
 
   // The programs that the packages need, each with the Debian package that holds it.
   [[nodiscard]] std::map<std::string, std::string> programs() const;

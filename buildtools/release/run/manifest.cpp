@@ -4,6 +4,7 @@
 #include <set>
 
 #include "buildtools/release/git/url.hpp"
+#include "buildtools/release/package/host.hpp"
 #include "common/error.hpp"
 #include "common/sha256.hpp"
 
@@ -22,30 +23,41 @@ std::optional<std::string> textAt(const Json& object, const char* key) {
 
 }  // namespace
 
+Recorded Recorded::read(const fs::path& path) {
+  try {
+    const Json manifest = Json::parse(readFile(path));
+    if (manifest.at("format") != kFormatVersion) {
+      throw Error("{} has a newer format; use a newer berth-build", path.native());
+    }
+    Recorded record{path,
+                    manifest.at("name"),
+                    {manifest.at("version"), manifest.at("release")},
+                    manifest.at("dirty") == true ? std::nullopt : textAt(manifest, "commit"),
+                    textAt(manifest, "tag"),
+                    manifest.at("source-date-epoch"),
+                    manifest.value("distribution", ""),
+                    manifest.value("architecture", ""),
+                    manifest.value("news", std::vector<std::string>()),
+                    manifest.at("with"),
+                    manifest.at("without"),
+                    textAt(manifest.at("rpmmacros"), "text")};
+    for (const Json& file : manifest.at("files")) {
+      record.files.push_back({file.at("name"), file.at("kind"), file.value("unsigned-sha256", file.at("sha256"))});
+    }
+    return record;
+  } catch (const Json::exception& error) {
+    throw Error("cannot read {} as a release's manifest: {}", path.native(), error.what());
+  }
+}
+
+bool Recorded::has(std::string_view kind) const { return std::ranges::find(files, kind, &File::kind) != files.end(); }
+
 std::vector<Recorded> recordedIn(const fs::path& folder) {
   std::vector<Recorded> records;
   std::error_code absent;
   for (const fs::path& path : std::set<fs::path>(fs::directory_iterator(folder, absent), {})) {
-    if (!path.native().ends_with(".manifest.json")) {
-      continue;
-    }
-    try {
-      const Json manifest = Json::parse(readFile(path));
-      Recorded record{path,
-                      manifest.at("dirty") == true ? std::nullopt : textAt(manifest, "commit"),
-                      manifest.at("release"),
-                      manifest.at("with"),
-                      manifest.at("without"),
-                      textAt(manifest.at("rpmmacros"), "text")};
-      for (const Json& file : manifest.at("files")) {
-        if (file.at("kind") == "deb" || file.at("kind") == "rpm") {
-          record.packages[file.at("name")] = file.at("sha256");
-          record.hasDebs = record.hasDebs || file.at("kind") == "deb";
-        }
-      }
-      records.push_back(std::move(record));
-    } catch (const Json::exception& error) {
-      throw Error("cannot read {} as a release's manifest: {}", path.native(), error.what());
+    if (path.native().ends_with(kManifestSuffix)) {
+      records.push_back(Recorded::read(path));
     }
   }
   return records;
@@ -72,7 +84,7 @@ void continueManifest(const fs::path& earlier, Selection& selection) {
   }
 }
 
-std::string manifestText(const Selection& selection, const BuildOptions& options,
+std::string manifestText(const Selection& selection, const BuildOptions& options, const std::optional<Changelog>& news,
                          const std::map<std::string, std::string>& toolVersions,
                          const std::vector<Artifact>& artifacts) {
   Json manifest;
@@ -88,6 +100,13 @@ std::string manifestText(const Selection& selection, const BuildOptions& options
   manifest["source-tarball-sha256"] =
       selection.givenTarball.empty() ? Json() : Json(sha256OfFile(selection.givenTarball));
   manifest["source-date-epoch"] = selection.time;
+  if (std::ranges::any_of(artifacts, [](const Artifact& file) { return file.kind != "tar" && file.kind != "spdx"; })) {
+    manifest["distribution"] = hostDistribution();
+    manifest["architecture"] = hostArchitecture();
+  }
+  if (news) {
+    manifest["news"] = news->items();
+  }
 
   manifest["with"] = manifest["without"] = Json::array();
   for (const auto& [name, enabled] : options.switches) {
@@ -107,6 +126,9 @@ std::string manifestText(const Selection& selection, const BuildOptions& options
     file["kind"] = artifact.kind;
     file["size"] = fs::file_size(artifact.path);
     file["sha256"] = artifact.sha256;
+    if (!artifact.unsignedSha256.empty()) {
+      file["unsigned-sha256"] = artifact.unsignedSha256;
+    }
   }
   return manifest.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }

@@ -10,16 +10,32 @@
 
 namespace berth::release {
 
+constexpr const char* kManifestSuffix = ".manifest.json";
+
 // What an earlier build's manifest says.
 struct Recorded {
+  struct File {
+    std::string name;
+    std::string kind;
+    std::string sha256;  // without any signature, and so the same for a rebuild
+  };
+
   fs::path path;
+  std::string name;
+  Version version;
   std::optional<std::string> commit;  // nothing for a dirty build
-  std::string release;
+  std::optional<std::string> tag;
+  int64_t time = 0;
+  std::string distribution;  // empty, like the next, if it made no package
+  std::string architecture;
+  std::vector<std::string> news;
   std::vector<std::string> with;
   std::vector<std::string> without;
   std::optional<std::string> rpmMacros;
-  std::map<std::string, std::string> packages;  // the hash of each, by name
-  bool hasDebs = false;
+  std::vector<File> files;
+
+  static Recorded read(const fs::path& path);
+  [[nodiscard]] bool has(std::string_view kind) const;
 };
 
 // Sorted by name. Empty if there is no such folder.
@@ -31,7 +47,8 @@ void continueManifest(const fs::path& earlier, Selection& selection);
 
 // The JSON record of a build, as docs/releasing.md describes it. It holds no path, URL, user or clock time, so it is as
 // reproducible as the files that it lists.
-std::string manifestText(const Selection& selection, const BuildOptions& options,
+// `news` is nothing where nobody will ask for it.
+std::string manifestText(const Selection& selection, const BuildOptions& options, const std::optional<Changelog>& news,
                          const std::map<std::string, std::string>& toolVersions,
                          const std::vector<Artifact>& artifacts);
 

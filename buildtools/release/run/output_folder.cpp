@@ -10,7 +10,6 @@
 #include "common/checksum_list.hpp"
 #include "common/error.hpp"
 #include "common/interrupt.hpp"
-#include "common/process.hpp"
 #include "common/text.hpp"
 
 namespace berth::release {
@@ -55,16 +54,10 @@ std::vector<std::string> stage(const OutputFolder& output, const std::vector<Art
     names.push_back(artifact.name);
   }
 
-  std::string listing;
-  for (const auto& [name, hash] : sums) {
-    listing += fmt::format("{}  {}\n", hash, name);
-  }
-  writeFile(staging / kChecksumList, listing);
+  writeFile(staging / kChecksumList, checksumListText(sums));
   names.emplace_back(kChecksumList);
   if (output.signingKey) {
-    outputOf({.arguments = {"gpg", "--armor", "--detach-sign", "--local-user", *output.signingKey, "--output",
-                            staging / kSignature, "--", staging / kChecksumList},
-              .needsTerminal = true});
+    output.signingKey->signBeside(staging / kChecksumList);
     names.emplace_back(kSignature);
   }
 
@@ -89,9 +82,6 @@ void OutputFolder::requireUsable() const {
   const fs::path existing = nearestExisting();
   if (!fs::is_directory(existing) || ::access(existing.c_str(), W_OK | X_OK) != 0) {
     throw Error("{} is not a folder that you can write to; name another output folder with -d", existing.native());
-  }
-  if (signingKey && capture({{"gpg", "--batch", "--list-secret-keys", "--", *signingKey}}).status != 0) {
-    throw Error("gpg has no secret key '{}'; see `gpg --list-secret-keys`", *signingKey);
   }
 }
 

@@ -7,13 +7,14 @@
 #include <vector>
 
 #include "buildtools/release/run/artifact.hpp"
+#include "buildtools/release/sign/signing_key.hpp"
 
 namespace berth::release {
 
 struct OutputFolder {
   fs::path path;
   mode_t userMask = 022;
-  std::optional<std::string> signingKey;
+  std::optional<SigningKey> signingKey;
 
   // The folder itself or, until it is made, its nearest ancestor.
   [[nodiscard]] fs::path nearestExisting() const;

@@ -142,6 +142,11 @@ Selection selectCommit(const SourceRequest& request, const Repository& repositor
     sealed.revealTag(tagged->tag);
     selection.tag = tagged->tag;
   }
+  selection.version = project.marked(selection.version);
+  if (request.snapshot && request.snapshotRelease) {
+    selection.version.release = *request.snapshotRelease;
+  }
+  selection.files = edited ? filesIn(repository.workTree()) : filesAt(repository, commit);
   selection.tree = tree.get();
   selection.requireNoStrayEdits = [edits] { edits.get(); };
   if (edits.wait_for(std::chrono::seconds(0)) == std::future_status::ready) {
@@ -157,10 +162,11 @@ Selection selectTarball(const SourceRequest& request, const Location& location) 
   }
   const Project project = Project::read(filesIn(location.folder), request.source + ":META");
   return {.project = project,
-          .version = project.meta.version(),
+          .version = project.marked(project.meta.version()),
           .time = location.tarballTime,
           .tree = std::make_unique<FolderTree>(location.folder),
-          .givenTarball = location.tarball};
+          .givenTarball = location.tarball,
+          .files = filesIn(location.folder)};
 }
 
 }  // namespace

@@ -11,6 +11,8 @@ struct SourceRequest {
   std::optional<std::string> revision;
   bool snapshot = true;
   bool dirty = false;
+  // To make a snapshot again: its Release, which depends on whether the version was tagged by then.
+  std::optional<std::string> snapshotRelease;
 };
 
 }  // namespace berth::release

@@ -162,4 +162,10 @@ const Compression& compressionNamed(std::string_view extension) {
   return *found;
 }
 
+void writeGzipped(const fs::path& path, std::string_view text) {
+  writeFile(
+      path,
+      capture({.arguments = {"gzip", "--best", "--no-name"}, .environment = {{"PATH", "/usr/bin:/bin"}}}, text).output);
+}
+
 }  // namespace berth::release

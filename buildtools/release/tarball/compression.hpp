@@ -31,4 +31,7 @@ struct Compression {
 const std::vector<Compression>& compressions();
 const Compression& compressionNamed(std::string_view extension);
 
+// The same text always gives the same file.
+void writeGzipped(const fs::path& path, std::string_view text);
+
 }  // namespace berth::release

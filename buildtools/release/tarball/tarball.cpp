@@ -19,8 +19,11 @@ void Tarball::visitStamped(Tree& tree, const Visitor& visitor) const {
       throw Error("{} has to be a plain file, not a link, to carry the built version", entry.path);
     }
     requireTextFileSize(entry.size, entry.path);
-    const std::string text = isMeta ? Meta(readAll(content), entry.path).textWith(version)
-                                    : stampSpec(readAll(content), project, version, fileName());
+    std::string text = isMeta ? Meta(readAll(content), entry.path).textWith(version)
+                              : stampSpec(readAll(content), project, version, fileName());
+    if (!isMeta && wantsChangelog(text)) {
+      text = fmt::format("{}\n{}", trim(text), changelog().rpmText(author));
+    }
     Entry stamped = entry;
     stamped.size = text.size();
     visitor(stamped, contentOf(text));

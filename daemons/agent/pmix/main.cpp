@@ -67,7 +67,7 @@ pmix_status_t onAbort(const pmix_proc_t* caller, void*, int status, const char* 
                       pmix_op_cbfunc_t, void*) {
   const std::scoped_lock lock(shared().mutex);
   shared().send(Abort{status, fmt::format("task {} aborted the step. {}", caller->rank, orEmpty(message))});
-  return PMIX_OPERATION_SUCCEEDED;
+  return PMIX_SUCCESS;  // with no answer ever, so that the task's exit cannot overtake the notice
 }
 
 std::vector<pmix_info_t> describeStep(const StepBrief& brief, const TaskSetup& setup, const std::string& name,

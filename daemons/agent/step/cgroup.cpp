@@ -7,7 +7,6 @@
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "common/error.hpp"
@@ -16,7 +15,8 @@
 namespace berth::step {
 namespace {
 
-constexpr const char* kAgentLeaf = "agent";
+constexpr const char* kJobsUnit = "berth-jobs.service";
+constexpr const char* kKeepersLeaf = "keepers";
 
 // Returns false if there is no such file, as when its controller is off.
 bool set(const fs::path& file, const std::string& value) {
@@ -27,19 +27,19 @@ bool set(const fs::path& file, const std::string& value) {
   return true;
 }
 
-// systemd marks a cgroup that it has delegated. One that holds processes cannot pass controllers on, so the agent
-// moves down.
+// Jobs cannot be in the agent's own unit: systemd before 254 cannot start that again while its cgroup has children with
+// controllers. So the unit beside it delegates one. A cgroup that holds processes passes no controller on, so that
+// unit's process moves down.
 fs::path delegatedCgroup() {
   for (const std::string& line : split(readFile("/proc/self/cgroup"), '\n')) {
-    fs::path own = "/sys/fs/cgroup" + line.substr(3);
-    own = own.filename() == kAgentLeaf ? own.parent_path() : own;
-    if (line.starts_with("0::/") &&
-        (::getxattr(own.c_str(), "trusted.delegate", nullptr, 0) > 0 ||
-         ::getxattr(own.c_str(), "user.delegate", nullptr, 0) > 0) &&
-        split(readFile(own / "cgroup.procs"), '\n').size() <= 1) {
-      fs::create_directory(own / kAgentLeaf);
-      set(own / kAgentLeaf / "cgroup.procs", "0");
-      return own;
+    const fs::path own = "/sys/fs/cgroup" + line.substr(3);
+    fs::path jobs = own.parent_path() / kJobsUnit;
+    if (line.starts_with("0::/") && own.extension() == ".service" && fs::exists(jobs / "cgroup.procs")) {
+      fs::create_directory(jobs / kKeepersLeaf);
+      for (const std::string& process : split(readFile(jobs / "cgroup.procs"), '\n')) {
+        set(jobs / kKeepersLeaf / "cgroup.procs", process);
+      }
+      return jobs;
     }
   }
   return {};
@@ -96,6 +96,12 @@ std::string prepareCgroupRoot(const std::string& configured, bool mayUseDelegate
     }
   }
   return root;
+}
+
+void settleKeeper(const std::string& root) {
+  if (!root.empty()) {
+    set(fs::path(root) / kKeepersLeaf / "cgroup.procs", "0");
+  }
 }
 
 void removeCgroup(const std::string& root, const std::string& name) {

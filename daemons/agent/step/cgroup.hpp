@@ -8,6 +8,9 @@ namespace berth::step {
 // The cgroup v2 folder for the jobs' own, with the controllers that it has turned on. Empty if there is none.
 std::string prepareCgroupRoot(const std::string& configured, bool mayUseDelegated);
 
+// Moves this process out of the agent's systemd unit, if the root is that of the jobs' unit.
+void settleKeeper(const std::string& root);
+
 // Kills what is in it first. Does nothing if there is no root.
 void removeCgroup(const std::string& root, const std::string& name);
 

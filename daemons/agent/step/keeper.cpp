@@ -73,6 +73,7 @@ class Keeper {
   void onMessage(ToKeeper message) {
     if (auto* setup = std::get_if<KeeperSetup>(&message)) {
       setup_ = std::move(*setup);
+      settleKeeper(setup_.cgroupRoot);
     }
     auto* order = std::get_if<Order>(&message);
     if (order == nullptr) {

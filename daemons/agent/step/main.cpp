@@ -1,4 +1,5 @@
 #include <sys/prctl.h>
+#include <unistd.h>
 
 #include "common/error.hpp"
 #include "daemons/agent/step/child.hpp"
@@ -12,6 +13,10 @@ int main(int count, char** words) {
   try {
     const Arguments arguments(words + 1, words + count);
     ::prctl(PR_SET_NAME, "berth-step");
+    // The process that keeps the jobs' systemd unit, and so its cgroup, in being.
+    while (arguments == Arguments{"hold"}) {
+      ::pause();
+    }
     step::blockSignals();
     adoptOrphans();
     if (arguments.size() == 2 && arguments[0] == "keep") {

@@ -8,6 +8,7 @@
 
 #include "common/error.hpp"
 #include "daemons/agent/step/node_environment.hpp"
+#include "daemons/host/occupancy.hpp"
 #include "daemons/wire/frames.hpp"
 #include "daemons/wire/sockets.hpp"
 
@@ -45,6 +46,10 @@ void chooseUser(ChildPlan& plan, const User& user, const KeeperSetup& setup) {
 
 Sandbox::Sandbox(const KeeperSetup& setup, const Launch& launch) : setup_(setup), launch_(launch) {
   chooseUser(base_, launch.job.request->user, setup);
+  occupancy_ = File(fs::path(setup.socket).replace_filename(kOccupancyFile), O_RDONLY | O_CREAT, 0600);
+  if (!occupy(occupancy_.descriptor(), launch.job.request->user.uid)) {
+    throw systemError("lock", kOccupancyFile);
+  }
   const Resources& resources = launch.share.resources;
   base_.cpus = systemCpus(setup, resources.cpus);
   if (setup.cgroupRoot.empty()) {

@@ -32,6 +32,7 @@ class Sandbox {
   const KeeperSetup& setup_;
   const Launch& launch_;
   ChildPlan base_;
+  File occupancy_;
   std::unique_ptr<Cgroup> cgroup_;
   bool confinesGpus_ = false;
   fs::path script_;

@@ -25,7 +25,7 @@ TEST_F(CMakePackaging, HasNoneOfCPacksFaults) {
   const mode_t mask = ::umask(077);
   berth({"--nosnapshot", "-d", at("out")});
   ::umask(mask);
-  EXPECT_EQ(list("out").size(), 9);
+  EXPECT_EQ(list("out").size(), 10);
   EXPECT_FALSE(fs::exists("/etc/berth-test-demo"));
   EXPECT_THAT(list("home"), ElementsAre(".gitconfig"));
 
@@ -66,6 +66,32 @@ TEST_F(CMakePackaging, HasNoneOfCPacksFaults) {
   EXPECT_EQ(run({"zcat", "root/usr/share/man/man1/alias.1.gz"}), ".TH DEMO 1");
   environment["LD_LIBRARY_PATH"] = fs::path(find("root", ".so.1.0.0")).parent_path();
   EXPECT_EQ(run({"root/usr/bin/demo"}), "built Jul 21 2014 12:30:00 from ./source/greeting.c");
+}
+
+TEST_F(CMakePackaging, FollowsTheDistributionsPolicyAndListsItsMaterials) {
+  put("repo/berth-build.toml", "package-test = ['grep', '-q', 'D_FORTIFY_SOURCE=2 -g -O2', 'build.ninja']");
+  put("repo/LICENSE", "Ours\n");
+  commit();
+  berth({"--nosnapshot", "-r", "HEAD", "-d", at("out")});
+  EXPECT_THAT(rpm("demo", {"--changelog"}), HasSubstr("1.2.3-1\n- Something is new."));
+  run({"dpkg-deb", "--extract", deb("demo-libs"), "root"});
+  EXPECT_THAT(run({"zcat", "root/usr/share/doc/demo-libs/changelog.Debian.gz"}), HasSubstr("  * Something is new."));
+  EXPECT_EQ(get("root/usr/share/doc/demo-libs/copyright"), "Ours\n");
+  EXPECT_THAT(run({"python3", "-c",
+                   "import hashlib, json\n"
+                   "d = json.load(open('demo-1.2.3.spdx.json')); p = {x['SPDXID']: x for x in d['packages']}\n"
+                   "assert all(x['checksums'][0]['checksumValue'] == hashlib.sha256(open(x['packageFileName'], "
+                   "'rb').read()).hexdigest() "
+                   "for x in p.values() if 'packageFileName' in x)\n"
+                   "for r in d['relationships'][1:]: print(p[r['spdxElementId']]['name'], r['relationshipType'], "
+                   "p[r['relatedSpdxElement']]['name'])"},
+                  "out"),
+              AllOf(HasSubstr("demo DEPENDS_ON demo-libs\n"), HasSubstr("demo DEPENDS_ON libc6\n"),
+                    HasSubstr("demo DEPENDS_ON libc.so.6\n"), HasSubstr("libc6-dev BUILD_DEPENDENCY_OF demo")));
+
+  put("repo/berth-build.toml", "package-test = ['false']");
+  commit();
+  EXPECT_THAT(refusal({"-d", at("failed")}), HasSubstr("Test with false ... failed"));
 }
 
 TEST_F(CMakePackaging, GivesTheSameBytesForAnotherUserAndPath) {

@@ -31,6 +31,19 @@ TEST_F(OwnPackaging, BuildsBothFormatsUnderTheSnapshotsVersion) {
   EXPECT_EQ(get("root/usr/share/demo/options"), "pkg.demo.pam pkg.demo.nox11\n");
 }
 
+TEST_F(OwnPackaging, TheSourcePackagesBuildAndHaveNewsAsTheirChangelog) {
+  put("repo/demo.spec", get("repo/demo.spec") + "\n%changelog\n");
+  git({"mv", "debian", "deb"});
+  commit();
+  berth({"-d", at("out"), "--formats", "srpm,dsc"});
+  EXPECT_THAT(run({"rpm", "-qp", "--changelog", find("out", ".src.rpm")}), HasSubstr("- Something is new."));
+  run({"dpkg-source", "--extract", find("out", ".dsc"), "unpacked"});
+  EXPECT_THAT(get("unpacked/debian/changelog"), testing::ContainsRegex("Something is new.*Start"));
+  run({"dpkg-buildpackage", "--build=binary", "--no-sign"}, "unpacked");
+  EXPECT_THAT(find(".", "_all.deb"), HasSubstr("demo_1.2.3-1.2014"));
+  EXPECT_THAT(refusal({"--formats", "dsc", "--compression", "zst"}), HasSubstr("takes no zstd tarball"));
+}
+
 TEST_F(OwnPackaging, OnlyTheNamedMacroFileReachesTheBuild) {
   put("home/.rpmmacros", "%site home\n%_with_pam 1\n");
   put("home/bin/mkdir", "#!/bin/sh\nexit 1\n", true);
@@ -47,7 +60,7 @@ TEST_F(OwnPackaging, OnlyTheNamedMacroFileReachesTheBuild) {
   EXPECT_EQ(run({"python3", "-c",
                  "import json, sys; m = json.load(open(sys.argv[1])); print(m['with'], m['without'], "
                  "m['rpmmacros']['text'][:10])",
-                 find("out", ".json")}),
+                 find("out", "manifest.json")}),
             "['pmix'] ['pam', 'x11'] %site ours");
 }
 

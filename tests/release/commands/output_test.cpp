@@ -88,7 +88,7 @@ TEST_F(Output, ADryRunPrintsThePlanAndMakesNothing) {
   prepareWith("exit 1");
   EXPECT_THAT(
       berth({"--dry-run", "-d", at("out"), "--with", "pam"}),
-      testing::ContainsRegex("with pam\n.1/8. Prepare with ./prepare\n.2/8. Pack demo-1.0-1~.*Compile.*RPMs.*DEBs"));
+      testing::ContainsRegex("with pam\n.1/9. Prepare with ./prepare\n.2/9. Pack demo-1.0-1~.*Compile.*RPMs.*DEBs"));
   EXPECT_FALSE(fs::exists(at("out")));
   EXPECT_THAT(list("tmp"), IsEmpty());
 }

@@ -26,7 +26,7 @@ TEST(SettingsFile, EachMistakeHasItsLineAndCause) {
   EXPECT_THAT(mistakeIn("prepare = 'autoreconf -i'"), HasSubstr("list its words"));
   EXPECT_THAT(mistakeIn("news = '../NEWS'"), HasSubstr("inside the project"));
   EXPECT_THAT(mistakeIn("cpack = 'no'"), HasSubstr("true or false"));
-  EXPECT_THAT(mistakeIn("[[check]]\nname = 'a'"), HasSubstr("needs the keys name and run"));
+  EXPECT_THAT(mistakeIn("[[check]]\nname = 'a'"), HasSubstr("needs a name, and one of: run"));
   EXPECT_THAT(mistakeIn(std::string(20'000, '#')), HasSubstr("limit of 16 KiB"));
 }
 

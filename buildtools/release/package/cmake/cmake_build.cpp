@@ -5,9 +5,11 @@
 #include <nlohmann/json.hpp>
 
 #include "buildtools/release/package/cmake/cpack_settings.hpp"
+#include "buildtools/release/package/host.hpp"
 #include "buildtools/release/package/rpm_macros.hpp"
 #include "buildtools/release/source/unpack.hpp"
 #include "common/error.hpp"
+#include "common/mapped_file.hpp"
 #include "common/text.hpp"
 
 namespace berth::release {
@@ -41,6 +43,16 @@ Arguments CMakeBuild::configureArguments() const {
     arguments.push_back(fmt::format("-D{}={}", name, value));
   };
   define("CMAKE_BUILD_TYPE", "Release");
+  // In place of CMake's -O3, and where a project's own CMAKE_CXX_FLAGS leave them alone.
+  Environment flags = distributionFlags(job_.environment);
+  for (const auto& [language, variable] :
+       {std::pair{"C", "CFLAGS"}, std::pair{"CXX", "CXXFLAGS"}, std::pair{"Fortran", "FFLAGS"}}) {
+    define(fmt::format("CMAKE_{}_FLAGS_RELEASE", language),
+           fmt::format("-DNDEBUG {} {}", flags["CPPFLAGS"], macroOr("optflags", flags[variable])));
+  }
+  for (const char* kind : {"EXE", "MODULE", "SHARED"}) {
+    define(fmt::format("CMAKE_{}_LINKER_FLAGS_RELEASE", kind), flags["LDFLAGS"]);
+  }
   define("CMAKE_PROJECT_INCLUDE", extraFlags);
   define("CMAKE_BUILD_RPATH_USE_ORIGIN", "ON");  // the build folder's length would change the layout of programs
   define("CMAKE_INSTALL_PREFIX", macroOr("_prefix", "/usr"));
@@ -107,6 +119,36 @@ void CMakeBuild::requireSwitchesDeclared() const {
 
 void CMakeBuild::compile(const Log& log) const {
   log.run(job_.environment.command({"ninja", "-j", std::to_string(job_.environment.jobs())}, folder_));
+}
+
+void CMakeBuild::test(const Log& log) const {
+  Command command = job_.environment.command(job_.project.settings.packageTest, folder_);
+  command.environment["CTEST_PARALLEL_LEVEL"] = std::to_string(job_.environment.jobs());
+  log.run(command);
+}
+
+// ninja lists each object's headers, indented, and the rules name the libraries.
+std::vector<std::string> CMakeBuild::outsideInputs() const {
+  static const RE2 kStaticLibrary(R"( (/\S+\.a)\b)", RE2::Latin1);
+  std::set<std::string> paths;
+  const std::string headers = outputOf(job_.environment.command({"ninja", "-t", "deps"}, folder_));
+  for (const Line& line : splitLines(headers)) {
+    if (line.text.starts_with("    /")) {
+      paths.emplace(trim(line.text));
+    }
+  }
+  const MappedFile rules(folder_ / "build.ninja");
+  re2::StringPiece rest(rules.bytes().data(), rules.bytes().size());
+  for (std::string library; RE2::FindAndConsume(&rest, kStaticLibrary, &library);) {
+    paths.insert(library);
+  }
+  std::vector<std::string> outside;
+  for (const fs::path path : paths) {
+    if (!path.native().starts_with(job_.environment.folder().native())) {
+      outside.push_back(path.lexically_normal());
+    }
+  }
+  return outside;
 }
 
 std::set<std::string> CMakeBuild::componentNames() const {

@@ -13,8 +13,13 @@ class CMakeBuild {
 
   void configure(const Log& log);
   void compile(const Log& log) const;
+  void test(const Log& log) const;
   void install(const Log& log);
 
+  // The system's headers and static libraries that were compiled in.
+  [[nodiscard]] std::vector<std::string> outsideInputs() const;
+
+  [[nodiscard]] const fs::path& source() const { return source_; }
   [[nodiscard]] const fs::path& folder() const { return folder_; }
   [[nodiscard]] const std::vector<Component>& components() const { return components_; }
 

@@ -28,7 +28,8 @@ bool isSystemFolder(const std::string& path) {
       R"(icons(/hicolor(/[^/]+){0,2})?|locale(/[^/]+){0,2}))?)"
       R"(|/usr(/local)?(/share)?/man(/[^/]+){0,2})",
       RE2::Latin1);
-  return RE2::FullMatch(path, kFolders);
+  constexpr std::string_view kDebug = "/usr/lib/debug/";  // which mirrors the whole system
+  return RE2::FullMatch(path.starts_with(kDebug) ? path.substr(kDebug.size() - 1) : path, kFolders);
 }
 
 bool isManPage(const std::string& path) {
@@ -43,11 +44,7 @@ void compressManPage(const fs::path& page) {
     const std::string target = fs::read_symlink(page);
     fs::create_symlink(target.ends_with(".gz") ? target : target + ".gz", compressed);
   } else {
-    File file = File::create(compressed);
-    const std::unique_ptr<Compressor> gzip = compressionNamed("gz").open(file, 1);
-    gzip->write(readFile(page));
-    gzip->finish();
-    file.close();
+    writeGzipped(compressed, readFile(page));
   }
   fs::remove(page);
 }

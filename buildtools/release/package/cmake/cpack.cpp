@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
+#include "buildtools/release/package/cmake/debian_documents.hpp"
 #include "buildtools/release/package/cmake/package_facts.hpp"
-#include "buildtools/release/package/rpm_macros.hpp"
+#include "buildtools/release/project/spec.hpp"
 #include "common/error.hpp"
 #include "common/parallel.hpp"
 #include "common/text.hpp"
@@ -46,10 +47,7 @@ void setUpRpm(CPackSettings& settings, const PackageFacts& facts, const fs::path
                   "%define _unpackaged_files_terminate_build 1",
                   "\n");
 
-  // CPack's own stand-in credits its author.
-  writeFile(folder / "changelog",
-            fmt::format("* {} {} - {}\n- Build of {}.\n", formatUtc(tarball.time, "%a %b %d %Y"),
-                        asSpecText(facts.maintainer()), tarball.version.rpmVersion(), tarball.stem()));
+  writeFile(folder / "changelog", tarball.changelog().rpmText(facts.maintainer()));
   settings.setDefault("RPM_CHANGELOG_FILE", folder / "changelog");
 }
 
@@ -75,9 +73,9 @@ void addControlFiles(CPackSettings& settings, const Component& component, const 
 }
 
 // Laid out as deb-control(5) asks, because CPack's own attempt breaks on a lone bracket. CPack leaves such a text alone
-// unless it starts with an "s", hence the first space.
+// unless it starts with an "s", so that gets a space first.
 std::string debDescription(const std::string& summary, const std::string& body) {
-  std::string text = " " + summary;
+  std::string text = (summary.starts_with('s') ? " " : "") + summary;
   for (const Line& line : splitLines(body)) {
     text.append("\n ").append(trim(line.text).empty() ? "." : line.text);
   }
@@ -91,6 +89,9 @@ void setUpDeb(CPackSettings& settings, const PackageFacts& facts, const fs::path
   settings.setDefault("DEBIAN_PACKAGE_MAINTAINER", facts.maintainer());
   settings.setDefault("DEBIAN_PACKAGE_HOMEPAGE", facts.homepage());
   settings.setDefault("DEBIAN_PACKAGE_SHLIBDEPS", "ON");
+  if (const std::string source = facts.nameOf("Unspecified"); source != facts.nameOf(facts.component.name)) {
+    settings.setDefault("DEBIAN_PACKAGE_SOURCE", source);
+  }
   settings.setDefault("DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION", "ON");
   const std::string ownText = settings.get({"DEBIAN_DESCRIPTION", "DEBIAN_PACKAGE_DESCRIPTION"});
   settings.set("DEBIAN_PACKAGE_DESCRIPTION",
@@ -99,7 +100,7 @@ void setUpDeb(CPackSettings& settings, const PackageFacts& facts, const fs::path
   const std::string epoch = settings.get({"DEBIAN_PACKAGE_EPOCH"});
   for (const std::string& name : facts.siblings()) {
     settings.append("DEBIAN_PACKAGE_DEPENDS",
-                    fmt::format("{} (= {}{})", name, epoch.empty() ? "" : epoch + ":", version.debVersion()), ";");
+                    fmt::format("{} (= {}{})", name, epoch.empty() ? "" : epoch + ":", version.debVersion()), ", ");
   }
   for (const Component& component : facts.build.components()) {
     for (const fs::path& libraries : component.libraryFolders) {
@@ -107,6 +108,8 @@ void setUpDeb(CPackSettings& settings, const PackageFacts& facts, const fs::path
     }
   }
   addControlFiles(settings, facts.component, folder);
+  writeDebianDocuments(facts, folder / "documents");
+  settings.append("INSTALLED_DIRECTORIES", (folder / "documents").native() + ";/", ";");
 }
 
 struct Generator {

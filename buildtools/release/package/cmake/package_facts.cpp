@@ -49,9 +49,7 @@ std::string PackageFacts::description() const {
   return std::string(trim(withUnixLines(orElse(text, file.empty() ? summary() : readFile(file)))));
 }
 
-std::string PackageFacts::maintainer() const {
-  return orElse(project.get({"PACKAGE_CONTACT"}), job.project.meta.valueOr("Author", job.tarball.project));
-}
+std::string PackageFacts::maintainer() const { return orElse(project.get({"PACKAGE_CONTACT"}), job.project.author()); }
 
 std::string PackageFacts::vendor() const { return orElse(project.get({"PACKAGE_VENDOR"}), maintainer()); }
 

@@ -1,0 +1,88 @@
+# The one statement of a site's options and of the packages. Install components say which file goes in which.
+# After a change here, run `cmake -P buildtools/cmake/WritePackaging.cmake` to renew the spec and deb/control.
+
+site_option(debug OFF "Optimise for the debugger, and check assertions")
+site_option(profiling OFF "Have the daemons write profiles for gprof")
+site_option(pam ON "The PAM module that admits only users with a job on the node")
+site_option(pmix ON "The PMIx server, for Open MPI")
+
+package(berth
+  NEEDS controller agent commands
+  DEB_RECOMMENDS "berth-slurm-commands"
+  SUMMARY "HPC workload manager"
+  DESCRIPTION "Berth runs batch jobs and parallel tasks on a cluster, with the commands and
+scripts of Slurm. This package has the manual, and brings in all that a
+cluster of one host needs.")
+
+package(common
+  DEB_DEPENDS "gpg"
+  RPM_REQUIRES "gnupg2"
+  SCRIPTS common
+  SUMMARY "Files that every Berth host needs"
+  DESCRIPTION "The configuration file of the Berth workload manager; patchinstall, which
+installs and rolls back signed binary patches; and pversions, which shows
+the patches that a host has.")
+
+package(commands
+  NEEDS common
+  SUMMARY "Commands of the Berth workload manager"
+  DESCRIPTION "The berth command submits, lists and manages jobs, with the options and
+output of Slurm's commands. It calls the agent or controller on its host.")
+
+package(controller
+  NEEDS common commands
+  DEB_DEPENDS "init-system-helpers (>= 1.56), systemd | systemd-standalone-sysusers, systemd | systemd-standalone-tmpfiles"
+  RPM_REQUIRES "systemd"
+  SCRIPTS daemon
+  SUMMARY "Controller of the Berth workload manager"
+  DESCRIPTION "The controller keeps a cluster's queue and job database, and decides which
+job runs when and where. A cluster has one.")
+
+package(agent
+  NEEDS common commands
+  DEB_DEPENDS "init-system-helpers (>= 1.56), systemd | systemd-standalone-tmpfiles"
+  RPM_REQUIRES "systemd"
+  SCRIPTS daemon
+  SUMMARY "Node agent of the Berth workload manager"
+  DESCRIPTION "The agent runs a node's jobs within their limits, and passes its users'
+commands on to the controller. Every compute node and login host has one.")
+
+package(slurm-commands
+  NEEDS commands
+  DEB_CONFLICTS "slurm-client, sinfo"
+  RPM_CONFLICTS "slurm"
+  SUMMARY "Berth's commands under Slurm's names"
+  DESCRIPTION "Links named sbatch, srun, squeue and so on, for people and scripts that are
+used to Slurm. They cannot be installed beside Slurm's own.")
+
+package(pmix
+  OPTION pmix
+  NEEDS agent
+  SUMMARY "PMIx server for Berth's nodes"
+  DESCRIPTION "With this on the nodes of a Berth cluster, srun --mpi=pmix starts programs
+that were built with Open MPI.")
+
+package(contribs
+  NEEDS common
+  SUMMARY "Extras for sites that run Berth"
+  DESCRIPTION "A PAM module that admits SSH only to users with a job on the node, unless
+it was built without; and examples of build profiles for sites.")
+
+package(build
+  NEEDS common
+  DEB_DEPENDS "git (>= 1:2.36), lbzip2"
+  DEB_RECOMMENDS "apt-utils, build-essential, ccache, cmake (>= 3.21), createrepo-c, dpkg-dev, fakeroot, file, gpg-agent, ninja-build, openssh-client, patch, rpm"
+  RPM_REQUIRES "git-core >= 2.36, lbzip2, patch, rpm-build, rpm-sign"
+  SUMMARY "Release tool for projects with a META file"
+  DESCRIPTION "The berth-build command checks and tags a project's releases, turns a commit
+into a reproducible tarball, RPMs and DEBs, makes binary patches, and signs
+and publishes all of them.")
+
+package(debug
+  DEB_NAME berth-dbg
+  RPM_NAME berth-debuginfo
+  SECTION debug
+  NEEDS common
+  SUMMARY "Debug symbols of the Berth workload manager"
+  DESCRIPTION "With these, a debugger or profiler can show the functions, lines and
+variables of Berth's programs.")

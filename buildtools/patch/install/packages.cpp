@@ -1,0 +1,95 @@
+#include "buildtools/patch/install/packages.hpp"
+
+#include <algorithm>
+
+#include "buildtools/patch/install/execute.hpp"
+#include "buildtools/patch/tree/baseline.hpp"
+#include "common/text.hpp"
+
+namespace berth::patch {
+namespace {
+
+// A package that has the same file gives it a time of its own.
+bool isAsPatchLeftIt(const State& now, const State& left) {
+  constexpr int64_t kSecond = 1'000'000'000;
+  return now.content == left.content &&
+         now.attributes.modified.value_or(0) / kSecond == left.attributes.modified.value_or(0) / kSecond;
+}
+
+std::vector<Step> staleAdditions(const Situation& situation, const std::vector<Event>& patches) {
+  std::map<std::string, Step, std::greater<>> overall;  // what is in a folder comes before it
+  for (const Event& patch : patches) {
+    for (const Step& step : situation.transactionOf(patch).steps) {
+      if (!step.isSettings) {
+        overall.try_emplace(step.path, step).first->second.after = step.after;
+      }
+    }
+  }
+  std::vector<Step> removals;
+  std::set<std::string> removed;
+  for (const auto& [path, step] : overall) {
+    const State& now = situation.state(path);
+    const auto isRemoved = [&](const std::string& inside) { return removed.contains(inside); };
+    if (!step.before.content.exists() && step.after.content.exists() &&
+        (now.content.isFolder() ? std::ranges::all_of(situation.list(path), isRemoved)
+                                : isAsPatchLeftIt(now, step.after))) {
+      removals.push_back({.path = path, .before = now, .keepsOld = false});
+      removed.insert(path);
+    }
+  }
+  return removals;
+}
+
+// Whatever version the packages have brought.
+std::vector<Event> patchesOnRecord(const Tree& tree) {
+  const History history = History::load(tree);
+  return history.events.empty() ? std::vector<Event>() : history.installed(history.events.back().versionAfter);
+}
+
+}  // namespace
+
+void requireFixesKept(const Situation& situation, const std::vector<std::string>& packageFixes) {
+  const std::vector<Event>& installed = situation.installed();
+  std::vector<std::string> lacking;
+  std::vector<std::string> order;
+  for (const Event& patch : installed) {
+    order.insert(order.begin(), patch.fix.build);
+    if (std::ranges::any_of(installed, [&](const Event& later) { return supersedes(later.fix, patch.fix); })) {
+      continue;
+    }
+    for (const std::string& id : patch.fix.fixes) {
+      if (std::ranges::find(packageFixes, id) == packageFixes.end()) {
+        lacking.push_back(fmt::format("{}, from build {}: {}", id, patch.fix.build, patch.fix.abstract));
+      }
+    }
+  }
+  if (!lacking.empty()) {
+    throw Error(
+        "this package lacks fixes that patches have installed:\n{}Install a release that has them. Or else run "
+        "`patchinstall -r {}` first, and patch again afterwards.",
+        indentedList(lacking), join(order, " "));
+  }
+}
+
+std::vector<std::string> retirePatches(const Tree& tree) {
+  std::vector<std::string> builds;
+  for (std::vector<Event> patches; !(patches = patchesOnRecord(tree)).empty();) {
+    const Situation situation(tree);
+    const Event& newest = patches.back();
+    Plan plan{situation.newEvent(Event::Action::kReplaced, newest.fix)};
+    plan.event.versionBefore = plan.event.versionAfter = History::load(tree).events.back().versionAfter;
+    plan.transaction.steps = staleAdditions(situation, patches);
+    for (const std::string& store : newest.stores) {
+      plan.spent.push_back(situation.transactionOf(newest).folderIn(store));
+    }
+    Objections objections;
+    settle(plan, situation, objections);
+    objections.raise(fmt::format("what build {} added cannot be removed", newest.fix.build));
+    execute(tree, plan);
+    builds.push_back(newest.fix.build);
+  }
+  forgetBaseline(tree);
+  return builds;
+}
+
+}  // namespace berth::patch

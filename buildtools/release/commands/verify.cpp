@@ -1,0 +1,137 @@
+// berth-build verify: holds a folder's files against their signatures, their sums and the repository.
+#include <fcntl.h>
+
+#include "buildtools/release/commands/commands.hpp"
+#include "buildtools/release/sign/signed_files.hpp"
+#include "buildtools/release/source/location.hpp"
+#include "buildtools/release/source/tar_reader.hpp"
+#include "common/error.hpp"
+
+namespace berth::release {
+namespace {
+
+// All that an entry means to whoever unpacks it, by its path.
+std::map<std::string, std::string> contentsOf(const fs::path& tarball) {
+  std::map<std::string, std::string> contents;
+  readTar(File(tarball, O_RDONLY), tarball, [&](const Entry& entry, const Content& content) {
+    Sha256 hash;
+    forEachBlock(content, [&](std::string_view block) { hash.add(block); });
+    contents[entry.path] +=
+        fmt::format("{} {} {} {}\n", static_cast<int>(entry.kind), entry.executable, hash.finish(), entry.target);
+  });
+  return contents;
+}
+
+// Another version of a compressor may give other bytes for the same files.
+void requireSameContents(const fs::path& tarball, const fs::path& rebuilt, const std::string& origin) {
+  if (sha256OfFile(tarball) == sha256OfFile(rebuilt)) {
+    return;
+  }
+  std::map<std::string, std::string> wanted = contentsOf(rebuilt);
+  std::vector<std::string> differences;
+  for (const auto& [path, content] : contentsOf(tarball)) {
+    const auto expected = wanted.extract(path);
+    if (!expected || expected.mapped() != content) {
+      differences.push_back(printable(path) + (expected ? " differs" : " was added"));
+    }
+  }
+  for (const auto& entry : wanted) {
+    differences.push_back(printable(entry.first) + " is missing");
+  }
+  if (!differences.empty()) {
+    throw Error("{} is not what {} yields:\n{}Do not use it.", tarball.filename().native(), origin,
+                indentedList(differences));
+  }
+}
+
+class SourceCheck {
+ public:
+  SourceCheck(const VerifyRequest& request, const Keyring& keyring, Workspace& workspace, Progress& progress)
+      : request_(request), keyring_(keyring), scratch_(workspace.folder()) {
+    repository_ = Location::open(request.source, workspace, progress).repository;
+    if (!repository_) {
+      throw Error("'{}' is no git repository; name the project's with -s, or leave it out with --no-source",
+                  request.source);
+    }
+  }
+
+  void run(const SignedFiles& files, const Recorded& build) {
+    if (!build.commit) {
+      throw Error("{} was built from a tarball, and names no commit; add --no-source", build.path.filename().native());
+    }
+    if (build.tag) {
+      checkTag(*build.tag, *build.commit, files.signer);
+    } else if (!build.version.isSnapshot()) {
+      throw Error("{} has a release's name, but was not built from its tag", build.version.text());
+    }
+    const std::string origin = build.tag ? "the tag " + *build.tag : "commit " + *build.commit;
+    for (const Recorded::File& file : build.files) {
+      if (file.kind != "tar" || !files.sums.contains(file.name)) {
+        continue;
+      }
+      const std::vector<std::string> rebuilt =
+          buildRelease({.source = repository_->isBare() ? repository_->gitFolder() : repository_->workTree(),
+                        .revision = build.tag.value_or(*build.commit),
+                        .snapshot = !build.tag,
+                        .snapshotRelease = build.version.release},
+                       {.output = scratch_ / fmt::format("rebuilt{}", ++count_),
+                        .work = request_.work,
+                        .formats = {"tar"},
+                        .compression = fs::path(file.name).extension().native().substr(1),
+                        .jobs = request_.jobs,
+                        .quiet = true});
+      requireSameContents(files.folder / file.name, rebuilt.front(), origin);
+      fmt::print("{} holds what {} yields.\n", file.name, origin);
+    }
+  }
+
+ private:
+  void checkTag(const std::string& tag, const std::string& commit, const std::string& signer) const {
+    if (repository_->requireCommit("refs/tags/" + tag) != commit) {
+      throw Error("the tag {} is not on commit {}, which was built; one of them is not the release", tag, commit);
+    }
+    if (const std::string other = keyring_.signerOfTag(*repository_, tag); other != signer) {
+      throw Error("the tag {} is signed with key {}, but the files with key {}", tag, other, signer);
+    }
+    fmt::print("The tag {} is signed with the same key, and is on the commit that was built.\n", tag);
+  }
+
+  const VerifyRequest& request_;
+  const Keyring& keyring_;
+  fs::path scratch_;
+  std::optional<Repository> repository_;
+  int count_ = 0;
+};
+
+}  // namespace
+
+void runVerify(const VerifyRequest& request) {
+  Workspace workspace(request.work);
+  Progress progress(workspace, true);
+  const Keyring keyring(workspace.folder() / "keys", request.keyFile);
+  const SignedFiles files = SignedFiles::verify(request.folder, keyring);
+  fmt::print("{} is signed with key {}.\nAll {} files have their sums, and any RPM has that key's signature.\n",
+             kChecksumList, files.signer, files.sums.size());
+
+  std::vector<std::string> others;
+  for (const std::string& name : listTree(request.folder)) {
+    if (!files.sums.contains(name) && !name.starts_with(kChecksumList) && name.find('/') == std::string::npos) {
+      others.push_back(printable(name));
+    }
+  }
+  if (!others.empty()) {
+    warn("the signature does not cover these:\n" + indentedList(others));
+  }
+  if (request.withSource) {
+    const std::vector<Recorded> builds = files.builds();
+    if (builds.empty()) {
+      throw Error("{} lists no manifest, so the files' source is not known; add --no-source", kChecksumList);
+    }
+    SourceCheck check(request, keyring, workspace, progress);
+    for (const Recorded& build : builds) {
+      check.run(files, build);
+    }
+  }
+}
+
+}  // namespace berth::release

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "buildtools/release/run/progress.hpp"
+#include "buildtools/release/site/site.hpp"
+
+namespace berth::release {
+
+// The changes that one publish makes to a site's catalogue. Each call checks its input, stages the files, and returns a
+// line for the user. What is published already, with the same content, is no change.
+class Changes {
+ public:
+  // `signer` is the fingerprint of the key that all has to be signed with.
+  Changes(const Site& site, std::string signer, const fs::path& scratch);
+
+  std::string addBuild(const fs::path& folder, const std::optional<std::string>& distribution, const Log& log);
+  std::string addPatch(const fs::path& file);
+  // A version, with or without its Release, or a patch's build number.
+  std::string withdraw(const std::string& what, const std::string& reason);
+  void setUrl(std::string url);
+
+  [[nodiscard]] const Catalogue& catalogue() const { return catalogue_; }
+  [[nodiscard]] const std::vector<std::string>& added() const { return added_; }
+
+ private:
+  void requireSigner(const std::string& signer, const fs::path& input) const;
+  void requireProject(const std::string& name, const fs::path& input);
+
+  const Site& site_;
+  std::string signer_;
+  fs::path scratch_;
+  Keyring keyring_;
+  Catalogue catalogue_;
+  std::vector<std::string> added_;
+};
+
+}  // namespace berth::release

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "buildtools/release/package/build_environment.hpp"
+#include "buildtools/release/source/selection.hpp"
+
+namespace berth::release {
+
+// Replaces the selection's tree with a patched copy. In that, the series is empty and `applied` beside it has the
+// names, so that no later build from the tarball applies them again.
+void applySitePatches(Selection& selection, const BuildEnvironment& environment);
+
+}  // namespace berth::release

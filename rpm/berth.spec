@@ -1,0 +1,251 @@
+# For Enterprise Linux 9, with CRB and EPEL, and for Fedora. docs/site-builds.md says how to use it.
+# berth-build fills in the version, the source's name and the changelog when it makes the tarball.
+# The generated parts come from buildtools/cmake/PackageTable.cmake.
+
+# Generated: options
+# Optimise for the debugger, and check assertions
+%bcond_with debug
+# Have the daemons write profiles for gprof
+%bcond_with profiling
+# The PAM module that admits only users with a job on the node
+%bcond_without pam
+# The PMIx server, for Open MPI
+%bcond_without pmix
+# End of options
+
+%{!?_berth_sysconfdir:%global _berth_sysconfdir %{_sysconfdir}/berth}
+
+# Berth's build splits off the debug symbols, so that every way to build it gives the same packages.
+%global debug_package %{nil}
+%global _build_id_links none
+
+Name: berth
+Version: 0
+Source0: berth.tar.bz2
+
+# What the tarball's patches/source/series adds to the release.
+%global site_mark %(top=$(mktemp -d); tar -xf '%{SOURCE0}' -C "$top" --strip-components=1 --wildcards '*/patches/source/*' '*/buildtools/source-patches' 2>/dev/null && sh "$top/buildtools/source-patches" mark "$top"; rm -rf "$top")%{nil}
+
+Release: 0%{?site_mark}%{?dist}
+License: Apache-2.0
+%{!?packager:Packager: The Berth maintainers <berth@example.org>}
+
+BuildRequires: libstdc++-static
+# Generated: build-requires
+BuildRequires: cmake
+BuildRequires: gcc-c++
+BuildRequires: help2man
+BuildRequires: libarchive-devel
+BuildRequires: bzip2-devel
+BuildRequires: libcap-devel
+BuildRequires: cli11-devel
+BuildRequires: libdeflate-devel
+BuildRequires: elfutils-libelf-devel
+BuildRequires: libev-devel
+BuildRequires: fmt-devel
+BuildRequires: hwloc-devel
+BuildRequires: xz-devel
+%if %{with pam}
+BuildRequires: pam-devel
+%endif
+%if %{with pmix}
+BuildRequires: pmix-devel
+%endif
+BuildRequires: protozero-devel
+BuildRequires: re2-devel
+BuildRequires: libsodium-devel
+BuildRequires: spdlog-devel
+BuildRequires: sqlite-devel
+BuildRequires: openssl-devel
+BuildRequires: systemd-devel
+BuildRequires: tomlplusplus-devel
+BuildRequires: libzstd-devel
+BuildRequires: lowdown
+BuildRequires: ninja-build
+BuildRequires: json-devel
+BuildRequires: patch
+BuildRequires: pkgconf-pkg-config
+BuildRequires: zlib-devel
+# End of build-requires
+
+# Generated: main
+Summary: HPC workload manager
+Group: System/Management
+Requires: berth-controller = %{version}-%{release}
+Requires: berth-agent = %{version}-%{release}
+Requires: berth-commands = %{version}-%{release}
+
+%description -n berth
+Berth runs batch jobs and parallel tasks on a cluster, with the commands and
+scripts of Slurm. This package has the manual, and brings in all that a
+cluster of one host needs.
+
+# End of main
+# Generated: rpms
+%package -n berth-common
+Summary: Files that every Berth host needs
+Group: System/Management
+Requires: gnupg2
+
+%description -n berth-common
+The configuration file of the Berth workload manager; patchinstall, which
+installs and rolls back signed binary patches; and pversions, which shows
+the patches that a host has.
+
+%package -n berth-commands
+Summary: Commands of the Berth workload manager
+Group: System/Management
+Requires: berth-common = %{version}-%{release}
+
+%description -n berth-commands
+The berth command submits, lists and manages jobs, with the options and
+output of Slurm's commands. It calls the agent or controller on its host.
+
+%package -n berth-controller
+Summary: Controller of the Berth workload manager
+Group: System/Management
+Requires: berth-common = %{version}-%{release}
+Requires: berth-commands = %{version}-%{release}
+Requires: systemd
+
+%description -n berth-controller
+The controller keeps a cluster's queue and job database, and decides which
+job runs when and where. A cluster has one.
+
+%package -n berth-agent
+Summary: Node agent of the Berth workload manager
+Group: System/Management
+Requires: berth-common = %{version}-%{release}
+Requires: berth-commands = %{version}-%{release}
+Requires: systemd
+
+%description -n berth-agent
+The agent runs a node's jobs within their limits, and passes its users'
+commands on to the controller. Every compute node and login host has one.
+
+%package -n berth-slurm-commands
+Summary: Berth's commands under Slurm's names
+Group: System/Management
+Requires: berth-commands = %{version}-%{release}
+Conflicts: slurm
+
+%description -n berth-slurm-commands
+Links named sbatch, srun, squeue and so on, for people and scripts that are
+used to Slurm. They cannot be installed beside Slurm's own.
+
+%if %{with pmix}
+%package -n berth-pmix
+Summary: PMIx server for Berth's nodes
+Group: System/Management
+Requires: berth-agent = %{version}-%{release}
+
+%description -n berth-pmix
+With this on the nodes of a Berth cluster, srun --mpi=pmix starts programs
+that were built with Open MPI.
+
+%endif
+%package -n berth-contribs
+Summary: Extras for sites that run Berth
+Group: System/Management
+Requires: berth-common = %{version}-%{release}
+
+%description -n berth-contribs
+A PAM module that admits SSH only to users with a job on the node, unless
+it was built without; and examples of build profiles for sites.
+
+%package -n berth-build
+Summary: Release tool for projects with a META file
+Group: System/Management
+Requires: berth-common = %{version}-%{release}
+Requires: git-core >= 2.36, lbzip2, patch, rpm-build, rpm-sign
+
+%description -n berth-build
+The berth-build command checks and tags a project's releases, turns a commit
+into a reproducible tarball, RPMs and DEBs, makes binary patches, and signs
+and publishes all of them.
+
+%package -n berth-debuginfo
+Summary: Debug symbols of the Berth workload manager
+Group: System/Management
+Requires: berth-common = %{version}-%{release}
+
+%description -n berth-debuginfo
+With these, a debugger or profiler can show the functions, lines and
+variables of Berth's programs.
+
+# End of rpms
+
+%prep
+%setup -q
+
+%build
+%set_build_flags
+set --
+# Generated: switches
+set -- "$@" -DWITH_DEBUG=%{with debug}
+set -- "$@" -DWITH_PROFILING=%{with profiling}
+set -- "$@" -DWITH_PAM=%{with pam}
+set -- "$@" -DWITH_PMIX=%{with pmix}
+# End of switches
+cmake -S . -B build -G Ninja "$@" -DFOR_PACKAGES=ON -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE=-DNDEBUG \
+  -DCMAKE_INSTALL_PREFIX='%{_prefix}' -DCMAKE_INSTALL_SYSCONFDIR='%{_berth_sysconfdir}'
+cmake --build build %{?_smp_mflags}
+
+%install
+# Generated: staging
+rpm/stage-component berth '%{buildroot}' '%{_prefix}' '%{_berth_sysconfdir}'
+rpm/stage-component common '%{buildroot}' '%{_prefix}' '%{_berth_sysconfdir}'
+rpm/stage-component commands '%{buildroot}' '%{_prefix}' '%{_berth_sysconfdir}'
+rpm/stage-component controller '%{buildroot}' '%{_prefix}' '%{_berth_sysconfdir}'
+rpm/stage-component agent '%{buildroot}' '%{_prefix}' '%{_berth_sysconfdir}'
+rpm/stage-component slurm-commands '%{buildroot}' '%{_prefix}' '%{_berth_sysconfdir}'
+%if %{with pmix}
+rpm/stage-component pmix '%{buildroot}' '%{_prefix}' '%{_berth_sysconfdir}'
+%endif
+rpm/stage-component contribs '%{buildroot}' '%{_prefix}' '%{_berth_sysconfdir}'
+rpm/stage-component build '%{buildroot}' '%{_prefix}' '%{_berth_sysconfdir}'
+rpm/stage-component debug '%{buildroot}' '%{_prefix}' '%{_berth_sysconfdir}'
+# End of staging
+
+%check
+ctest --test-dir build --label-regex offline --no-tests=error --output-on-failure %{?_smp_mflags}
+
+# Generated: scriptlets
+%pre -n berth -f build/scriptlets/rpm/berth/pre
+%posttrans -n berth-common -f build/scriptlets/rpm/common/posttrans
+%preun -n berth-common -f build/scriptlets/rpm/common/preun
+%pre -n berth-common -f build/scriptlets/rpm/common/pre
+%pre -n berth-commands -f build/scriptlets/rpm/commands/pre
+%post -n berth-controller -f build/scriptlets/rpm/controller/post
+%posttrans -n berth-controller -f build/scriptlets/rpm/controller/posttrans
+%preun -n berth-controller -f build/scriptlets/rpm/controller/preun
+%pre -n berth-controller -f build/scriptlets/rpm/controller/pre
+%post -n berth-agent -f build/scriptlets/rpm/agent/post
+%posttrans -n berth-agent -f build/scriptlets/rpm/agent/posttrans
+%preun -n berth-agent -f build/scriptlets/rpm/agent/preun
+%pre -n berth-agent -f build/scriptlets/rpm/agent/pre
+%pre -n berth-slurm-commands -f build/scriptlets/rpm/slurm-commands/pre
+%if %{with pmix}
+%pre -n berth-pmix -f build/scriptlets/rpm/pmix/pre
+%endif
+%pre -n berth-contribs -f build/scriptlets/rpm/contribs/pre
+%pre -n berth-build -f build/scriptlets/rpm/build/pre
+%pre -n berth-debuginfo -f build/scriptlets/rpm/debug/pre
+# End of scriptlets
+
+# Generated: files
+%files -n berth -f build/berth.files
+%files -n berth-common -f build/common.files
+%files -n berth-commands -f build/commands.files
+%files -n berth-controller -f build/controller.files
+%files -n berth-agent -f build/agent.files
+%files -n berth-slurm-commands -f build/slurm-commands.files
+%if %{with pmix}
+%files -n berth-pmix -f build/pmix.files
+%endif
+%files -n berth-contribs -f build/contribs.files
+%files -n berth-build -f build/build.files
+%files -n berth-debuginfo -f build/debug.files
+# End of files
+
+%changelog

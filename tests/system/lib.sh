@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# For the system tests of the packages. BERTH_WORK may name a folder that keeps their compiler caches between runs.
+# shellcheck disable=SC2034 # the scripts use them
+. "$(dirname "${BASH_SOURCE[0]}")/../daemons/lib.sh"
+top=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+system=$top/tests/system
+export GIT_AUTHOR_NAME=Tester GIT_AUTHOR_EMAIL=tester@example.org GIT_COMMITTER_NAME=Tester GIT_COMMITTER_EMAIL=tester@example.org
+
+need_root() { [[ $EUID == 0 ]] || fail 'it needs root, for namespaces and roots of its own'; }
+step() { echo "== $SECONDS s: $*"; }
+
+# Makes a scratch folder, which goes with the script, and enters it.
+enter_scratch() {
+  scratch=$(mktemp -d)
+  trap 'GNUPGHOME=$scratch/gnupg gpgconf --kill all; rm -rf "$scratch"' EXIT
+  chmod 755 "$scratch"
+  cd "$scratch"
+  work=${BERTH_WORK:-$scratch/work}
+}
