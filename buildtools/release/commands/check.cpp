@@ -36,7 +36,7 @@ class Checklist {
         project_(projectIn(repository_.workTree())),
         checks_(chooseChecks(project_.settings.checks, request.names)),
         site_(request.site ? request.site : siteOf(project_, repository_.workTree())),
-        workspace_(request.work) {}
+        workspace_(Workspace::aside(request.work)) {}
 
   void list() const {
     for (const Check& check : checks_) {

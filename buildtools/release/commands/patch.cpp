@@ -140,7 +140,7 @@ void runPatch(const PatchRequest& request) {
     }
   }
 
-  Workspace workspace(request.work);
+  Workspace workspace = Workspace::aside(request.work);
   Progress progress(workspace, request.quiet);
   Sides sides(request, description, workspace, progress);
   const patch::Edition from = sides.open(request.from);

@@ -44,7 +44,7 @@ class Release {
         site_(requireSite(request.publish.site, repository_.workTree())),
         tag_(project_.findOwnTag(repository_.tags()).value_or(project_.tagName())),
         journal_(repository_, project_.meta.version()),
-        workspace_(request.build.work) {}
+        workspace_(Workspace::aside(request.build.work)) {}
 
   void run() {
     lookAhead();

@@ -27,8 +27,10 @@ fs::path defaultRoot() {
 
 }  // namespace
 
-Workspace::Workspace(const fs::path& root)
-    : isDefault_(root.empty()), root_(isDefault_ ? defaultRoot() : fs::weakly_canonical(fs::absolute(root))) {}
+Workspace::Workspace(const fs::path& root, const char* kind)
+    : kind_(kind),
+      isDefault_(root.empty()),
+      root_(isDefault_ ? defaultRoot() : fs::weakly_canonical(fs::absolute(root))) {}
 
 Workspace::~Workspace() {
   if (folder_.empty()) {
@@ -80,7 +82,7 @@ const fs::path& Workspace::folder() {
     if (number == kRunLimit) {
       throw Error("cannot lock a folder in {}; name another work folder, on a local disk, with --work", root_.native());
     }
-    const fs::path candidate = root_ / fmt::format("berth-run-{}", number);
+    const fs::path candidate = root_ / fmt::format("berth-{}-{}", kind_, number);
     if (tryToLock(candidate) && std::ranges::all_of(fs::directory_iterator(candidate), removeTree)) {
       // Children inherit the lock, so that a compiler that outlives a kill -9 does not write into the next run.
       ::fcntl(lock_.descriptor(), F_SETFD, 0);

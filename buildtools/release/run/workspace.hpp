@@ -9,7 +9,9 @@ namespace berth::release {
 class Workspace {
  public:
   // With no `root`, a folder of the user's own under TMPDIR or /var/tmp.
-  explicit Workspace(const fs::path& root);
+  explicit Workspace(const fs::path& root, const char* kind = "run");
+  // For a command that starts builds. The compiler cache goes by their folder, so it leaves them the usual one.
+  static Workspace aside(const fs::path& root) { return Workspace(root, "aside"); }
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
   ~Workspace();
@@ -26,6 +28,7 @@ class Workspace {
   void makeRoot() const;
   bool tryToLock(const fs::path& candidate);
 
+  const char* kind_;
   bool isDefault_;
   fs::path root_;
   fs::path folder_;

@@ -75,7 +75,8 @@ std::string releaseCard(const PublishedRelease& release, bool isProminent) {
       rows += fileRow(build.folder + "/" + file.name, file);
       if (file.kind == "tar" && button.empty() && isProminent) {
         button =
-            link(build.folder + "/" + file.name, fmt::format("{} ({})", file.name, sizeText(file.size)), " class=get");
+            link(build.folder + "/" + file.name, fmt::format("{} ({})", file.name, sizeText(file.size)), " class=get") +
+            fmt::format("<p class=note><code>SHA-256 {}</code></p>", file.sha256);
       }
     }
     tables += fmt::format("<details{}><summary>Files for {}</summary>{}</details>\n",
@@ -166,7 +167,7 @@ class Page {
   [[nodiscard]] std::string commands(const std::string& channel, const PublishedBuild& build,
                                      std::string_view kind) const {
     constexpr const char* kApt =
-        "curl -fsS --create-dirs -o /etc/apt/keyrings/{0}.asc '{1}/key.asc'\n"
+        "install -d /etc/apt/keyrings\ncurl -fsS -o /etc/apt/keyrings/{0}.asc '{1}/key.asc'\n"
         "echo 'deb [signed-by=/etc/apt/keyrings/{0}.asc] {1}/apt/{2} {3} main' \\\n  "
         "&gt;/etc/apt/sources.list.d/{0}-{2}.list\n"
         "apt update\napt install {4}";
