@@ -1,7 +1,8 @@
 # The manual, the man pages and the shell completion.
 install(DIRECTORY . DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/berth/docs COMPONENT berth FILES_MATCHING PATTERN *.md PATTERN man EXCLUDE)
 install(FILES ../README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/berth COMPONENT berth)
-install(FILES ../LICENSE ../NEWS DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/berth-common COMPONENT common)
+install(FILES ../NEWS DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/berth-common COMPONENT common)
+install(FILES ../LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/licenses/berth-common COMPONENT common)
 
 set(pages "${CMAKE_CURRENT_BINARY_DIR}/pages")
 add_custom_command(OUTPUT pages.done VERBATIM COMMENT "Making the man pages"
@@ -27,7 +28,7 @@ function(install_completions component)
 endfunction()
 install_completions(agent berth-agent)
 install_completions(build berth-build)
-install_completions(commands berth)
+install_completions(commands berth berth-simulate)
 install_completions(common pversions)
 install_completions(controller berth-controller)
 install_completions(slurm-commands ${SLURM_COMMANDS})

@@ -14,7 +14,7 @@ _berth() {
   fi
 
   if [[ $word == -* ]]; then
-    choices=$("${command[@]}" --help 2>/dev/null | grep -E '^ {2,6}-' | sed -E 's/^ +//; s/ (Excludes|Needs):.*//; s/  .*//' | grep -oE -e '--[A-Za-z][A-Za-z-]*')
+    choices=$("${command[@]}" --help 2>/dev/null | sed -nE 's/^ +(-[^-], *)?(--[A-Za-z-]+(,!?--[A-Za-z-]+)*).*/\2/p' | tr -d ! | tr , '\n')
   elif [[ $name == s* && ($previous == --partition || ($previous == -p && $name != sacct*)) ]]; then
     choices=$(BERTH_WAIT=1 berth sinfo -h -o %R 2>/dev/null)
   elif [[ $name == scancel || $name == why ]]; then

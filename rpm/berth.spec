@@ -126,6 +126,7 @@ commands on to the controller. Every compute node and login host has one.
 %package -n berth-slurm-commands
 Summary: Berth's commands under Slurm's names
 Group: System/Management
+Requires: berth-common = %{version}-%{release}
 Requires: berth-commands = %{version}-%{release}
 Conflicts: slurm
 
@@ -193,59 +194,71 @@ cmake --build build %{?_smp_mflags}
 
 %install
 # Generated: staging
-rpm/stage-component berth '%{buildroot}' '%{_prefix}' '%{_berth_sysconfdir}'
-rpm/stage-component common '%{buildroot}' '%{_prefix}' '%{_berth_sysconfdir}'
-rpm/stage-component commands '%{buildroot}' '%{_prefix}' '%{_berth_sysconfdir}'
-rpm/stage-component controller '%{buildroot}' '%{_prefix}' '%{_berth_sysconfdir}'
-rpm/stage-component agent '%{buildroot}' '%{_prefix}' '%{_berth_sysconfdir}'
-rpm/stage-component slurm-commands '%{buildroot}' '%{_prefix}' '%{_berth_sysconfdir}'
+rpm/stage-component berth '%{buildroot}'
+rpm/stage-component common '%{buildroot}'
+rpm/stage-component commands '%{buildroot}'
+rpm/stage-component controller '%{buildroot}'
+rpm/stage-component agent '%{buildroot}'
+rpm/stage-component slurm-commands '%{buildroot}'
 %if %{with pmix}
-rpm/stage-component pmix '%{buildroot}' '%{_prefix}' '%{_berth_sysconfdir}'
+rpm/stage-component pmix '%{buildroot}'
 %endif
-rpm/stage-component contribs '%{buildroot}' '%{_prefix}' '%{_berth_sysconfdir}'
-rpm/stage-component build '%{buildroot}' '%{_prefix}' '%{_berth_sysconfdir}'
-rpm/stage-component debug '%{buildroot}' '%{_prefix}' '%{_berth_sysconfdir}'
+rpm/stage-component contribs '%{buildroot}'
+rpm/stage-component build '%{buildroot}'
+rpm/stage-component debug '%{buildroot}'
 # End of staging
 
 %check
 ctest --test-dir build --label-regex offline --no-tests=error --output-on-failure %{?_smp_mflags}
 
-# Generated: scriptlets
+# Generated: contents
+%posttrans -n berth -f build/scriptlets/rpm/berth/posttrans
+%postun -n berth -f build/scriptlets/rpm/berth/postun
 %pre -n berth -f build/scriptlets/rpm/berth/pre
-%posttrans -n berth-common -f build/scriptlets/rpm/common/posttrans
+%files -n berth -f build/berth.files
 %preun -n berth-common -f build/scriptlets/rpm/common/preun
+%posttrans -n berth-common -f build/scriptlets/rpm/common/posttrans
+%postun -n berth-common -f build/scriptlets/rpm/common/postun
 %pre -n berth-common -f build/scriptlets/rpm/common/pre
+%files -n berth-common -f build/common.files
+%posttrans -n berth-commands -f build/scriptlets/rpm/commands/posttrans
+%postun -n berth-commands -f build/scriptlets/rpm/commands/postun
 %pre -n berth-commands -f build/scriptlets/rpm/commands/pre
+%files -n berth-commands -f build/commands.files
 %post -n berth-controller -f build/scriptlets/rpm/controller/post
 %posttrans -n berth-controller -f build/scriptlets/rpm/controller/posttrans
 %preun -n berth-controller -f build/scriptlets/rpm/controller/preun
+%postun -n berth-controller -f build/scriptlets/rpm/controller/postun
 %pre -n berth-controller -f build/scriptlets/rpm/controller/pre
+%files -n berth-controller -f build/controller.files
 %post -n berth-agent -f build/scriptlets/rpm/agent/post
 %posttrans -n berth-agent -f build/scriptlets/rpm/agent/posttrans
 %preun -n berth-agent -f build/scriptlets/rpm/agent/preun
+%postun -n berth-agent -f build/scriptlets/rpm/agent/postun
 %pre -n berth-agent -f build/scriptlets/rpm/agent/pre
-%pre -n berth-slurm-commands -f build/scriptlets/rpm/slurm-commands/pre
-%if %{with pmix}
-%pre -n berth-pmix -f build/scriptlets/rpm/pmix/pre
-%endif
-%pre -n berth-contribs -f build/scriptlets/rpm/contribs/pre
-%pre -n berth-build -f build/scriptlets/rpm/build/pre
-%pre -n berth-debuginfo -f build/scriptlets/rpm/debug/pre
-# End of scriptlets
-
-# Generated: files
-%files -n berth -f build/berth.files
-%files -n berth-common -f build/common.files
-%files -n berth-commands -f build/commands.files
-%files -n berth-controller -f build/controller.files
 %files -n berth-agent -f build/agent.files
+%posttrans -n berth-slurm-commands -f build/scriptlets/rpm/slurm-commands/posttrans
+%postun -n berth-slurm-commands -f build/scriptlets/rpm/slurm-commands/postun
+%pre -n berth-slurm-commands -f build/scriptlets/rpm/slurm-commands/pre
 %files -n berth-slurm-commands -f build/slurm-commands.files
 %if %{with pmix}
+%posttrans -n berth-pmix -f build/scriptlets/rpm/pmix/posttrans
+%postun -n berth-pmix -f build/scriptlets/rpm/pmix/postun
+%pre -n berth-pmix -f build/scriptlets/rpm/pmix/pre
 %files -n berth-pmix -f build/pmix.files
 %endif
+%posttrans -n berth-contribs -f build/scriptlets/rpm/contribs/posttrans
+%postun -n berth-contribs -f build/scriptlets/rpm/contribs/postun
+%pre -n berth-contribs -f build/scriptlets/rpm/contribs/pre
 %files -n berth-contribs -f build/contribs.files
+%posttrans -n berth-build -f build/scriptlets/rpm/build/posttrans
+%postun -n berth-build -f build/scriptlets/rpm/build/postun
+%pre -n berth-build -f build/scriptlets/rpm/build/pre
 %files -n berth-build -f build/build.files
+%posttrans -n berth-debuginfo -f build/scriptlets/rpm/debug/posttrans
+%postun -n berth-debuginfo -f build/scriptlets/rpm/debug/postun
+%pre -n berth-debuginfo -f build/scriptlets/rpm/debug/pre
 %files -n berth-debuginfo -f build/debug.files
-# End of files
+# End of contents
 
 %changelog

@@ -2,7 +2,8 @@
 option(FOR_PACKAGES "Split off the debug symbols, and put systemd's files where it looks whatever the prefix" OFF)
 
 # Both /etc and /etc/berth stand for /etc/berth.
-string(REGEX REPLACE "/+$" "" CONFIG_FOLDER "${CMAKE_INSTALL_SYSCONFDIR}")
+cmake_path(SET CONFIG_FOLDER NORMALIZE "${CMAKE_INSTALL_SYSCONFDIR}")
+string(REGEX REPLACE "/$" "" CONFIG_FOLDER "${CONFIG_FOLDER}")
 string(REGEX REPLACE "(^|/)etc$" "\\1etc/berth" CONFIG_FOLDER "${CONFIG_FOLDER}")
 set(PRIVATE_PROGRAMS libexec/berth)
 set(SYSTEM_LIB lib)

@@ -48,7 +48,7 @@ package(agent
 commands on to the controller. Every compute node and login host has one.")
 
 package(slurm-commands
-  NEEDS commands
+  NEEDS common commands
   DEB_CONFLICTS "slurm-client, sinfo"
   RPM_CONFLICTS "slurm"
   SUMMARY "Berth's commands under Slurm's names"

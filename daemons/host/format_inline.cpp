@@ -10,6 +10,10 @@ extern const auto kFormatFunctions =
     std::tuple(static_cast<std::string (*)(fmt::string_view, fmt::format_args)>(fmt::vformat),
                static_cast<void (*)(fmt::string_view, fmt::format_args)>(fmt::vprint),
                static_cast<void (*)(std::FILE*, fmt::string_view, fmt::format_args)>(fmt::vprint),
+#if FMT_VERSION < 110000
                &fmt::detail::throw_format_error, &fmt::detail::assert_fail);
+#else
+               &fmt::report_error);
+#endif
 
 }  // namespace berth

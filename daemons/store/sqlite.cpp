@@ -63,6 +63,8 @@ void Sqlite::runScript(const char* sql) {
   check(connection_.get(), sqlite3_exec(connection_.get(), sql, nullptr, nullptr, nullptr));
 }
 
+int Sqlite::changedRows() const { return sqlite3_changes(connection_.get()); }
+
 bool Sqlite::isInTransaction() const { return sqlite3_get_autocommit(connection_.get()) == 0; }
 
 // To SQLite, a log of zeros is an empty one. Commits into a file that is already long enough also sync faster.

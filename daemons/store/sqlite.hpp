@@ -27,6 +27,7 @@ class Rows {
   std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement_;
 };
 
+// Statements have to suit SQLite 3.34, which Enterprise Linux 9 has. That has no RETURNING.
 class Sqlite {
  public:
   explicit Sqlite(const std::string& path);
@@ -46,6 +47,8 @@ class Sqlite {
   }
 
   void runScript(const char* sql);
+  // By the last statement.
+  [[nodiscard]] int changedRows() const;
   [[nodiscard]] bool isInTransaction() const;
 
   // Moves the write-ahead log into the database, and overwrites it with zeros.

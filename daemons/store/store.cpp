@@ -137,7 +137,8 @@ void Store::archive(const Job& job, bool isLast) {
 
 void Store::savePayload(JobId family, const Payload& payload) {
   const std::string hash = sha256(payload.context.bytes);
-  if (!writing().query("UPDATE contexts SET uses = uses + 1 WHERE hash = ? RETURNING 1", hash).next()) {
+  writing().run("UPDATE contexts SET uses = uses + 1 WHERE hash = ?", hash);
+  if (database_.changedRows() == 0) {
     database_.run("INSERT INTO context_bodies(record) VALUES(?)", payload.context.bytes);
     database_.run("INSERT INTO contexts VALUES(?, 1, last_insert_rowid())", hash);
   }
@@ -160,9 +161,10 @@ std::optional<Payload> Store::loadPayload(JobId family) {
 
 void Store::dropPayload(JobId family) {
   std::string hash;
-  if (Rows row = writing().query("DELETE FROM payloads WHERE family = ? RETURNING context", family); row.next()) {
+  if (Rows row = writing().query("SELECT context FROM payloads WHERE family = ?", family); row.next()) {
     hash = row.bytes(0);
   }
+  database_.run("DELETE FROM payloads WHERE family = ?", family);
   database_.run("DELETE FROM context_bodies WHERE id = (SELECT body FROM contexts WHERE hash = ? AND uses = 1)", hash);
   database_.run("DELETE FROM contexts WHERE hash = ? AND uses = 1", hash);
   database_.run("UPDATE contexts SET uses = uses - 1 WHERE hash = ?", hash);

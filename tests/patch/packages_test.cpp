@@ -50,6 +50,8 @@ TEST_F(Packaged, APatchFitsAHostWithSomeOfThePackages) {
   EXPECT_THAT(pversions(), Not(HasSubstr("Its fixes")));
 
   fs::remove(at("top/usr/bin/client"));  // as the removal of its package does
+  patchinstall({"--after-package", "removed"});
+  pversions({"--verify"});
   patchinstall({"-r", "1"});
   EXPECT_EQ(get("top/usr/bin/common"), "commonold");
   EXPECT_FALSE(fs::exists(at("top/usr/bin/client")));
@@ -63,6 +65,8 @@ TEST_F(Packaged, APackageThatLacksAnInstalledFixStops) {
               AllOf(HasSubstr("F2, from build 1: Fix number 1"), Not(HasSubstr("F1, from"))));
   EXPECT_THAT(refused({"--before-package", ""}), HasSubstr("patchinstall -r 1"));
   patchinstall({"--before-package", "F2,F1"});
+  patchinstall({"--after-package", "last"});
+  EXPECT_FALSE(fs::exists(at("top/usr/lib/demo")));
 }
 
 TEST_F(Packaged, AnUpgradeLeavesNoStaleFileAndATrueRecord) {
@@ -73,8 +77,12 @@ TEST_F(Packaged, AnUpgradeLeavesNoStaleFileAndATrueRecord) {
     put("top/etc/demo.conf", "");
     patchinstall({"--settings", makePatch(1, "old", "new", "settings-file = 'etc/demo.conf'\nsettings = ['A=1']")});
     makePackages("next", version, "F1", {"usr/lib/demo/both"});
-    unpack("next", {"common", "server", "client"});
-    patchinstall({"--after-package"});
+    unpack("next", {"common", "server"});
+    EXPECT_EQ(patchinstall({"--after-package", "installed"}), "") << "the client is still the patch's";
+    EXPECT_THAT(refused({"--before-package", ""}), HasSubstr("--forget 1"));
+    patchinstall({"-c", "--forget", "1"});
+    unpack("next", {"client"});
+    patchinstall({"--after-package", "installed"});
 
     EXPECT_THAT(list("top/usr/lib/demo"), ElementsAre("both"));
     EXPECT_EQ(get("top/etc/demo.conf"), "A=1\n");

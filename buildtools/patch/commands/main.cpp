@@ -49,8 +49,9 @@ int patchinstall(CLI::App& app, int argc, char** argv) {
       option(app, "--revoke", "KEY", request.revoke, "Stop trusting a key, by fingerprint or name")->excludes(check),
       option(app, "--before-package", "FIX,...", request.packageFixes,
              "For scriptlets: fail if a patch has a fix that is not listed"),
-      app.add_flag("--after-package", request.isAfterPackage,
-                   "For scriptlets: take all patches, and what they added, away")
+      option(app, "--after-package", "EVENT", request.packageEvent,
+             "For scriptlets: a package was installed or removed, or is the last")
+          ->check(CLI::IsMember({"installed", "removed", "last"}))
           ->excludes(check),
       option(app, "--prune", "DAYS", request.pruneDays, "Remove the backups that are this old; 0 for all")};
   allowOneOf(actions);

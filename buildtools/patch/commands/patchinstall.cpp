@@ -11,6 +11,7 @@
 #include "buildtools/patch/install/install.hpp"
 #include "buildtools/patch/install/lineage.hpp"
 #include "buildtools/patch/install/packages.hpp"
+#include "buildtools/patch/tree/baseline.hpp"
 #include "buildtools/patch/tree/keys.hpp"
 #include "common/interrupt.hpp"
 #include "common/text.hpp"
@@ -73,9 +74,11 @@ class Session {
     } else if (request_.pruneDays) {
       pruneOlderThan(*request_.pruneDays);
     } else if (request_.packageFixes) {
-      requireFixesKept(Situation(tree_), split(*request_.packageFixes, ','));
-    } else if (request_.isAfterPackage) {
-      for (const std::string& build : retirePatches(tree_)) {
+      requireFixesKept(Situation::onRecord(tree_), split(*request_.packageFixes, ','));
+    } else if (request_.packageEvent == "removed") {
+      dropMissingFromBaseline(tree_);
+    } else if (!request_.packageEvent.empty()) {
+      for (const std::string& build : retirePatches(tree_, request_.packageEvent == "last")) {
         say(fmt::format("Build {} is no longer installed as a patch.\n", build));
       }
     } else if (!request_.recover) {
@@ -159,9 +162,12 @@ class Session {
     return request_.forget ? planForgetting(build, situation) : planRollback(build, situation);
   }
 
+  // A patch can be forgotten in the middle of an upgrade too.
+  [[nodiscard]] Situation present() const { return request_.forget ? Situation::onRecord(tree_) : Situation(tree_); }
+
   // Each on top of those before it, so that all are known to fit before the first is made.
   [[nodiscard]] std::vector<Plan> planAll() const {
-    Situation situation(tree_);
+    Situation situation = present();
     std::vector<Plan> plans;
     for (size_t i = 0; i < putBack_.size() + request_.patches.size(); ++i) {
       if (i > 0) {
@@ -245,7 +251,7 @@ class Session {
     }
     for (size_t i = 0; i < plans.size(); ++i) {
       if (i > 0) {
-        Situation situation(tree_);
+        Situation situation = present();
         plans[i] = planFor(i, situation);
       }
       if (isNeeded(plans[i])) {

@@ -17,13 +17,13 @@ SignatureStatus SignatureStatus::read(std::string_view lines, int exitStatus) {
        {std::pair{"NO_PUBKEY", Verdict::kUnknownKey}, std::pair{"EXPKEYSIG", Verdict::kExpired},
         std::pair{"REVKEYSIG", Verdict::kRevoked}}) {
     if (status.contains(word)) {
-      return {problem, status[word].front()};
+      return {problem, status.contains("VALIDSIG") ? status["VALIDSIG"].back() : "", status[word].front()};
     }
   }
   if (exitStatus != 0 || !status.contains("GOODSIG") || !status.contains("VALIDSIG")) {
     return {};
   }
-  return {Verdict::kGood, status["VALIDSIG"].back()};
+  return {Verdict::kGood, status["VALIDSIG"].back(), status["VALIDSIG"].back()};
 }
 
 }  // namespace berth::patch

@@ -11,7 +11,8 @@ struct SignatureStatus {
   enum class Verdict : uint8_t { kGood, kUnknownKey, kExpired, kRevoked, kBad };
 
   Verdict verdict = Verdict::kBad;
-  std::string key;  // the primary key's fingerprint if it is good, and else the signing key's id
+  std::string primary;  // the fingerprint, for any signature that matches its text
+  std::string key;      // the same if it is good, and else the signing key's id
 
   static SignatureStatus read(std::string_view lines, int exitStatus);
 };

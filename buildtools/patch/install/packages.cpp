@@ -16,18 +16,33 @@ bool isAsPatchLeftIt(const State& now, const State& left) {
          now.attributes.modified.value_or(0) / kSecond == left.attributes.modified.value_or(0) / kSecond;
 }
 
-std::vector<Step> staleAdditions(const Situation& situation, const std::vector<Event>& patches) {
-  std::map<std::string, Step, std::greater<>> overall;  // what is in a folder comes before it
-  for (const Event& patch : patches) {
+// What all of the patches together have done to each path. What is in a folder comes before it.
+using Overall = std::map<std::string, Step, std::greater<>>;
+
+Overall overallChanges(const Situation& situation) {
+  Overall overall;
+  for (const Event& patch : situation.installed()) {
     for (const Step& step : situation.transactionOf(patch).steps) {
       if (!step.isSettings) {
         overall.try_emplace(step.path, step).first->second.after = step.after;
       }
     }
   }
+  return overall;
+}
+
+bool isAnyFileStillPatched(const Situation& situation) {
+  return std::ranges::any_of(overallChanges(situation), [&](const auto& entry) {
+    const Step& step = entry.second;
+    return step.before.content.isFileOrLink() && step.after.content.isFileOrLink() &&
+           step.before.content != step.after.content && isAsPatchLeftIt(situation.state(step.path), step.after);
+  });
+}
+
+std::vector<Step> staleAdditions(const Situation& situation) {
   std::vector<Step> removals;
   std::set<std::string> removed;
-  for (const auto& [path, step] : overall) {
+  for (const auto& [path, step] : overallChanges(situation)) {
     const State& now = situation.state(path);
     const auto isRemoved = [&](const std::string& inside) { return removed.contains(inside); };
     if (!step.before.content.exists() && step.after.content.exists() &&
@@ -38,12 +53,6 @@ std::vector<Step> staleAdditions(const Situation& situation, const std::vector<E
     }
   }
   return removals;
-}
-
-// Whatever version the packages have brought.
-std::vector<Event> patchesOnRecord(const Tree& tree) {
-  const History history = History::load(tree);
-  return history.events.empty() ? std::vector<Event>() : history.installed(history.events.back().versionAfter);
 }
 
 }  // namespace
@@ -65,20 +74,26 @@ void requireFixesKept(const Situation& situation, const std::vector<std::string>
   }
   if (!lacking.empty()) {
     throw Error(
-        "this package lacks fixes that patches have installed:\n{}Install a release that has them. Or else run "
-        "`patchinstall -r {}` first, and patch again afterwards.",
+        "this package lacks fixes that patches have installed:\n{0}Install a release that has them, or first run "
+        "`patchinstall -r {1}`. If some packages have been replaced already, run `patchinstall --forget {1}`, and "
+        "install them all again.",
         indentedList(lacking), join(order, " "));
   }
 }
 
-std::vector<std::string> retirePatches(const Tree& tree) {
+std::vector<std::string> retirePatches(const Tree& tree, bool isLastPackage) {
   std::vector<std::string> builds;
-  for (std::vector<Event> patches; !(patches = patchesOnRecord(tree)).empty();) {
-    const Situation situation(tree);
-    const Event& newest = patches.back();
+  if (!isLastPackage && isAnyFileStillPatched(Situation::onRecord(tree))) {
+    return builds;
+  }
+  while (true) {
+    const Situation situation = Situation::onRecord(tree);
+    if (situation.installed().empty()) {
+      break;
+    }
+    const Event& newest = situation.installed().back();
     Plan plan{situation.newEvent(Event::Action::kReplaced, newest.fix)};
-    plan.event.versionBefore = plan.event.versionAfter = History::load(tree).events.back().versionAfter;
-    plan.transaction.steps = staleAdditions(situation, patches);
+    plan.transaction.steps = staleAdditions(situation);
     for (const std::string& store : newest.stores) {
       plan.spent.push_back(situation.transactionOf(newest).folderIn(store));
     }

@@ -29,6 +29,8 @@ struct Plan {
 class Situation {
  public:
   explicit Situation(const Tree& tree);
+  // With the version and the patches that the history ends on, whatever packages have brought since.
+  static Situation onRecord(const Tree& tree);
 
   [[nodiscard]] const Tree& tree() const { return tree_; }
   [[nodiscard]] const Product& product() const { return product_; }

@@ -16,6 +16,15 @@ Situation::Situation(const Tree& tree)
       installed_(history_.installed(product_.version)),
       firstAssumed_(history_.nextNumber()) {}
 
+Situation Situation::onRecord(const Tree& tree) {
+  Situation situation(tree);
+  if (!situation.history_.events.empty()) {
+    situation.product_.version = situation.history_.events.back().versionAfter;
+    situation.installed_ = situation.history_.installed(situation.product_.version);
+  }
+  return situation;
+}
+
 const Transaction& Situation::transactionOf(const Event& patch) const {
   const auto found = transactions_.find(patch.number);
   return found != transactions_.end() ? found->second

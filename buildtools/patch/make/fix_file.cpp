@@ -1,5 +1,8 @@
 #include "buildtools/patch/make/fix_file.hpp"
 
+#include <algorithm>
+#include <cstring>
+
 #include "common/error.hpp"
 #include "common/text.hpp"
 #include "common/toml_file.hpp"
@@ -78,6 +81,15 @@ FixFile FixFile::parse(std::string_view text, const std::string& origin) {
   }
   try {
     fix.requireValid();
+    // They go into package scriptlets, and CMake reads them from this file too.
+    for (const std::string& id : fix.fixes) {
+      const auto isPlain = [](unsigned char c) {
+        return std::isalnum(c) != 0 || std::strchr("_.:/@+#-", c) != nullptr;
+      };
+      if (id.starts_with('#') || !std::ranges::all_of(id, isPlain)) {
+        throw Error("the fix id '{}' has to be letters, digits and _ . : / @ + # -, with no # at its start", id);
+      }
+    }
   } catch (const Error& error) {
     throw Error("{}: {}", origin, error.what());
   }

@@ -80,6 +80,21 @@ void forgetBaseline(const Tree& tree) {
   }
 }
 
+void dropMissingFromBaseline(const Tree& tree) {
+  if (const std::optional<std::string> text = tree.readState(kBaseline)) {
+    Json kept;
+    readDocument(*text, tree.disk().display(tree.statePath(kBaseline)), [&](const Json& json) {
+      kept = {{"version", json.at("version")}, {"files", Json::array()}};
+      for (const Json& item : json.at("files")) {
+        if (tree.disk().exists(pathAt(item, "path"))) {
+          kept["files"].push_back(item);
+        }
+      }
+    });
+    tree.writeState(kBaseline, documentText(std::move(kept)));
+  }
+}
+
 Verification verify(const Tree& tree, const std::vector<Event>& installed) {
   std::map<std::string, Entry> expected;
   bool isCurrent = false;
@@ -97,7 +112,8 @@ Verification verify(const Tree& tree, const std::vector<Event>& installed) {
   }
   for (const Event& patch : installed) {
     for (const Step& step : Transaction::load(tree, patch.number).steps) {
-      if (step.after.content.exists() && !step.isSettings) {
+      if (step.after.content.exists() && !step.isSettings &&
+          (step.witness.empty() || tree.disk().exists(step.witness))) {
         expected[step.path] = {{}, step.after.content, rightsOf(step.after.attributes)};
       } else {
         expected.erase(step.path);

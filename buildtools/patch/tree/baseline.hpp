@@ -9,6 +9,8 @@ namespace berth::patch {
 void recordBaseline(const Tree& tree);
 // For a tree whose files have been replaced. The next patch records a new one.
 void forgetBaseline(const Tree& tree);
+// For one from which a package has been removed.
+void dropMissingFromBaseline(const Tree& tree);
 
 struct Verification {
   size_t checked = 0;

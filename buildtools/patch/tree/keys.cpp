@@ -106,7 +106,7 @@ std::string requireTrustedSignature(const Tree& tree, std::string_view text, std
   const Keyring keyring(tree);
   writeFile(keyring.home() / "signature", signature);
   const Outcome outcome = capture(keyring.gpg({"--status-fd=1", "--verify", keyring.home() / "signature", "-"}), text);
-  const auto [verdict, key] = SignatureStatus::read(outcome.output, outcome.status);
+  const auto [verdict, primary, key] = SignatureStatus::read(outcome.output, outcome.status);
   const auto refusal = [&signer = key](const char* problem) {
     return Error("it is signed with key {}, {}", signer, problem);
   };

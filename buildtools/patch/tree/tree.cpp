@@ -18,6 +18,7 @@ const std::vector<std::string> kPackagedRoots = split(
     "etc usr/bin usr/lib usr/lib/aarch64-linux-gnu/security usr/lib/powerpc64le-linux-gnu/security "
     "usr/lib/systemd/system usr/lib/sysusers.d usr/lib/tmpfiles.d usr/lib/x86_64-linux-gnu/security usr/lib64 "
     "usr/lib64/security usr/libexec usr/sbin usr/share usr/share/bash-completion/completions usr/share/doc "
+    "usr/share/licenses "
     "usr/share/man/man1 usr/share/man/man5 usr/share/man/man8",
     ' ');
 

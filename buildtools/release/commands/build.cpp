@@ -1,6 +1,7 @@
 // The default command: from a commit to a tarball and packages. Build::plan() is the list of its steps.
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <future>
 
 #include "buildtools/release/commands/commands.hpp"
@@ -51,9 +52,6 @@ class Build {
     }
     continueManifest(output_.path / manifestName(), selection_);
     requireTools(formats_, environment_);
-    for (const std::string& note : formats_.notes) {
-      warn(note);
-    }
   }
 
   std::vector<Step> plan() {
@@ -118,6 +116,7 @@ class Build {
     return text;
   }
 
+  [[nodiscard]] const Formats& formats() const { return formats_; }
   [[nodiscard]] const std::vector<fs::path>& delivered() const { return delivered_; }
 
  private:
@@ -180,6 +179,10 @@ class Build {
   }
 
   void deliver() {
+    if (output_.signingKey && !changelog_.get().hasSection()) {
+      warn(fmt::format("NEWS has no section for {}, so its changelogs and download page say nothing",
+                       selection_.version.base().text()));
+    }
     const fs::path manifest = environment_.folder() / manifestName();
     writeFile(manifest,
               manifestText(selection_, options_, isForOthers() ? std::optional(changelog_.get()) : std::nullopt,
@@ -223,6 +226,7 @@ std::vector<std::string> buildRelease(const SourceRequest& source, const BuildRe
   Progress progress(workspace, request.quiet);
   Build build(request, std::move(options), std::move(output), selectSource(source, workspace, progress), workspace);
 
+  std::ranges::for_each(build.formats().notes, warn);
   const std::vector<Step> steps = build.plan();
   if (request.dryRun) {
     fmt::print("{}", build.describe());
@@ -236,6 +240,24 @@ std::vector<std::string> buildRelease(const SourceRequest& source, const BuildRe
     }
   }
   return {build.delivered().begin(), build.delivered().end()};
+}
+
+std::vector<std::string> rehearseBuild(const SourceRequest& source, const BuildRequest& request) {
+  const OutputFolder output{request.output};
+  output.requireUsable();
+  Workspace workspace(request.work);
+  Progress progress(workspace, true);
+  const Build build(request, BuildOptions::read(request.with, request.without, request.rpmMacros), output,
+                    selectSource(source, workspace, progress), workspace);
+  std::vector<std::string> kinds;
+  const Formats& formats = build.formats();
+  for (const auto& [kind, isMade] :
+       {std::pair{"rpm", formats.rpm || formats.srpm}, std::pair{"deb", formats.deb || formats.dsc}}) {
+    if (isMade) {
+      kinds.emplace_back(kind);
+    }
+  }
+  return kinds;
 }
 
 void runBuild(const SourceRequest& source, const BuildRequest& request) {

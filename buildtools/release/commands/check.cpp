@@ -50,8 +50,8 @@ class Checklist {
     for (const Check& check : checks_) {
       if (request_.passed.contains(check.name)) {
         report("passed   ", check, "in an earlier run");
-      } else if (check.wantsPublishedFixes && !site_) {
-        report("skipped  ", check, "it needs a site; name one with --to");
+      } else if (check.wantsPublishedFixes && !hasSite()) {
+        report("skipped  ", check, site_ ? "nothing is published at " + *site_ : "it needs a site; name one with --to");
         ++skipped;
       } else if (!passes(check)) {
         failed.push_back(check.name);
@@ -69,6 +69,10 @@ class Checklist {
     fmt::print("{}{}{}{}\n", result, check.name, check.about.empty() ? "" : ": " + check.about,
                remark.empty() ? "" : " (" + remark + ")");
     std::fflush(stdout);
+  }
+
+  bool hasSite() {
+    return site_ && std::ranges::count(Destination(*site_, workspace_.folder()).list(""), "index.json") > 0;
   }
 
   bool passes(const Check& check) {

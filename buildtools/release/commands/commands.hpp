@@ -28,6 +28,9 @@ void runBuild(const SourceRequest& source, const BuildRequest& request);
 // The same, but returns the files' paths and does not print them.
 std::vector<std::string> buildRelease(const SourceRequest& source, const BuildRequest& request);
 
+// Throws for what would stop that build before its first step. Returns the kinds of package that it would make.
+std::vector<std::string> rehearseBuild(const SourceRequest& source, const BuildRequest& request);
+
 struct PatchRequest {
   std::string from;
   std::string to;

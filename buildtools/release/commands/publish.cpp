@@ -9,7 +9,8 @@ namespace berth::release {
 void runPublish(const PublishRequest& request) {
   const SigningKey key(request.signingKey);
   const std::vector<std::string> inputs =
-      request.inputs.empty() && request.withdrawn.empty() ? Arguments{"dist"} : request.inputs;
+      request.inputs.empty() && request.withdrawn.empty() && (!request.url || fs::exists("dist")) ? Arguments{"dist"}
+                                                                                                  : request.inputs;
   for (const std::string& input : inputs) {
     if (!fs::exists(input)) {
       throw Error("cannot find {}; name a build's output folder, or a patch", input);
@@ -18,6 +19,9 @@ void runPublish(const PublishRequest& request) {
   const std::string name = requireSite(request.site, ".");
   Workspace workspace(request.work);
   Progress progress(workspace, request.quiet);
+  if (inputs.empty() && Destination(name, workspace.folder()).list(".site").empty()) {
+    throw Error("there is no site at {}; check its name, or publish a build there first", name);
+  }
   std::unique_ptr<Site> site;
   progress.run("Open " + name, [&](Log&) {
     site = std::make_unique<Site>(name, workspace.folder() / "site",
@@ -43,7 +47,8 @@ void runPublish(const PublishRequest& request) {
   const bool hasNewKey = !site->catalogue().key.empty() &&
                          Keyring(workspace.folder() / "keys", std::nullopt).publicKey(key.fingerprint()) !=
                              readFile(site->oldEdition() / "key.asc");
-  if (!request.dryRun && (hasNewKey || changes.catalogue().text() != site->catalogue().text())) {
+  if (!request.dryRun &&
+      (hasNewKey || !changes.added().empty() || changes.catalogue().text() != site->catalogue().text())) {
     progress.run("Write and sign the indexes", [&](Log& log) { writeEdition(changes.catalogue(), *site, key, log); });
     progress.run("Send them", [&](Log&) { site->commit(changes.added()); });
   }

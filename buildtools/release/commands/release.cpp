@@ -6,6 +6,7 @@
 #include "buildtools/release/sign/signed_files.hpp"
 #include "buildtools/release/sign/signing_key.hpp"
 #include "buildtools/release/site/changes.hpp"
+#include "buildtools/release/site/repositories.hpp"
 #include "buildtools/release/source/location.hpp"
 #include "common/error.hpp"
 #include "common/interrupt.hpp"
@@ -52,7 +53,8 @@ class Release {
         {"Run the checklist", &Release::check},
         {fmt::format("Tag {:.12} as {}", head_, tag_), &Release::tag},
         {"Build and sign, into " + request_.build.output, &Release::build},
-        {"Push to " + remote_, &Release::push},
+        {fmt::format("Push {} to {}", branchToPush().empty() ? "the tag" : "the tag and " + branchToPush(), remote_),
+         &Release::push},
         {"Publish at " + site_, &Release::publish}};
     for (size_t i = 0; i < stages.size(); ++i) {
       if (!request_.build.quiet || request_.build.dryRun) {
@@ -86,16 +88,14 @@ class Release {
       throw Error("{} has a tag {} already, which is not the one here; fetch it, or run `berth-build bump`", remote_,
                   tag_);
     }
-    const Site site(site_, workspace_.folder() / "site", Site::Access::kRead);
-    Changes trial(site, key_.fingerprint(), workspace_.folder() / "keys");
-    if (request_.publish.url) {
-      trial.setUrl(*request_.publish.url);
+    trySite();
+    writeFile(workspace_.folder() / "trial", "");
+    key_.signBeside(workspace_.folder() / "trial");
+    for (const std::string& kind : rehearseBuild({.source = request_.checkout, .revision = head_}, buildRequest())) {
+      requireRepositoryTool(kind);
     }
-    for (const PublishedRelease& release : site.catalogue().releases) {
-      if (release.asVersion() == project_.marked(project_.meta.version()) &&
-          (release.commit != head_ || !release.withdrawn.empty())) {
-        throw Error("{} has published {} before; run `berth-build bump`", site_, release.asVersion().text());
-      }
+    if (const std::string branch = branchToPush(); !branch.empty()) {
+      runPush({"--dry-run", "--no-verify", "--", remote_, head_ + ":" + branch});
     }
 
     if (const std::optional<std::string> tagged = repository_.findCommit(ref()); tagged && tagged != head_) {
@@ -110,9 +110,31 @@ class Release {
     }
     if (tagObject().empty()) {
       makeTag({.checkout = request_.checkout, .dryRun = true});
+    } else if (repository_.run({"for-each-ref", "--format=%(contents:signature)", ref()}).empty()) {
+      throw Error(
+          "the tag {0} is not signed; if nobody has it yet, run `git tag --delete {0}`, and else `berth-build bump`",
+          tag_);
     } else if (keyring_.signerOfTag(repository_, tag_) != key_.fingerprint()) {
       throw Error("the tag {} is signed with another key than {}; sign with that one, or delete the tag", tag_,
                   key_.fingerprint());
+    }
+  }
+
+  void trySite() {
+    const PublishRequest& publish = request_.publish;
+    requirePlain(publish.distribution.value_or("any"), "a distribution's name");
+    const Site site(site_, workspace_.folder() / "site",
+                    request_.build.dryRun ? Site::Access::kRead : Site::Access::kWrite);
+    Changes trial(site, key_.fingerprint(), workspace_.folder() / "keys");
+    trial.requireProject(project_.meta.name(), "HEAD");
+    if (publish.url) {
+      trial.setUrl(*publish.url);
+    }
+    for (const PublishedRelease& release : site.catalogue().releases) {
+      if (release.asVersion() == project_.marked(project_.meta.version()) &&
+          (release.commit != head_ || !release.withdrawn.empty())) {
+        throw Error("{} has published {} before; run `berth-build bump`", site_, release.asVersion().text());
+      }
     }
   }
 
@@ -181,27 +203,41 @@ class Release {
     }
   }
 
+  [[nodiscard]] BuildRequest buildRequest() const {
+    BuildRequest build = request_.build;
+    build.formats = build.formats.empty() ? Arguments{"all"} : build.formats;
+    return build;
+  }
+
   void build() {
     if (!isBuilt()) {
-      BuildRequest build = request_.build;
-      build.formats = build.formats.empty() ? Arguments{"all"} : build.formats;
-      buildRelease({.source = request_.checkout, .revision = tag_, .snapshot = false}, build);
+      buildRelease({.source = request_.checkout, .revision = tag_, .snapshot = false}, buildRequest());
       journal_.add(builtLine());
+    }
+  }
+
+  // Under its own name, whatever it tracks. Empty if there is none, or the remote has the commit.
+  [[nodiscard]] std::string branchToPush() const {
+    const std::string branch = repository_.run({"rev-parse", "--symbolic-full-name", "HEAD"});
+    return branch != "HEAD" &&
+                   repository_.run({"for-each-ref", "--count=1", "--contains", head_, "refs/remotes/" + remote_})
+                       .empty()
+               ? branch
+               : "";
+  }
+
+  void runPush(const Arguments& arguments) const {
+    if (const Outcome outcome = capture(repository_.command(Arguments{"push", "--no-follow-tags"} + arguments));
+        outcome.status != 0) {
+      throw Error("cannot push to {}:\n{}", remote_, trim(outcome.errors));
     }
   }
 
   // The branch goes with the tag, or neither does.
   void push() {
-    Arguments push = {"push", "--atomic", "--no-follow-tags", "--", remote_, ref()};
-    const std::string branch = repository_.run({"rev-parse", "--symbolic-full-name", "HEAD"});
-    if (branch != "HEAD" &&
-        repository_.run({"for-each-ref", "--count=1", "--contains", head_, "refs/remotes/" + remote_}).empty()) {
-      const std::string upstream = repository_.run({"for-each-ref", "--format=%(upstream:remoteref)", branch});
-      push.push_back(head_ + ":" + (upstream.empty() ? branch : upstream));
-    }
-    if (const Outcome outcome = capture(repository_.command(push)); outcome.status != 0) {
-      throw Error("cannot push to {}:\n{}", remote_, trim(outcome.errors));
-    }
+    const std::string branch = branchToPush();
+    runPush(Arguments{"--atomic", "--", remote_, ref()} +
+            (branch.empty() ? Arguments() : Arguments{head_ + ":" + branch}));
   }
 
   void publish() {

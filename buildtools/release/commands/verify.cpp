@@ -59,10 +59,9 @@ class SourceCheck {
     if (!build.commit) {
       throw Error("{} was built from a tarball, and names no commit; add --no-source", build.path.filename().native());
     }
+    build.requireOwnName();
     if (build.tag) {
-      checkTag(*build.tag, *build.commit, files.signer);
-    } else if (!build.version.isSnapshot()) {
-      throw Error("{} has a release's name, but was not built from its tag", build.version.text());
+      checkTag(*build.tag, *build.commit, build.isTagSigned ? files.signer : "");
     }
     const std::string origin = build.tag ? "the tag " + *build.tag : "commit " + *build.commit;
     for (const Recorded::File& file : build.files) {
@@ -72,7 +71,7 @@ class SourceCheck {
       const std::vector<std::string> rebuilt =
           buildRelease({.source = repository_->isBare() ? repository_->gitFolder() : repository_->workTree(),
                         .revision = build.tag.value_or(*build.commit),
-                        .snapshot = !build.tag,
+                        .snapshot = build.version.isSnapshot(),
                         .snapshotRelease = build.version.release},
                        {.output = scratch_ / fmt::format("rebuilt{}", ++count_),
                         .work = request_.work,
@@ -89,6 +88,10 @@ class SourceCheck {
   void checkTag(const std::string& tag, const std::string& commit, const std::string& signer) const {
     if (repository_->requireCommit("refs/tags/" + tag) != commit) {
       throw Error("the tag {} is not on commit {}, which was built; one of them is not the release", tag, commit);
+    }
+    if (signer.empty()) {
+      warn(fmt::format("the tag {} was never signed; only the signed manifest vouches for its commit", tag));
+      return;
     }
     if (const std::string other = keyring_.signerOfTag(*repository_, tag); other != signer) {
       throw Error("the tag {} is signed with key {}, but the files with key {}", tag, other, signer);

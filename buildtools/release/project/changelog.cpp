@@ -47,9 +47,10 @@ std::optional<int64_t> dateIn(std::string_view heading) {
 Changelog::Changelog(const News& news, const Version& built, int64_t time) {
   const Version base = built.base();
   entries_.push_back({built, time, itemsOf(news.section(base).value_or(""))});
+  hasSection_ = !items().empty();
   if (built.isSnapshot()) {
     entries_[0].items.insert(entries_[0].items.begin(), fmt::format("Snapshot of {}.", base.text()));
-  } else if (items().empty()) {
+  } else if (!hasSection_) {
     entries_[0].items = {fmt::format("Release {}.", built.text())};
   }
   // Both formats want the times to fall.

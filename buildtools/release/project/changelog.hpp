@@ -20,6 +20,7 @@ class Changelog {
 
   // Of the built version.
   [[nodiscard]] const std::vector<std::string>& items() const { return entries_.front().items; }
+  [[nodiscard]] bool hasSection() const { return hasSection_; }
   // For a changelog that has a history of its own.
   void dropEarlier() { entries_.resize(1); }
 
@@ -31,6 +32,7 @@ class Changelog {
   };
 
   std::vector<Entry> entries_;
+  bool hasSection_ = false;
 };
 
 }  // namespace berth::release

@@ -12,6 +12,7 @@ Series Series::read(const FileReader& readFile) {
   constexpr size_t kPatchLimit = 1000;
   static const RE2 kComment(R"((^|\s)#.*)", RE2::Latin1);
   static const RE2 kEntry(R"(((?:\w[\w.+-]*/)*\w[\w.+-]*)(?:\s+(-p\d))?)", RE2::Latin1);
+  static const RE2 kBinary(R"((?m)^Binary files .* differ)", RE2::Latin1);
   const std::string path = std::string(kSourcePatchFolder) + "series";
   const std::string text = readFile(path).value_or("");
   requireText(text, path);
@@ -37,6 +38,10 @@ Series Series::read(const FileReader& readFile) {
     const std::optional<std::string> content = readFile(kSourcePatchFolder + patch.name);
     if (!content) {
       throw Error("{}:{}: {} is not beside it; add and commit the file, or remove the line", path, number, patch.name);
+    }
+    if (content->find_first_not_of(" \t\r\n") == std::string::npos || RE2::PartialMatch(*content, kBinary)) {
+      throw Error("{}{} is empty, or changes a binary file, which patch cannot do; make it anew", kSourcePatchFolder,
+                  patch.name);
     }
     for (const Line& part : splitLines(*content)) {
       hash.add(part.text);

@@ -38,13 +38,13 @@ Formats Formats::choose(const std::vector<std::string>& asked, const Selection& 
   const std::string noSpec = fmt::format("no {} ships; add one, or name another with `spec` in {}",
                                          spec.value_or(selection.project.meta.name() + ".spec"), kSettingsFile);
   require(formats.rpm, formats.byCPack || hasSpec, "RPMs", noSpec);
-  require(formats.srpm, hasSpec, "a source RPM", noSpec);
+  require(formats.srpm, hasSpec, "source RPMs", noSpec);
   const bool hasControl = std::ranges::any_of(
       kDebianFolders, [&](const std::string& folder) { return shipped.contains(folder + "/control"); });
   const std::string noControl = "no debian/control ships; add Debian packaging, there or in deb/";
   require(formats.deb, formats.byCPack || hasControl, "DEBs", noControl);
-  require(formats.dsc, hasControl, "a Debian source package", noControl);
-  require(formats.dsc, tarball.compression->extension != "zst", "a Debian source package",
+  require(formats.dsc, hasControl, "Debian source packages", noControl);
+  require(formats.dsc, tarball.compression->extension != "zst", "Debian source packages",
           "dpkg-source takes no zstd tarball; choose another --compression");
   if (hasSpec && specs.size() > 1) {
     formats.notes.push_back(

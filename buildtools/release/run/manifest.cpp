@@ -34,6 +34,7 @@ Recorded Recorded::read(const fs::path& path) {
                     {manifest.at("version"), manifest.at("release")},
                     manifest.at("dirty") == true ? std::nullopt : textAt(manifest, "commit"),
                     textAt(manifest, "tag"),
+                    manifest.value("tag-signed", false),
                     manifest.at("source-date-epoch"),
                     manifest.value("distribution", ""),
                     manifest.value("architecture", ""),
@@ -51,6 +52,13 @@ Recorded Recorded::read(const fs::path& path) {
 }
 
 bool Recorded::has(std::string_view kind) const { return std::ranges::find(files, kind, &File::kind) != files.end(); }
+
+void Recorded::requireOwnName() const {
+  if (commit && !tag && version.base().release == version.release) {
+    throw Error("{} has a release's name, but was not built from its tag; tag it, and build with --nosnapshot",
+                version.text());
+  }
+}
 
 std::vector<Recorded> recordedIn(const fs::path& folder) {
   std::vector<Recorded> records;
@@ -77,6 +85,7 @@ void continueManifest(const fs::path& earlier, Selection& selection) {
             std::ranges::any_of(manifest["files"], [&](const Json& file) { return textAt(file, "sha256") == hash; }));
     selection.commit = commit;
     selection.tag = textAt(manifest, "tag");
+    selection.isTagSigned = manifest.contains("tag-signed") && manifest["tag-signed"] == true;
   }
   if (!same) {
     throw Error("{} records this version as built from {}; name another output folder with -d, or remove that build",
@@ -96,6 +105,7 @@ std::string manifestText(const Selection& selection, const BuildOptions& options
   manifest["deb-version"] = selection.version.debVersion();
   manifest["commit"] = orNull(selection.commit);
   manifest["tag"] = orNull(selection.tag);
+  manifest["tag-signed"] = selection.isTagSigned;
   manifest["dirty"] = selection.version.isDirty();
   manifest["source-tarball-sha256"] =
       selection.givenTarball.empty() ? Json() : Json(sha256OfFile(selection.givenTarball));

@@ -25,6 +25,7 @@ struct Recorded {
   Version version;
   std::optional<std::string> commit;  // nothing for a dirty build
   std::optional<std::string> tag;
+  bool isTagSigned = false;
   int64_t time = 0;
   std::string distribution;  // empty, like the next, if it made no package
   std::string architecture;
@@ -36,6 +37,8 @@ struct Recorded {
 
   static Recorded read(const fs::path& path);
   [[nodiscard]] bool has(std::string_view kind) const;
+  // Refuses an untagged commit's files that have no mark to tell them from the release's.
+  void requireOwnName() const;
 };
 
 // Sorted by name. Empty if there is no such folder.

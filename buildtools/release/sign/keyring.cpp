@@ -44,9 +44,12 @@ Command Keyring::gpg(const Arguments& arguments) const {
   return {Arguments{"gpg", "--batch", "--no-auto-key-retrieve", "--weak-digest=SHA1"} + arguments, {}, environment_};
 }
 
-std::string Keyring::signerOf(const fs::path& file, const std::string& title) const {
+std::string Keyring::signerOf(const fs::path& file, const std::string& title, bool mayHaveExpired) const {
   const Outcome outcome = capture(gpg({"--status-fd=1", "--verify", "--", file.native() + ".asc", file}));
-  return requireGood(patch::SignatureStatus::read(outcome.output, outcome.status), title);
+  const auto status = patch::SignatureStatus::read(outcome.output, outcome.status);
+  return mayHaveExpired && status.verdict == patch::SignatureStatus::Verdict::kExpired && !status.primary.empty()
+             ? status.primary
+             : requireGood(status, title);
 }
 
 std::string Keyring::signerOfTag(const Repository& repository, const std::string& tag) const {

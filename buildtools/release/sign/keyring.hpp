@@ -11,7 +11,7 @@ class Keyring {
   Keyring(fs::path scratch, const std::optional<std::string>& keyFile);
 
   // Against FILE.asc. `title` names the file in messages.
-  [[nodiscard]] std::string signerOf(const fs::path& file, const std::string& title) const;
+  [[nodiscard]] std::string signerOf(const fs::path& file, const std::string& title, bool mayHaveExpired = false) const;
   [[nodiscard]] std::string signerOfTag(const Repository& repository, const std::string& tag) const;
   void requireRpmsSigned(const std::vector<fs::path>& packages, const std::string& fingerprint) const;
 

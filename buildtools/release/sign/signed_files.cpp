@@ -8,7 +8,7 @@ namespace berth::release {
 SignedFiles SignedFiles::verify(const fs::path& folder, const Keyring& keyring) {
   const fs::path list = folder / kChecksumList;
   if (!fs::exists(list)) {
-    throw Error("there is no {}; name a build's output folder with -d", list.native());
+    throw Error("there is no {}; name a build's output folder, or a site's latest", list.native());
   }
   if (!fs::exists(list.native() + ".asc")) {
     throw Error("{} is not signed; build with --sign KEY", list.native());

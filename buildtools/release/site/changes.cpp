@@ -11,15 +11,15 @@
 #include "common/error.hpp"
 
 namespace berth::release {
-namespace {
 
-// It becomes a part of paths, URLs and commands.
 const std::string& requirePlain(const std::string& word, std::string_view what) {
   if (!RE2::FullMatch(word, R"(\w[\w.+~-]*)")) {
     throw Error("{} has to be letters, digits and _ . + ~ -, not '{}'", what, printable(word));
   }
   return word;
 }
+
+namespace {
 
 PublishedFile describe(const fs::path& file, const std::string& kind, const std::string& sum) {
   return {file.filename(), kind, fs::file_size(file), sum};
@@ -74,7 +74,8 @@ void copyChecked(const fs::path& from, const fs::path& to, const std::string& su
   fs::create_directories(to.parent_path());
   fs::copy_file(from, to);
   if (sha256OfFile(to) != sum) {
-    throw Error("{} changed while it was being published; run this again", from.native());
+    throw Error("{} is not the file that was checked, or that was published before; give the folder as it was built",
+                from.native());
   }
 }
 
@@ -107,6 +108,24 @@ void Changes::requireProject(const std::string& name, const fs::path& input) {
   }
 }
 
+void Changes::stage(const fs::path& folder, const PublishedBuild& build) {
+  for (const PublishedFile& file : build.files) {
+    copyChecked(folder / file.name, site_.newFiles() / build.folder / file.name, file.sha256);
+  }
+  added_.push_back(build.folder);
+}
+
+// Files that the site has lost come back, if these are the very ones.
+std::string Changes::mend(const fs::path& folder, const PublishedBuild& published, const std::string& title) {
+  const std::vector<std::string> present = site_.destination().list(published.folder);
+  if (std::ranges::all_of(published.files,
+                          [&](const PublishedFile& file) { return std::ranges::count(present, file.name) > 0; })) {
+    return fmt::format("{} is published already, in {}", title, published.folder);
+  }
+  stage(folder, published);
+  return fmt::format("{} has its lost files back, in {}", title, published.folder);
+}
+
 std::string Changes::addBuild(const fs::path& folder, const std::optional<std::string>& distribution, const Log& log) {
   const SignedFiles files = SignedFiles::verify(folder, keyring_);
   requireSigner(files.signer, folder);
@@ -116,6 +135,7 @@ std::string Changes::addBuild(const fs::path& folder, const std::optional<std::s
                 records.size());
   }
   const Recorded& record = records.front();
+  record.requireOwnName();
   requireProject(record.name, folder);
   PublishedBuild build = describe(files, record, distribution);
 
@@ -136,15 +156,13 @@ std::string Changes::addBuild(const fs::path& folder, const std::optional<std::s
     throw Error("{} is published already, from commit {}; make a new release", release->asVersion().text(),
                 release->commit);
   }
-  if (std::ranges::find(release->builds, build.folder, &PublishedBuild::folder) != release->builds.end()) {
-    return fmt::format("{} is published already, in {}", title, build.folder);
+  if (const auto same = std::ranges::find(release->builds, build.folder, &PublishedBuild::folder);
+      same != release->builds.end()) {
+    return mend(folder, *same, title);
   }
 
-  for (const PublishedFile& file : build.files) {
-    copyChecked(folder / file.name, site_.newFiles() / build.folder / file.name, file.sha256);
-  }
+  stage(folder, build);
   indexBuild(build, site_.newFiles(), site_.newEdition(), log);
-  added_.push_back(build.folder);
   release->builds.push_back(std::move(build));
   return fmt::format("{} is in {}/, and for good in {}", title, catalogue_.placeOf(*release), added_.back());
 }
@@ -205,7 +223,7 @@ std::string Changes::withdraw(const std::string& what, const std::string& reason
   std::vector<std::string> known;
   for (PublishedRelease& release : catalogue_.releases) {
     known.push_back(release.asVersion().text());
-    if (what == known.back() || what + "-1" == known.back()) {
+    if (what == known.back() || (what == release.version && release.channel() == "stable")) {
       mark(release.withdrawn);
       found.insert(known.back());
     }
@@ -216,6 +234,9 @@ std::string Changes::withdraw(const std::string& what, const std::string& reason
       mark(patch.withdrawn);
       found.insert("Build " + what);
     }
+  }
+  if (found.size() > 1) {
+    throw Error("'{}' could be any of these; name one:\n{}", what, indentedList({found.begin(), found.end()}));
   }
   if (found.empty()) {
     throw Error("the site has no version or patch '{}'; it has:\n{}", printable(what), indentedList(known));

@@ -5,6 +5,9 @@
 
 namespace berth::release {
 
+// For a name that becomes a part of paths, URLs and commands. Returns it.
+const std::string& requirePlain(const std::string& word, std::string_view what);
+
 // The changes that one publish makes to a site's catalogue. Each call checks its input, stages the files, and returns a
 // line for the user. What is published already, with the same content, is no change.
 class Changes {
@@ -17,13 +20,16 @@ class Changes {
   // A version, with or without its Release, or a patch's build number.
   std::string withdraw(const std::string& what, const std::string& reason);
   void setUrl(std::string url);
+  // A new site becomes this project's. `input` is for the message.
+  void requireProject(const std::string& name, const fs::path& input);
 
   [[nodiscard]] const Catalogue& catalogue() const { return catalogue_; }
   [[nodiscard]] const std::vector<std::string>& added() const { return added_; }
 
  private:
   void requireSigner(const std::string& signer, const fs::path& input) const;
-  void requireProject(const std::string& name, const fs::path& input);
+  void stage(const fs::path& folder, const PublishedBuild& build);
+  std::string mend(const fs::path& folder, const PublishedBuild& published, const std::string& title);
 
   const Site& site_;
   std::string signer_;

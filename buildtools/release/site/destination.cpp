@@ -8,12 +8,13 @@
 
 namespace berth::release {
 
-Destination::Destination(const std::string& name) : name_(name) {
+constexpr const char* kSocket = "ssh-socket";
+
+Destination::Destination(const std::string& name, fs::path scratch) : name_(name), scratch_(std::move(scratch)) {
   static const RE2 kUrl(R"((ssh://[\w\[][^/]*)(/.*))", RE2::Latin1);
   static const RE2 kShort(R"((\w[^/:]*):(.*))", RE2::Latin1);
   const bool isUrl = name.find("://") != std::string::npos;
-  if (std::string host; RE2::FullMatch(name, isUrl ? kUrl : kShort, &host, &folder_)) {
-    ssh_ = {"ssh", "-T", "-o", "ServerAliveInterval=15", "--", host};
+  if (RE2::FullMatch(name, isUrl ? kUrl : kShort, &host_, &folder_)) {
     // ssh starts in the home folder.
     folder_ = folder_.starts_with('/') ? folder_ : "./" + folder_.substr(folder_.starts_with("~/") ? 2 : 0);
   } else if (isUrl || name.empty()) {
@@ -23,16 +24,33 @@ Destination::Destination(const std::string& name) : name_(name) {
   }
 }
 
+Destination::~Destination() {
+  holder_.reset();
+  try {
+    if (!isLocal() && fs::exists(scratch_ / kSocket)) {
+      capture(ssh({"-O", "exit"}, {}));
+    }
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the connection also ends by itself
+  }
+}
+
+// The socket's path is relative, because a long one is refused.
+Command Destination::ssh(const Arguments& options, const Arguments& words) const {
+  const Arguments shared = {"ssh", "-T",   "-oServerAliveInterval=15", "-oControlMaster=auto", "-oControlPersist=60",
+                            "-S",  kSocket};
+  return {.arguments = shared + options + Arguments{"--", host_} + words, .folder = scratch_, .needsTerminal = true};
+}
+
 // ssh hands its words to a shell, so each is quoted.
 Command Destination::command(const Arguments& arguments) const {
   if (isLocal()) {
     return {arguments};
   }
-  Arguments words = ssh_;
+  Arguments words;
   for (const std::string& word : arguments) {
     words.push_back("'" + replaceAll(word, "'", R"('\'')") + "'");
   }
-  return {.arguments = words, .needsTerminal = true};
+  return ssh({}, words);
 }
 
 std::string Destination::run(const Arguments& arguments, const File* input, const File* output) const {

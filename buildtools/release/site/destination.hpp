@@ -10,10 +10,14 @@ namespace berth::release {
 // and tar, and flock.
 class Destination {
  public:
-  // FOLDER, [USER@]HOST:FOLDER or ssh://[USER@]HOST[:PORT]/FOLDER.
-  explicit Destination(const std::string& name);
+  // FOLDER, [USER@]HOST:FOLDER or ssh://[USER@]HOST[:PORT]/FOLDER. All commands share one connection, whose socket
+  // lies in `scratch`.
+  Destination(const std::string& name, fs::path scratch);
+  Destination(const Destination&) = delete;
+  Destination& operator=(const Destination&) = delete;
+  ~Destination();
 
-  [[nodiscard]] bool isLocal() const { return ssh_.empty(); }
+  [[nodiscard]] bool isLocal() const { return host_.empty(); }
   [[nodiscard]] const std::string& name() const { return name_; }
   // For the programs there.
   [[nodiscard]] std::string at(std::string_view path) const { return folder_ + "/" + std::string(path); }
@@ -27,10 +31,12 @@ class Destination {
   void lock(std::string_view path);
 
  private:
+  [[nodiscard]] Command ssh(const Arguments& options, const Arguments& words) const;
   [[nodiscard]] Command command(const Arguments& arguments) const;
 
   std::string name_;
-  Arguments ssh_;
+  fs::path scratch_;
+  std::string host_;
   std::string folder_;
   std::unique_ptr<Process> holder_;
   File toHolder_;

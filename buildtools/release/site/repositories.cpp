@@ -13,11 +13,7 @@ namespace {
 constexpr std::array kChannels = {"stable", "development"};
 
 Command tool(const Arguments& arguments, const fs::path& folder) {
-  const bool isApt = arguments.front() == "apt-ftparchive";
-  if (!findProgram(arguments.front(), userEnvironment())) {
-    throw Error("the {} repository needs {}; install {}", isApt ? "apt" : "dnf", arguments.front(),
-                isApt ? "apt-utils" : "createrepo-c");
-  }
+  requireRepositoryTool(arguments.front() == "apt-ftparchive" ? "deb" : "rpm");
   return {arguments, folder};
 }
 
@@ -64,6 +60,15 @@ void writeDnf(const fs::path& folder, const Arguments& parts, const SigningKey& 
 }
 
 }  // namespace
+
+void requireRepositoryTool(std::string_view kind) {
+  const bool isApt = kind == "deb" || kind == "dsc";
+  const char* program = isApt ? "apt-ftparchive" : "createrepo_c";
+  if (!findProgram(program, userEnvironment())) {
+    throw Error("the {} repository needs {}; install {}", isApt ? "apt" : "dnf", program,
+                isApt ? "apt-utils" : "createrepo-c");
+  }
+}
 
 fs::path partsOf(const PublishedBuild& build, const fs::path& edition) { return edition / "parts" / build.folder; }
 

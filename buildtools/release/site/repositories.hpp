@@ -8,6 +8,9 @@
 // those parts. So no publish needs the earlier packages at hand.
 namespace berth::release {
 
+// Throws unless packages of that kind, such as deb or srpm, can be indexed here.
+void requireRepositoryTool(std::string_view kind);
+
 // Where a build's parts lie in an edition.
 fs::path partsOf(const PublishedBuild& build, const fs::path& edition);
 

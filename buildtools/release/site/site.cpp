@@ -18,6 +18,8 @@ namespace {
 constexpr std::array<std::string_view, 9> kLinks = {
     "apt", "archive", "development", "dnf", "index.html", "index.json", "index.json.asc", "key.asc", "latest"};
 
+constexpr const char* kInUseMark = "in-use";
+
 template <typename Names>
 bool isAmong(std::string_view name, const Names& names) {
   return std::ranges::find(names, name) != std::end(names);
@@ -26,7 +28,7 @@ bool isAmong(std::string_view name, const Names& names) {
 }  // namespace
 
 Site::Site(const std::string& name, fs::path scratch, Access access)
-    : destination_(name), scratch_(std::move(scratch)) {
+    : destination_(name, scratch), scratch_(std::move(scratch)) {
   removeTree(scratch_);
   fs::create_directories(newFiles());
   requireOwnFolder();
@@ -50,10 +52,20 @@ void Site::requireOwnFolder() const {
   }
 }
 
+// A first publish that was cut short leaves no mark.
 std::string Site::editionInForce() const {
-  return isAmong("current", destination_.list(".site"))
-             ? std::string(trim(destination_.run({"readlink", destination_.at(".site/current")})))
-             : "";
+  const std::vector<std::string> names = destination_.list(".site");
+  std::string edition =
+      isAmong("current", names)
+          ? destination_.run({"find", destination_.at(".site/current"), "-maxdepth", "0", "-printf", "%l"})
+          : "";
+  if (edition.empty() && (isAmong("current", names) || isAmong(kInUseMark, names))) {
+    throw Error(
+        "{} has lost its links, as a copy may; restore it with them, or make .site/current a link to the newest "
+        "edition beside it",
+        destination_.name());
+  }
+  return edition;
 }
 
 // What the server holds is signed again in the next edition, so only what was signed before is believed.
@@ -65,7 +77,13 @@ void Site::fetch() {
   archive.close();
   unpackTarball(scratch_ / "old.tar", oldEdition());
   const fs::path index = oldEdition() / "index.json";
-  const std::string signer = Keyring(scratch_ / "keys", std::nullopt).signerOf(index, "the site's index.json");
+  std::string signer;
+  try {
+    signer = Keyring(scratch_ / "keys", std::nullopt).signerOf(index, "the site's index.json", true);
+  } catch (const Error& error) {
+    throw Error("{}\nIf you know .site/current/index.json to be yours, sign it again with `gpg --armor --detach-sign`.",
+                error.what());
+  }
   catalogue_ = Catalogue::parse(std::string(MappedFile(index).bytes()));
   if (signer != catalogue_.key) {
     throw Error("the site's index.json names key {}, but is signed with key {}", catalogue_.key, signer);
@@ -108,12 +126,13 @@ void Site::commit(const std::vector<std::string>& added) const {
   there.run(Arguments{"mv", "-f", "-t", there.at("")} + links);
   there.run({"sync", "--file-system", incoming});
   there.run({"mv", "-T", incoming + "/current", there.at(".site/current")});
+  there.run({"touch", there.at(std::string(".site/") + kInUseMark)});
   there.run({"sync", there.at(".site")});
 
   // The last edition stays, for a reader who has just followed the link.
   Arguments leftovers = {"rm", "-rf"};
   for (const std::string& name : there.list(".site")) {
-    if (!isAmong(name, Arguments{"lock", "current", edition, edition_})) {
+    if (!isAmong(name, Arguments{"lock", "current", kInUseMark, edition, edition_})) {
       leftovers.push_back(there.at(".site/" + name));
     }
   }
@@ -122,7 +141,10 @@ void Site::commit(const std::vector<std::string>& added) const {
 
 std::optional<std::string> siteOf(const Project& project, const fs::path& top) {
   const std::optional<std::string>& site = project.settings.site;
-  return site && Destination(*site).isLocal() ? std::optional<std::string>(top / *site) : site;
+  if (!site || !Destination(*site, {}).isLocal()) {
+    return site;
+  }
+  return site->starts_with("~/") ? fs::path(variable(userEnvironment(), "HOME")) / site->substr(2) : top / *site;
 }
 
 std::string requireSite(const std::optional<std::string>& named, const fs::path& top) {

@@ -141,6 +141,8 @@ Selection selectCommit(const SourceRequest& request, const Repository& repositor
   } else if (tagged && tagged->commit == commit) {
     sealed.revealTag(tagged->tag);
     selection.tag = tagged->tag;
+    selection.isTagSigned =
+        !repository.run({"for-each-ref", "--format=%(contents:signature)", "refs/tags/" + tagged->tag}).empty();
   }
   selection.version = project.marked(selection.version);
   if (request.snapshot && request.snapshotRelease) {

@@ -19,6 +19,7 @@ struct Selection {
   std::optional<std::string> commit;
   std::optional<std::string> tag;
   fs::path givenTarball;
+  bool isTagSigned = false;
   FileReader files;  // as they are before any source patch or preparation
   // In a fresh clone git rereads every file to find edits, so the search goes on while the tarball is packed.
   std::function<void()> requireNoStrayEdits = [] {};

@@ -15,18 +15,17 @@ void applySitePatches(Selection& selection, const BuildEnvironment& environment)
   const fs::path folder = top / kSourcePatchFolder;
   std::string applied = fs::exists(folder / "applied") ? withUnixLines(readFile(folder / "applied")) : "";
   for (const auto& [name, level] : selection.project.series.patches) {
-    const Arguments patch = {"patch",
-                             level,
-                             "--batch",
-                             "--forward",
-                             "--fuzz=0",
-                             "--no-backup-if-mismatch",
-                             "--input=" + (kSourcePatchFolder + name)};
-    if (const Outcome trial = capture(environment.command(patch + Arguments{"--dry-run"}, top)); trial.status != 0) {
+    if (!fs::exists(folder / name)) {
+      throw Error("the source patch {} does not ship; commit it, and see that it is not export-ignored", name);
+    }
+    const Arguments patch = {"patch",           level,
+                             "--batch",         "--forward",
+                             "--fuzz=0",        "--no-backup-if-mismatch",
+                             "--reject-file=-", "--input=" + (kSourcePatchFolder + name)};
+    if (const Outcome trial = capture(environment.command(patch, top)); trial.status != 0) {
       throw Error("the source patch {} does not apply; refresh it, or take it out of {}series:\n{}", name,
                   kSourcePatchFolder, trim(trial.output + trial.errors));
     }
-    outputOf(environment.command(patch, top));
     applied += name + "\n";
   }
   for (const char* name : {"applied", "series"}) {

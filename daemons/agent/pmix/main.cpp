@@ -40,7 +40,7 @@ void check(pmix_status_t status, const char* action) {
 
 pmix_info_t fact(const char* key, const void* value, pmix_data_type_t type) {
   pmix_info_t info{};
-  check(PMIx_Info_load(&info, key, value, type), "describe the step");
+  PMIX_INFO_LOAD(&info, key, value, type);  // PMIx 3 has no function for it
   return info;
 }
 

@@ -113,9 +113,19 @@ TEST_F(Publish, AVersionIsNeverReplaced) {
   EXPECT_THAT(refusal(publish({at("other")})), HasSubstr("never replaced:\n  demo-1.0.0-1.noarch.rpm differs"));
   put("repo/more", "");
   commit();
-  berth({"--nosnapshot", "-r", "HEAD", "--sign", key, "--formats", "tar", "-d", at("moved")});
+  const Arguments moved = {"--nosnapshot", "-r", "HEAD", "--sign", key, "--formats", "tar", "-d", at("moved")};
+  berth(moved);
+  EXPECT_THAT(refusal(publish({at("moved")})), HasSubstr("was not built from its tag"));
+  git({"tag", "--force", "demo-1-0-0-1"});
+  berth(moved);
   EXPECT_THAT(refusal(publish({at("moved")})), HasSubstr("demo-1.0.0.tar.bz2 differs"));
   EXPECT_EQ(fs::read_symlink(at("site/.site/current")), edition);
+
+  removeTree(at("site/releases"));
+  EXPECT_THAT(berth(publish({folder})), HasSubstr("has its lost files back"));
+  fs::rename(at("site/.site/current"), at("current"));
+  EXPECT_THAT(refusal(publish({at("moved")})), HasSubstr("has lost its links"));
+  fs::rename(at("current"), at("site/.site/current"));
 
   berth(publish({at("other"), "--distribution", "another"}));
   EXPECT_TRUE(fs::exists(at("site/dnf/stable/another")));
@@ -160,7 +170,8 @@ TEST_F(Publish, PatchesHaveTheirReadmesAndMustBeInLaterReleases) {
 
 TEST_F(Publish, AFailureAtAnyCommandLeavesTheOldSiteOrTheNew) {
   put("bin/ssh",
-      "#!/bin/sh\nshift 5\necho >>\"$HOME/calls\"\n[ \"$(wc -l <\"$HOME/calls\")\" -lt \"${FAIL_AT:-999}\" ] || exit "
+      "#!/bin/sh\nwhile [ \"$1\" != -- ]; do shift; done\nshift 2\necho >>\"$HOME/calls\"\n[ \"$(wc -l "
+      "<\"$HOME/calls\")\" -lt \"${FAIL_AT:-999}\" ] || exit "
       "255\nexec sh -c \"$*\"\n",
       true);
   environment["PATH"] = at("bin").native() + ":" + environment["PATH"];
@@ -182,7 +193,20 @@ TEST_F(Publish, AFailureAtAnyCommandLeavesTheOldSiteOrTheNew) {
   EXPECT_GT(failures, 15);
   environment.erase("FAIL_AT");
   berth(overSsh(build("1.0.2", "1")));
-  EXPECT_EQ(std::distance(fs::directory_iterator(site + "/.site"), {}), 4) << "the lock, the link and two editions";
+  EXPECT_EQ(std::distance(fs::directory_iterator(site + "/.site"), {}), 5)
+      << "the lock, the mark, the link and two editions";
+}
+
+TEST_F(Publish, ANewSubkeyTakesOverFromOneThatHasExpired) {
+  const std::string fingerprint =
+      split(run({"sh", "-c", "gpg -K --with-colons | grep ^fpr | cut -d: -f10"}), '\n').at(0);
+  const Arguments addKey = {"gpg", "--batch", "--passphrase", "", "--quick-add-key", fingerprint, "ed25519", "sign"};
+  run(addKey + Arguments{"1d"});
+  berth(publish({build("1.0.0", "1")}));
+  put("gnupg/gpg.conf", fmt::format("faked-system-time {}\n", std::time(nullptr) + (3L * 86400)));
+  run(addKey + Arguments{"never"});
+  berth(publish({"--withdraw", "1.0.0"}));
+  run({"gpg", "--verify", "site/index.json.asc", "site/index.json"});
 }
 
 TEST_F(Publish, RunsAtOnceTakeTurns) {
@@ -203,7 +227,8 @@ TEST_F(Publish, ThePageWorksInChromium) {
   put("repo/META", "Name: demo\nVersion: 1.0.1\n");
   put("repo/NEWS", "* Changes in demo 1.0.1\n -- Escapes <script>document.title='run'</script> & more.\n");
   commit();
-  berth({"--nosnapshot", "-r", "HEAD", "--sign", key, "-d", at("out")});
+  berth({"tag"});
+  berth({"--nosnapshot", "--sign", key, "-d", at("out")});
   berth(publish({at("out")}));
   EXPECT_EQ(run({"python3", sourceFolder() / "tests/support/look_at_page.py", at("site")}),
             "title: demo downloads\n"

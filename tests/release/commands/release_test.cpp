@@ -78,6 +78,20 @@ TEST_F(Releasing, ResumesAfterAFailureAtEachStage) {
   EXPECT_THAT(refusal(release()), HasSubstr("has published 2.0.0-1 before"));
 }
 
+TEST_F(Releasing, ForeseesFailuresBeforeTheChecksAndPushesOnlyItsOwnBranch) {
+  EXPECT_THAT(refusal(release() + Arguments{"--distribution", "Rocky 9"}), HasSubstr("letters, digits"));
+  EXPECT_THAT(refusal(release() + Arguments{"--rpmmacros", "absent"}), HasSubstr("cannot open absent"));
+  const std::string ahead = git({"commit-tree", "-p", "main", "-m", "Theirs", "main^{tree}"}, "remote");
+  git({"update-ref", "refs/heads/main", ahead}, "remote");
+  EXPECT_THAT(refusal(release()), HasSubstr("cannot push"));
+  EXPECT_FALSE(fs::exists(at("checks")));
+
+  git({"checkout", "--quiet", "-b", "experiment"});
+  git({"branch", "--quiet", "--set-upstream-to=origin/main"});
+  berth(release());
+  EXPECT_EQ(pushed(), "experiment\ndemo-2-0-0-1");
+}
+
 using Verifying = Publishing;
 
 TEST_F(Verifying, NamesWhatIsWrong) {

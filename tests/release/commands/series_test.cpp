@@ -48,10 +48,21 @@ TEST_F(SourcePatches, BothReadersAgreeHoweverTheFilesAreSaved) {
   EXPECT_EQ(get("repo/file"), "one\nthree\nfour\n");
 }
 
+TEST_F(SourcePatches, OneMayChangeAFileTwice) {
+  put("repo/patches/source/first.patch",
+      get("repo/patches/source/first.patch") + "--- a/file\n+++ b/file\n@@ -1,2 +1,2 @@\n-one\n+1\n three\n");
+  put("repo/patches/source/series", "first.patch");
+  commit();
+  EXPECT_EQ(shipped(tarball(), "file"), "1\nthree\n");
+  EXPECT_EQ(script("apply").status, 0);
+}
+
 TEST_F(SourcePatches, AMistakeStopsBothAndIsNamed) {
+  put("repo/patches/source/empty.patch", "\n");
   for (const auto& [series, message] :
        std::map<std::string, std::string>{{"more/second.diff -p0\nfirst.patch\n",
-                                           "more/second.diff does not apply.*checking file file\nHunk #1 FAILED at 1"},
+                                           "more/second.diff does not apply.*patching file file\nHunk #1 FAILED at 1"},
+                                          {"empty.patch\n", "empty.patch is empty"},
                                           {"absent.patch\n", "absent.patch.* not beside it"},
                                           {"../../file\n", "write a patch's name"}}) {
     put("repo/patches/source/series", series);

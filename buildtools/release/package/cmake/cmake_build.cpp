@@ -79,6 +79,7 @@ void CMakeBuild::configure(const Log& log) {
   fs::create_directories(folder_ / kFileApi / "query");
   writeFile(folder_ / kFileApi / "query/codemodel-v2", "");
   sysconfdir_ = macroOr(fmt::format("_{}_sysconfdir", job_.tarball.project), macroOr("_sysconfdir", "/etc"));
+  sysconfdir_ = (fs::path(sysconfdir_) / "").lexically_normal().parent_path();
   log.run(job_.environment.command(configureArguments()));
   requireSwitchesDeclared();
 
