@@ -14,6 +14,9 @@ namespace {
 
 bool hasJob(const char* folder, uid_t user) {
   const int place = ::open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+  if (place < 0) {
+    return false;
+  }
   const int file = ::openat(place, berth::kOccupancyFile, O_RDONLY | O_CLOEXEC);
   const bool found = berth::isOccupiedBy(file, user);
   ::close(file);

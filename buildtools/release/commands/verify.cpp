@@ -44,16 +44,21 @@ void requireSameContents(const fs::path& tarball, const fs::path& rebuilt, const
   }
 }
 
+Repository openRepository(const std::string& source, Workspace& workspace, Progress& progress) {
+  std::optional<Repository> repository = Location::open(source, workspace, progress).repository;
+  if (!repository) {
+    throw Error("'{}' is no git repository; name the project's with -s, or leave it out with --no-source", source);
+  }
+  return *std::move(repository);
+}
+
 class SourceCheck {
  public:
   SourceCheck(const VerifyRequest& request, const Keyring& keyring, Workspace& workspace, Progress& progress)
-      : request_(request), keyring_(keyring), scratch_(workspace.folder()) {
-    repository_ = Location::open(request.source, workspace, progress).repository;
-    if (!repository_) {
-      throw Error("'{}' is no git repository; name the project's with -s, or leave it out with --no-source",
-                  request.source);
-    }
-  }
+      : request_(request),
+        keyring_(keyring),
+        scratch_(workspace.folder()),
+        repository_(openRepository(request.source, workspace, progress)) {}
 
   void run(const SignedFiles& files, const Recorded& build) {
     if (!build.commit) {
@@ -69,7 +74,7 @@ class SourceCheck {
         continue;
       }
       const std::vector<std::string> rebuilt =
-          buildRelease({.source = repository_->isBare() ? repository_->gitFolder() : repository_->workTree(),
+          buildRelease({.source = repository_.isBare() ? repository_.gitFolder() : repository_.workTree(),
                         .revision = build.tag.value_or(*build.commit),
                         .snapshot = build.version.isSnapshot(),
                         .snapshotRelease = build.version.release},
@@ -86,14 +91,14 @@ class SourceCheck {
 
  private:
   void checkTag(const std::string& tag, const std::string& commit, const std::string& signer) const {
-    if (repository_->requireCommit("refs/tags/" + tag) != commit) {
+    if (repository_.requireCommit("refs/tags/" + tag) != commit) {
       throw Error("the tag {} is not on commit {}, which was built; one of them is not the release", tag, commit);
     }
     if (signer.empty()) {
       warn(fmt::format("the tag {} was never signed; only the signed manifest vouches for its commit", tag));
       return;
     }
-    if (const std::string other = keyring_.signerOfTag(*repository_, tag); other != signer) {
+    if (const std::string other = keyring_.signerOfTag(repository_, tag); other != signer) {
       throw Error("the tag {} is signed with key {}, but the files with key {}", tag, other, signer);
     }
     fmt::print("The tag {} is signed with the same key, and is on the commit that was built.\n", tag);
@@ -102,7 +107,7 @@ class SourceCheck {
   const VerifyRequest& request_;
   const Keyring& keyring_;
   fs::path scratch_;
-  std::optional<Repository> repository_;
+  Repository repository_;
   int count_ = 0;
 };
 

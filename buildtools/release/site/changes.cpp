@@ -12,7 +12,7 @@
 
 namespace berth::release {
 
-const std::string& requirePlain(const std::string& word, std::string_view what) {
+std::string requirePlain(const std::string& word, std::string_view what) {
   if (!RE2::FullMatch(word, R"(\w[\w.+~-]*)")) {
     throw Error("{} has to be letters, digits and _ . + ~ -, not '{}'", what, printable(word));
   }

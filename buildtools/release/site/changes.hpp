@@ -6,7 +6,7 @@
 namespace berth::release {
 
 // For a name that becomes a part of paths, URLs and commands. Returns it.
-const std::string& requirePlain(const std::string& word, std::string_view what);
+std::string requirePlain(const std::string& word, std::string_view what);
 
 // The changes that one publish makes to a site's catalogue. Each call checks its input, stages the files, and returns a
 // line for the user. What is published already, with the same content, is no change.

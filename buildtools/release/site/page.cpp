@@ -178,21 +178,31 @@ class Page {
                        channel, asHtml(build.distribution), packagesOf(build, kind));
   }
 
+  [[nodiscard]] std::vector<const PublishedBuild*> listedIn(const std::string& channel) const {
+    std::vector<const PublishedBuild*> builds;
+    for (const PublishedRelease& release : catalogue_.releases) {
+      for (const PublishedBuild& build : release.builds) {
+        if (release.withdrawn.empty() && release.channel() == channel) {
+          builds.push_back(&build);
+        }
+      }
+    }
+    return builds;
+  }
+
   // The newest build of each repository speaks for it.
   [[nodiscard]] std::string installCards() const {
     std::string html;
     std::set<std::string> seen;
     for (const std::string channel : {"stable", "development"}) {
-      for (const PublishedRelease& release : catalogue_.releases) {
-        for (const PublishedBuild& build : release.builds) {
-          for (const std::string kind : {"deb", "rpm"}) {
-            const std::string title = fmt::format("With {} on {}<small>{}</small>", kind == "deb" ? "apt" : "dnf",
-                                                  asHtml(build.distribution), channel);
-            if (release.withdrawn.empty() && release.channel() == channel && build.has(kind) &&
-                seen.insert(title).second) {
-              html += fmt::format("<details class=card{}><summary>{}</summary><pre class='{} {}'>{}</pre></details>\n",
-                                  html.empty() ? " open" : "", title, kind, channel, commands(channel, build, kind));
-            }
+      for (const PublishedBuild* listed : listedIn(channel)) {
+        const PublishedBuild& build = *listed;
+        for (const std::string kind : {"deb", "rpm"}) {
+          const std::string title = fmt::format("With {} on {}<small>{}</small>", kind == "deb" ? "apt" : "dnf",
+                                                asHtml(build.distribution), channel);
+          if (build.has(kind) && seen.insert(title).second) {
+            html += fmt::format("<details class=card{}><summary>{}</summary><pre class='{} {}'>{}</pre></details>\n",
+                                html.empty() ? " open" : "", title, kind, channel, commands(channel, build, kind));
           }
         }
       }

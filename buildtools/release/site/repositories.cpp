@@ -99,25 +99,26 @@ std::set<fs::path> writeRepositories(const Catalogue& catalogue, const fs::path&
   std::map<fs::path, AptIndexes> apt;
   std::map<fs::path, Arguments> dnf;
   std::set<fs::path> tops;
+  const auto add = [&](const std::string& channel, const PublishedBuild& build, bool isListed) {
+    const fs::path parts = partsOf(build, edition);
+    for (const auto& [part, folder] :
+         {std::pair<std::string, std::string>{"Packages", "binary-" + build.debArchitecture()},
+          std::pair<std::string, std::string>{"Sources", "source"}}) {
+      if (build.parts.contains(part)) {
+        tops.insert(edition / "apt" / channel);
+        apt[edition / "apt" / channel / "dists" / build.distribution][fs::path(folder) / part] +=
+            isListed ? readFile(parts / part) : "";
+      }
+    }
+    if (build.parts.contains("repodata/repomd.xml")) {
+      Arguments& merged = dnf[*tops.insert(edition / "dnf" / channel / build.distribution / build.architecture).first];
+      merged = merged + (isListed ? Arguments{"--repo", parts} : Arguments());
+    }
+  };
   for (const std::string channel : kChannels) {
     for (const PublishedRelease& release : catalogue.releases) {
-      const bool isListed = release.withdrawn.empty() && release.channel() == channel;
       for (const PublishedBuild& build : release.builds) {
-        const fs::path parts = partsOf(build, edition);
-        for (const auto& [part, folder] :
-             {std::pair<std::string, std::string>{"Packages", "binary-" + build.debArchitecture()},
-              std::pair<std::string, std::string>{"Sources", "source"}}) {
-          if (build.parts.contains(part)) {
-            tops.insert(edition / "apt" / channel);
-            apt[edition / "apt" / channel / "dists" / build.distribution][fs::path(folder) / part] +=
-                isListed ? readFile(parts / part) : "";
-          }
-        }
-        if (build.parts.contains("repodata/repomd.xml")) {
-          Arguments& merged =
-              dnf[*tops.insert(edition / "dnf" / channel / build.distribution / build.architecture).first];
-          merged = merged + (isListed ? Arguments{"--repo", parts} : Arguments());
-        }
+        add(channel, build, release.withdrawn.empty() && release.channel() == channel);
       }
     }
   }
