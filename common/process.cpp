@@ -14,6 +14,14 @@
 namespace berth {
 namespace {
 
+std::vector<char*> pointersTo(Arguments& strings) {
+  std::vector<char*> pointers(strings.size() + 1);
+  for (size_t i = 0; i < strings.size(); ++i) {
+    pointers[i] = strings[i].data();
+  }
+  return pointers;
+}
+
 class SpawnSetup {
  public:
   SpawnSetup(const Command& command, const Streams& streams) {
@@ -54,14 +62,6 @@ class SpawnSetup {
   }
 
  private:
-  static std::vector<char*> pointersTo(Arguments& strings) {
-    std::vector<char*> pointers(strings.size() + 1);
-    for (size_t i = 0; i < strings.size(); ++i) {
-      pointers[i] = strings[i].data();
-    }
-    return pointers;
-  }
-
   void redirect(int descriptor, const File* file) {
     if (file == nullptr) {
       ::posix_spawn_file_actions_addopen(&actions_, descriptor, "/dev/null", O_RDWR, 0);
@@ -105,7 +105,7 @@ std::string variable(const Environment& environment, const std::string& name) {
 
 Process::Process(const Command& command, const Streams& streams) {
   throwIfInterrupted();
-  const std::string& name = command.arguments.at(0);
+  const std::string& name = command.program.empty() ? command.arguments.at(0) : command.program.native();
   const std::optional<fs::path> program =
       name.find('/') == std::string::npos ? findProgram(name, command.environment) : name;
   if (!program) {
@@ -165,6 +165,12 @@ Outcome capture(const Command& command, std::string_view input) {
   source.rewind();
   const int status = Process(command, {&source, &output, &errors}).wait();
   return {status, capturedText(output), capturedText(errors)};
+}
+
+void replaceWith(const Arguments& arguments) {
+  Arguments copies = arguments;
+  ::execv(copies.at(0).c_str(), pointersTo(copies).data());
+  throw systemError("run", arguments[0]);
 }
 
 std::string outputOf(const Command& command, std::string_view input) {

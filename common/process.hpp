@@ -26,6 +26,7 @@ struct Command {
   Environment environment = userEnvironment();
   // Lets the program ask for a password. Any other gets a process group of its own, which ends with it.
   bool needsTerminal = false;
+  fs::path program;  // to run in place of the first argument
 };
 
 // Null stands for /dev/null.
@@ -65,6 +66,9 @@ Outcome capture(const Command& command, std::string_view input = {});
 
 // The output of a program that has to succeed, less its last newline.
 std::string outputOf(const Command& command, std::string_view input = {});
+
+// Turns into another program.
+[[noreturn]] void replaceWith(const Arguments& arguments);
 
 // All that a child wrote to a file from File::inMemory().
 std::string capturedText(const File& file);

@@ -103,9 +103,11 @@ std::string replaceAll(std::string_view text, std::string_view from, std::string
 }
 
 std::string toHex(std::string_view bytes) {
-  std::string hex;
-  for (const char byte : bytes) {
-    hex += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string hex(2 * bytes.size(), '\0');
+  for (size_t i = 0; i < bytes.size(); ++i) {
+    hex[2 * i] = kDigits[static_cast<unsigned char>(bytes[i]) / 16];
+    hex[(2 * i) + 1] = kDigits[static_cast<unsigned char>(bytes[i]) % 16];
   }
   return hex;
 }
@@ -144,6 +146,14 @@ std::string escapeIf(std::string_view bytes, bool (*isPicked)(unsigned char)) {
 
 std::string printable(std::string_view text) {
   return escapeIf(text, [](unsigned char byte) { return byte < ' ' || byte == 0x7F; });
+}
+
+// People leave /, ? and @ in passwords unescaped. So where both marks come, nothing between them can be shown.
+std::string withoutPassword(std::string_view url) {
+  const size_t start = std::min(url.find("://"), url.size() - std::min<size_t>(url.size(), 3)) + 3;
+  const size_t end = std::min(url.find('?'), url.size());
+  const size_t host = std::max(start, url.rfind('@') + 1);
+  return std::string(url.substr(0, start)) + std::string(host < end ? url.substr(host, end - host) : "");
 }
 
 std::string asHtml(std::string_view text) {

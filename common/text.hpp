@@ -56,6 +56,9 @@ std::string printable(std::string_view text);
 // For the text of an HTML page, or an attribute in double quotes.
 std::string asHtml(std::string_view text);
 
+// A URL without its user, password and options.
+std::string withoutPassword(std::string_view url);
+
 // A time in UTC, through strftime.
 std::string formatUtc(int64_t time, const char* format);
 

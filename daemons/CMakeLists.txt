@@ -2,7 +2,7 @@
 find_package(spdlog REQUIRED)
 find_path(PROTOZERO_INCLUDE protozero/pbf_reader.hpp REQUIRED)
 find_library(EV_LIBRARY ev REQUIRED)
-foreach(library hwloc libsodium libssl libsystemd sqlite3)
+foreach(library hwloc libmicrohttpd libpq libsodium libssl libsystemd sqlite3)
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
 
@@ -31,7 +31,7 @@ function(start_quickly program)
 endfunction()
 
 add_custom_target(cluster)
-foreach(folder model scheduler host wire store controller simulator agent commands system)
+foreach(folder model scheduler host wire store patching controller simulator agent commands system)
   add_subdirectory(${folder})
 endforeach()
-add_dependencies(cluster berth berth-agent berth-controller berth-run berth-simulate berth-step)
+add_dependencies(cluster berth berth-agent berth-controller berth-patcher berth-run berth-simulate berth-step)

@@ -45,12 +45,14 @@ BuildRequires: libev-devel
 BuildRequires: fmt-devel
 BuildRequires: hwloc-devel
 BuildRequires: xz-devel
+BuildRequires: libmicrohttpd-devel
 %if %{with pam}
 BuildRequires: pam-devel
 %endif
 %if %{with pmix}
 BuildRequires: pmix-devel
 %endif
+BuildRequires: libpq-devel
 BuildRequires: protozero-devel
 BuildRequires: re2-devel
 BuildRequires: libsodium-devel

@@ -1,8 +1,10 @@
 # The files that hold the prefix are made at install time, because `cmake --install --prefix` can still change it.
 get_filename_component(PREFIX "${CMAKE_INSTALL_PREFIX}/" ABSOLUTE)
 set(TOP "${PREFIX}")
+set(PATCH_STATE "${TOP}/patch")
 if(TOP STREQUAL /usr)
   set(TOP /)
+  set(PATCH_STATE /var/lib/berth-patch)
 endif()
 get_filename_component(CONFIG_FOLDER "${CONFIG_FOLDER}" ABSOLUTE BASE_DIR "${TOP}")
 
@@ -15,7 +17,7 @@ function(install_text name text folder)
 endfunction()
 
 macro(install_unit template folder)
-  foreach(name PREFIX BINDIR SBINDIR)
+  foreach(name PREFIX BINDIR SBINDIR TOP PATCH_STATE)
     get_filename_component(UNIT_${name} "${${name}}" ABSOLUTE BASE_DIR "${PREFIX}")
     string(REPLACE "%" "%%" UNIT_${name} "${UNIT_${name}}")
   endforeach()

@@ -1,4 +1,6 @@
 add_library(berth_patch STATIC
+  commands/cluster.cpp
+  commands/console.cpp
   commands/patchinstall.cpp
   commands/pversions.cpp
   commands/site.cpp
@@ -21,6 +23,7 @@ add_library(berth_patch STATIC
   install/situation.cpp
   install/stage.cpp
   install/switch_over.cpp
+  install/trial.cpp
   tree/accounts.cpp
   tree/baseline.cpp
   tree/disk.cpp

@@ -17,11 +17,11 @@ add_library(berth_step STATIC
   step/tasks.cpp)
 target_link_libraries(berth_step PUBLIC berth_wire)
 
-add_library(berth_uplink STATIC uplink.cpp)
-target_link_libraries(berth_uplink PUBLIC berth_wire)
+add_library(berth_enrolment STATIC enrolment.cpp)
+target_link_libraries(berth_enrolment PUBLIC berth_wire)
 
 add_executable(berth-agent agent.cpp hardware.cpp health.cpp keeper_pool.cpp main.cpp)
-target_link_libraries(berth-agent PRIVATE berth_roster berth_step berth_uplink PkgConfig::hwloc)
+target_link_libraries(berth-agent PRIVATE berth_enrolment berth_renewal berth_roster berth_step PkgConfig::hwloc)
 install_daemon(berth-agent agent)
 
 add_executable(berth-step step/main.cpp)

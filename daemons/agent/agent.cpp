@@ -1,14 +1,17 @@
 #include "daemons/agent/agent.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
 
 #include "common/error.hpp"
 #include "common/text.hpp"
+#include "daemons/agent/enrolment.hpp"
 #include "daemons/agent/step/cgroup.hpp"
 #include "daemons/agent/step/node_environment.hpp"
 #include "daemons/host/log.hpp"
+#include "daemons/host/places.hpp"
 #include "daemons/host/process_tree.hpp"
 #include "daemons/wire/overloaded.hpp"
 #include "daemons/wire/sockets.hpp"
@@ -35,23 +38,21 @@ std::string findIncarnation(const fs::path& spool) {
 
 }  // namespace
 
-Settings loadLocalSettings(const fs::path& configFile) {
-  return (fs::exists(configFile) ? loadConfig(configFile) : Config::parse("", "")).settings;
-}
-
-Agent::Agent(DaemonOptions options, AgentPlaces places)
+Agent::Agent(DaemonOptions options, AgentPlaces places, patching::Renewal& renewal)
     : options_(std::move(options)),
       places_(std::move(places)),
-      local_(loadLocalSettings(options_.configFile)),
+      renewal_(renewal),
+      local_(patching::loadAgentSettings(options_)),
       inventory_(takeInventory(local_.gpuDevices)),
       incarnation_(findIncarnation(places_.spool)),
       cgroupRoot_(step::prepareCgroupRoot(local_.cgroupRoot, !options_.isPrivate)),
-      uplink_(places_.spool, {[this](const Downward& message) { onDownward(message); },
-                              [this] {
-                                isRegistered_ = isWelcome_ = false;
-                                commands_.dropAll();
-                                commands_.pause(true);
-                              }}),
+      uplink_({[this](const Downward& message) { onDownward(message); },
+               [this] {
+                 isRegistered_ = isWelcome_ = false;
+                 commands_.onLost();
+               },
+               [this] { return loadCredential(places_.spool); },
+               [this](const Credential& credential) { saveCredential(places_.spool, credential); }}),
       pool_(places_.spool / kKeepers,
             {[this](KeeperId keeper, const Holding& holding) { roster_.onHolding(keeper, holding); },
              [this](KeeperId keeper, bool wasIdle) { onKeeperGone(keeper, wasIdle); }}),
@@ -61,12 +62,7 @@ Agent::Agent(DaemonOptions options, AgentPlaces places)
                   uplink_.send(holding);
                 }
               }),
-      commands_(places_.socket, options_.isPrivate,
-                {[this](uint64_t client, const Caller& caller, std::string_view call) {
-                   uplink_.send(Relayed{client, caller, std::string(call)});
-                 },
-                 [this](uint64_t client) { uplink_.send(ClientLeft{client}); }}) {
-  commands_.pause(true);
+      commands_(places_.socket, options_.isPrivate, uplink_) {
   for (const auto& [keeper, attempt] : pool_.recover()) {
     roster_.adopt(keeper, attempt);
   }
@@ -80,22 +76,27 @@ void Agent::abandonJobs() const { removeTree(places_.spool / kKeepers); }
 void Agent::onDownward(const Downward& message) {
   std::visit(Overloaded{[&](const Welcome& welcome) { onWelcome(welcome); },
                         [&](const Order& order) { roster_.onOrder(order); },
-                        [&](const Relayed& reply) { commands_.reply(reply.client, reply.bytes); },
-                        [&](const Heartbeat&) { uplink_.send(takeVitals()); }, [&](const Stop&) { loop::stop(); },
+                        [&](const Relayed& reply) { commands_.onReply(reply); },
+                        [&](const Heartbeat& beat) {
+                          if (!beat.isQuiet) {
+                            uplink_.send(takeVitals());
+                          }
+                        },
+                        [&](const Renew& renew) { uplink_.send(renewal_.answer(renew.restarts)); },
+                        [&](const Summon& summon) { startPatcher(summon.member); }, [&](const Stop&) { loop::stop(); },
                         [](const auto&) {}},
              message);
 }
 
 void Agent::onWelcome(const Welcome& welcome) {
   try {
-    local_ = loadLocalSettings(options_.configFile);
+    local_ = patching::loadAgentSettings(options_);
   } catch (const Error& error) {
     log::warning("this host's own settings stay as they were: {}", error.what());
   }
   Settings settings = settingsOnNode(welcome.settings, local_);
   programProblem_ = vetPrograms(settings, local_, options_.configFile);
   log::open(places_.log, settings.logSize << 20);
-  uplink_.setTimeout(static_cast<double>(settings.nodeTimeout));
 
   std::vector<uint32_t> cpus = inventory_.cpus;
   std::ranges::rotate(cpus, cpus.begin() + static_cast<ptrdiff_t>(welcome.firstCpu % cpus.size()));
@@ -106,8 +107,21 @@ void Agent::onWelcome(const Welcome& welcome) {
                settings.allowsSystemUsers || ::geteuid() != 0 ? 0 : settings.firstUserId, settings.swapPercent,
                inventory_.places});
   isWelcome_ = true;
-  commands_.pause(false);
+  uplink_.send(renewal_.answer(false));
+  commands_.onWelcome();
   health_.setUp(settings, uplink_.node());
+}
+
+// It outlives this agent.
+void Agent::startPatcher(const std::string& member) const {
+  try {
+    Command command{{siblingProgram("berth-patcher"), "serve", member, options_.configFile}, "/"};
+    command.environment["BERTH_SOCKET"] = places_.socket;
+    const File errors = File::adopt(::fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3), "standard error");
+    Process(command, {nullptr, nullptr, &errors}).release();
+  } catch (const Error& error) {
+    log::warning("{}", error.what());
+  }
 }
 
 // The node registers only after its first check, so that no job lands on a sick one.

@@ -3,9 +3,8 @@
 #include "daemons/agent/hardware.hpp"
 #include "daemons/agent/health.hpp"
 #include "daemons/agent/keeper_pool.hpp"
-#include "daemons/agent/uplink.hpp"
-#include "daemons/host/daemon.hpp"
-#include "daemons/wire/local_server.hpp"
+#include "daemons/patching/renewal.hpp"
+#include "daemons/wire/relay.hpp"
 
 namespace berth::agent {
 
@@ -15,13 +14,10 @@ struct AgentPlaces {
   fs::path log;
 };
 
-// The host's own file, which it need not have.
-Settings loadLocalSettings(const fs::path& configFile);
-
 // Joins the controller's link to the node's keepers and to its commands.
 class Agent {
  public:
-  Agent(DaemonOptions options, AgentPlaces places);
+  Agent(DaemonOptions options, AgentPlaces places, patching::Renewal& renewal);
 
   // Its keepers then end their jobs, since no agent can find them.
   void abandonJobs() const;
@@ -29,11 +25,13 @@ class Agent {
  private:
   void onDownward(const Downward& message);
   void onWelcome(const Welcome& welcome);
+  void startPatcher(const std::string& member) const;
   void onHealth(const std::string& problem);
   void onKeeperGone(KeeperId keeper, bool wasIdle);
 
   DaemonOptions options_;
   AgentPlaces places_;
+  patching::Renewal& renewal_;
   Settings local_;
   Inventory inventory_;
   std::string incarnation_;
@@ -46,7 +44,7 @@ class Agent {
   KeeperPool pool_;
   Roster roster_;
   HealthCheck health_{[this](const std::string& problem) { onHealth(problem); }};
-  LocalServer commands_;
+  Relay commands_;
 };
 
 }  // namespace berth::agent

@@ -1,35 +1,16 @@
 #include "daemons/agent/health.hpp"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <csignal>
 
 #include "common/error.hpp"
 #include "common/text.hpp"
 #include "daemons/host/process_tree.hpp"
+#include "daemons/host/trusted_program.hpp"
 
 namespace berth::agent {
 namespace {
 
 constexpr double kHealthTimeLimit = 60;
-
-// In a sticky folder, such as /tmp, others cannot replace what is root's.
-void requireRootsAlone(const fs::path& program) {
-  std::error_code missing;
-  for (const fs::path& whole : {program.lexically_normal(), fs::weakly_canonical(program, missing)}) {
-    for (fs::path path = whole; path.has_relative_path(); path = path.parent_path()) {
-      struct stat status{};
-      if (::lstat(path.c_str(), &status) != 0) {
-        throw systemError("run", program.native());
-      }
-      const bool isSafe = S_ISLNK(status.st_mode) || (S_ISDIR(status.st_mode) && (status.st_mode & S_ISVTX) != 0);
-      if (status.st_uid != 0 || (!isSafe && (status.st_mode & (S_IWGRP | S_IWOTH)) != 0)) {
-        throw Error("others than root can change {}", path.native());
-      }
-    }
-  }
-}
 
 }  // namespace
 
@@ -38,15 +19,9 @@ std::string vetPrograms(Settings& settings, const Settings& local, const fs::pat
   for (const auto member : {&Settings::prolog, &Settings::epilog, &Settings::healthProgram}) {
     std::string& program = settings.*member;
     try {
-      if (program.empty() || ::geteuid() != 0) {
-        continue;
-      }
-      if (program != local.*member && program != configFile.parent_path() / fs::path(program).filename()) {
-        throw Error("name it in the node's {}, or put it in that folder", configFile.native());
-      }
-      requireRootsAlone(program);
+      requireTrusted(program, local.*member, configFile);
     } catch (const Error& error) {
-      problem = fmt::format("{} may not run as root: {}", program, error.what());
+      problem = error.what();
       program.clear();
     }
   }

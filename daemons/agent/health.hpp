@@ -6,9 +6,7 @@
 
 namespace berth::agent {
 
-// The controller may not choose what runs as root. So a root agent runs a prolog, epilog or health program only if
-// its own configuration names it or it lies beside that file, and only root can change it. This takes any other out of
-// the settings, and returns the reason.
+// Takes a prolog, epilog or health program that may not run as root out of the settings, and returns the reason.
 std::string vetPrograms(Settings& settings, const Settings& local, const fs::path& configFile);
 
 // Runs the health program at its interval.

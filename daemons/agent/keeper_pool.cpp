@@ -17,7 +17,10 @@ constexpr double kTrimInterval = 10;
 }  // namespace
 
 KeeperPool::KeeperPool(fs::path folder, Handlers handlers)
-    : folder_(std::move(folder)), handlers_(std::move(handlers)) {}
+    : folder_(std::move(folder)),
+      handlers_(std::move(handlers)),
+      programPath_(siblingProgram("berth-step")),
+      program_(programPath_, O_PATH) {}
 
 fs::path KeeperPool::fileOf(KeeperId keeper, const char* kind) const {
   return folder_ / fmt::format("{}.{}", keeper, kind);
@@ -94,7 +97,10 @@ KeeperId KeeperPool::spawn() {
       throw systemError("connect to", fileOf(id, "sock").native());
     }
     const File errors = File::adopt(::fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3), "standard error");
-    Process({{siblingProgram("berth-step"), "keep", folder_ / std::to_string(id)}, "/"}, {&listener, nullptr, &errors})
+    Process({.arguments = {programPath_, "keep", folder_ / std::to_string(id)},
+             .folder = "/",
+             .program = fmt::format("/proc/self/fd/{}", program_.descriptor())},
+            {&listener, nullptr, &errors})
         .release();
     attach(id, std::move(socket));
   } catch (const std::runtime_error& error) {

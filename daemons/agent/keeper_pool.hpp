@@ -42,6 +42,8 @@ class KeeperPool : public Keepers {
 
   fs::path folder_;
   Handlers handlers_;
+  fs::path programPath_;
+  File program_;  // held, so that a patch to a shared tree reaches this node's jobs only when the agent restarts
   std::string setup_;
   KeeperId lastId_ = 0;
   std::map<KeeperId, Keeper> keepers_;

@@ -7,6 +7,7 @@
 #include <array>
 #include <chrono>
 
+#include "common/build_info.hpp"
 #include "common/text.hpp"
 #include "daemons/commands/program.hpp"
 #include "daemons/host/places.hpp"
@@ -36,6 +37,7 @@ std::optional<File> Client::takeSocket() {
   bool isWorthWaiting = false;
   for (auto path = sockets_.begin(); !socket_ && path != sockets_.end(); ++path) {
     socket_ = connectLocally(*path);
+    isCallingController_ = path + 1 != sockets_.end();
     if (!socket_ && errno == EACCES) {
       throw Error("Access/permission denied: {} belongs to another user's private cluster", path->native());
     }
@@ -50,7 +52,7 @@ std::optional<File> Client::takeSocket() {
 
 void Client::send(Call::Body call) {
   waitsForJob_ = std::holds_alternative<Await>(call) || std::holds_alternative<StartStep>(call);
-  frame_ = framed(encode(Call{kProtocol, std::move(call)}));
+  frame_ = framed(encode(Call{kProtocol, std::move(call), berthVersion()}));
   if (frame_.size() > kCallLimit) {
     throw Error("the request, with its script and environment, is over the limit of {} MiB", kCallLimit >> 20);
   }
@@ -106,6 +108,14 @@ Reply Client::awaitReply() {
     }
     if (isLimited && waited > kQuietWait && !std::exchange(hasSaidSo, true)) {
       inform("waiting for the controller");
+    }
+    // A controller that has stopped may have been replaced, and this host's agent knows by whom.
+    if (!waitsForJob_ && waited > kQuietWait && std::exchange(isCallingController_, false)) {
+      if (std::optional<File> other = connectLocally(sockets_.back())) {
+        socket_ = std::move(other);
+        reader_ = FrameReader(kReplyLimit);
+        sent_ = 0;
+      }
     }
     transmit();
   }

@@ -59,6 +59,7 @@ class Client {
   std::optional<File> socket_;
   std::string frame_;
   size_t sent_ = 0;
+  bool isCallingController_ = false;  // directly, where there may be an agent too
   bool waitsForJob_ = false;
   FrameReader reader_{kReplyLimit};
 };

@@ -35,6 +35,11 @@ constexpr auto kEntries = std::to_array<Entry>({
     {"invite", invite, "Let hosts join the cluster"},
     {"enrol", [](const Arguments& arguments) { return handOver("berth-agent", "enrol", arguments); },
      "Join this host to a cluster"},
+    {"backup", [](const Arguments& arguments) { return handOver("berth-controller", "backup", arguments); },
+     "Copy the job database, while the cluster runs"},
+    {"move-database",
+     [](const Arguments& arguments) { return handOver("berth-controller", "move-database", arguments); },
+     "Move it from SQLite to PostgreSQL"},
     {"rotate", rotate, "Have hosts change their keys"},
     {"revoke", revoke, "Shut hosts out"},
 });

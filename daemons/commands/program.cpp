@@ -51,14 +51,6 @@ pid_t startInForeground(Command command) {
   return Process(command, {&input, &output, &errors}).release();
 }
 
-void replaceWith(const Arguments& arguments) {
-  Arguments copies = arguments;
-  std::vector<char*> words(copies.size() + 1);
-  std::ranges::transform(copies, words.begin(), [](std::string& word) { return word.data(); });
-  ::execv(words[0], words.data());
-  throw systemError("run", arguments[0]);
-}
-
 int runProgram(std::span<const Entry> entries, int count, char** words) {
   int usageStatus = 1;
   try {

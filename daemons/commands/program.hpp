@@ -25,9 +25,6 @@ File ownStream(int descriptor);
 // With this program's streams and terminal. The caller reaps it.
 pid_t startInForeground(Command command);
 
-// Turns into another program.
-[[noreturn]] void replaceWith(const Arguments& arguments);
-
 int sacct(const Arguments& arguments);
 int sacctmgr(const Arguments& arguments);
 int salloc(const Arguments& arguments);

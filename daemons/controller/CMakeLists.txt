@@ -12,6 +12,7 @@ add_library(berth_controller_core STATIC
   core/nodes.cpp
   core/parties.cpp
   core/preemption.cpp
+  core/probe.cpp
   core/queue.cpp
   core/reconcile.cpp
   core/reservations.cpp
@@ -21,6 +22,19 @@ add_library(berth_controller_core STATIC
   core/why.cpp)
 target_link_libraries(berth_controller_core PUBLIC berth_messages berth_scheduler)
 
-add_executable(berth-controller administration.cpp credentials.cpp links.cpp mailer.cpp main.cpp server.cpp)
-target_link_libraries(berth-controller PRIVATE berth_controller_core berth_store berth_wire)
+add_library(berth_rollout STATIC rollout/archive.cpp rollout/campaign.cpp rollout/progress.cpp rollout/rollouts.cpp)
+target_link_libraries(berth_rollout PUBLIC berth_controller_core)
+
+add_executable(berth-controller
+  administration.cpp
+  credentials.cpp
+  database.cpp
+  links.cpp
+  mailer.cpp
+  main.cpp
+  metrics.cpp
+  monitor.cpp
+  server.cpp
+  standby.cpp)
+target_link_libraries(berth-controller PRIVATE berth_renewal berth_rollout berth_store PkgConfig::libmicrohttpd)
 install_daemon(berth-controller controller)

@@ -10,17 +10,29 @@
 
 namespace berth::controller {
 
-void Server::reconfigure() {
-  Config config = loadConfig(options_.configFile);
+Words controllerHostsOf(const Settings& settings) {
+  return settings.controllerHosts.empty() ? Words{hostName()} : settings.controllerHosts;
+}
+
+Config reloadConfig(const DaemonOptions& options, const Settings& present) {
+  Config config = patching::loadDaemonConfig(options);
   const auto fixed = [](const Settings& settings) {
-    return std::tie(settings.controllerAddress, settings.controllerPort, settings.stateFolder);
+    return std::tie(settings.controllerAddress, settings.controllerPort, settings.controllerTimeout,
+                    settings.databaseUrl, settings.metricsAddress, settings.metricsPort, settings.stateFolder);
   };
-  if (fixed(config.settings) != fixed(config_.settings)) {
-    throw Error("a change of ControllerAddress, ControllerPort or StateSaveLocation needs a restart of the controller");
+  if (fixed(config.settings) != fixed(present)) {
+    throw Error(
+        "a change of ControllerAddress, ControllerPort, ControllerTimeout, DatabaseURL, MetricsAddress, "
+        "MetricsPort or StateSaveLocation needs a restart of the controller");
   }
+  return config;
+}
+
+void Server::reconfigure() {
+  Config config = reloadConfig(station_.options, config_.settings);
   controller::reconfigure(*cluster_, config);
   config_ = std::move(config);
-  log::open(places_.log, config_.settings.logSize << 20);
+  log::open(station_.log, config_.settings.logSize << 20);
   log::info("the configuration has been read again");
   links_.setTimeout(static_cast<double>(config_.settings.nodeTimeout));
   for (const std::string& host : links_.hosts()) {
@@ -50,8 +62,8 @@ Done Server::administer(const Caller& caller, const Administer& call) {
   authorize(*cluster_, caller, Role::kAdmin, kDeeds.at(static_cast<size_t>(call.action)) + compressHosts(call.nodes));
   const Settings& settings = config_.settings;
   if (call.action == Action::kInvite) {
-    return {Invitation{settings.controllerHost.empty() ? hostName() : settings.controllerHost, settings.controllerPort,
-                       identity_.fingerprint(), credentials_->invite(call.nodes, currentTime())}
+    return {Invitation{controllerHostsOf(settings), settings.controllerPort, identity_.fingerprint(),
+                       credentials_->invite(call.nodes, currentTime())}
                 .text()};
   }
   for (const std::string& host : call.nodes) {

@@ -63,6 +63,16 @@ void Credentials::requireEnrolled(const std::string& host) const {
   }
 }
 
+Words Credentials::enrolledHosts() const {
+  Words names;
+  for (const auto& [name, host] : hosts_) {
+    if (!host.key.empty()) {
+      names.push_back(name);
+    }
+  }
+  return names;
+}
+
 void Credentials::revoke(const std::string& host) {
   hosts_.erase(host);
   records_.saveFact(kHostFacts, host, "");
@@ -75,7 +85,9 @@ void Credentials::askToRotate(const std::string& host) {
   }
 }
 
-bool Credentials::isToRotate(const std::string& host) const { return !hosts_.at(host).nextKey.empty(); }
+bool Credentials::isToRotate(const std::string& host) const {
+  return hosts_.contains(host) && !hosts_.at(host).nextKey.empty();
+}
 
 void Credentials::noteNextKey(const std::string& host, const std::string& fingerprint) {
   hosts_.at(host).nextKey = fingerprint;

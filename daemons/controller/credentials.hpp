@@ -22,6 +22,7 @@ class Credentials {
   void noteNextKey(const std::string& host, const std::string& fingerprint);
 
   void requireEnrolled(const std::string& host) const;
+  [[nodiscard]] Words enrolledHosts() const;
 
  private:
   struct Host {

@@ -74,13 +74,14 @@ void Links::greet(uint64_t id, const Hello& hello) {
   drop(hello.node, "it has connected again");
   if (!hello.invitation.empty()) {
     log::info("{} is enrolled, from {}", hello.node, link.address);
-    held_.insert(held_.end(), {{id, encode(Downward(Welcome()))}, {id, ""}});
+    held_.insert(held_.end(), {{id, encode(Downward(Welcome{.epoch = handlers_.epoch()}))}, {id, ""}});
     handlers_.onHeld();
     return;
   }
   log::info("{} has connected from {}, with Berth {:.80}", hello.node, link.address, hello.version);
   strangers_.erase(id);
   link.host = hello.node;
+  ownAddress_ = isLoopback(link.address) ? ownAddress_ : ownAddressOf(link.connection->transport().descriptor());
   link.connection->setLimit(kLinkLimit);
   byHost_[link.host] = id;
   handlers_.onAdmitted(link.host, hello);
@@ -150,6 +151,13 @@ void Links::checkPulses() {
     }
   }
   pulse_.set(interval);
+}
+
+void Links::beat() {
+  const std::string beat = encode(Downward(Heartbeat{true}));
+  for (const auto& [host, id] : byHost_) {
+    links_.at(id).connection->send(beat);
+  }
 }
 
 Words Links::hosts() const {

@@ -17,6 +17,7 @@ class Links {
     std::function<void(const std::string& host, const Upward&)> onMessage;
     std::function<void(const std::string& host, double lastHeard)> onLost;
     std::function<void()> onHeld;
+    std::function<uint64_t()> epoch;
   };
 
   Links(File listener, const Identity& identity, Handlers handlers);
@@ -30,9 +31,13 @@ class Links {
   void dropAll();
 
   void setTimeout(double seconds);
+  // Tells every host that this controller is still there.
+  void beat();
   [[nodiscard]] Words hosts() const;
   // Empty for the controller's own host.
   [[nodiscard]] std::string addressOf(const std::string& host) const;
+  // By which other hosts reach it. Empty until one has.
+  [[nodiscard]] const std::string& ownAddress() const { return ownAddress_; }
 
  private:
   struct Link {
@@ -50,6 +55,7 @@ class Links {
 
   const Identity& identity_;
   Handlers handlers_;
+  std::string ownAddress_;
   uint64_t lastId_ = 0;
   std::map<uint64_t, Link> links_;
   std::map<uint64_t, double> strangers_;  // by when they have to have greeted

@@ -6,8 +6,11 @@
 #include "common/error.hpp"
 #include "common/text.hpp"
 #include "daemons/controller/core/admission.hpp"
+#include "daemons/controller/database.hpp"
+#include "daemons/controller/metrics.hpp"
 #include "daemons/host/heap.hpp"
 #include "daemons/host/log.hpp"
+#include "daemons/host/places.hpp"
 #include "daemons/wire/overloaded.hpp"
 #include "daemons/wire/sockets.hpp"
 
@@ -18,6 +21,7 @@ namespace {
 constexpr double kQuietBeforeWipe = 1;
 constexpr double kLongestBeforeWipe = 30;
 constexpr double kProbeInterval = 1;
+constexpr double kBeatsInTimeout = 5;
 
 Now presentTime() { return {currentTime(), loop::now()}; }
 
@@ -26,35 +30,62 @@ bool isQuery(const Call::Body& call) {
          std::holds_alternative<DescribePolicy>(call) || std::holds_alternative<Explain>(call);
 }
 
+std::string beginTerm(Store& store, bool isShared, const fs::path& state) {
+  store.takeOver(currentTime());
+  std::string key = loadOrMakeKey(store, isShared, state);
+  try {
+    store.commit();
+  } catch (const StorageFailure&) {
+    if (isShared) {  // a lone controller on a full disk can still answer questions
+      throw;
+    }
+  }
+  return key;
+}
+
 }  // namespace
 
-Server::Server(const DaemonOptions& options, const ServerPlaces& places, Config config, const Identity& identity)
-    : options_(options),
-      places_(places),
+Server::Server(const Station& station, Config config, std::unique_ptr<Sql> database)
+    : station_(station),
       config_(std::move(config)),
-      identity_(identity),
-      store_(places.database),
+      store_(std::move(database)),
+      identity_(beginTerm(store_, isShared(), station.state)),
       links_(listenTcp(config_.settings.controllerAddress, IndexSet::range(config_.settings.controllerPort, 1)),
-             identity,
-             {.admit =
-                  [this](const Hello& hello, const std::string& key) {
-                    handle([&] { credentials_->admit(hello, key, currentTime()); });
-                    if (isBroken_ || (!storageTrouble_.empty() && !hello.invitation.empty())) {
-                      throw Error("the controller cannot write its database; try again later");
-                    }
-                  },
+             identity_,
+             {.admit = [this](const Hello& hello, const std::string& key) { admit(hello, key); },
               .onAdmitted = [this](const std::string& host, const Hello&) { welcome(host); },
               .onMessage = [this](const std::string& host,
                                   const Upward& message) { handle([&] { onUpward(host, message); }); },
               .onLost = [this](const std::string& host, double heard) { handle([&] { onLinkLost(host, heard); }); },
-              .onHeld = [this] { planRound(); }}),
-      local_(places.socket, options.isPrivate,
+              .onHeld = [this] { planRound(); },
+              .epoch = [this] { return store_.epoch(); }}),
+      local_(station.socket, station.options.isPrivate,
              {.onCall = [this](ClientId client, const Caller& caller,
                                std::string_view call) { handle([&] { onCall(client, caller, call); }); },
               .onLeft = [this](ClientId client) { handle([&] { onClientGone(*cluster_, client, true); }); }}) {
   startAfresh();
   links_.setTimeout(static_cast<double>(config_.settings.nodeTimeout));
-  log::info("Berth {} is serving {} jobs and {} nodes", berthVersion(), cluster_->jobs.size(), cluster_->nodes.size());
+  log::info("Berth {} is serving {} jobs and {} nodes, with epoch {}", berthVersion(), cluster_->jobs.size(),
+            cluster_->nodes.size(), store_.epoch());
+  if (isShared()) {
+    term_.set(0);
+  }
+}
+
+// Nothing is done on the strength of a term that the database may have ended, as after this process was stopped.
+void Server::confirmTerm() {
+  const double now = loop::now();
+  if (isShared() &&
+      now - termConfirmed_ > static_cast<double>(config_.settings.controllerTimeout) / kBeatsInTimeout / 2) {
+    store_.requireTerm();
+    termConfirmed_ = now;
+  }
+}
+
+// Keeps both the database and the agents from giving up on this controller.
+void Server::keepTerm() {
+  handle([this] { links_.beat(); });
+  term_.set(static_cast<double>(config_.settings.controllerTimeout) / kBeatsInTimeout);
 }
 
 // As after a restart: agents register again, and commands send their calls again.
@@ -65,9 +96,22 @@ void Server::startAfresh() {
   routes_.clear();
   relayed_.clear();
   store_.rollBack();
+  rollouts_.reset();
   cluster_.reset();
   cluster_ = restore(config_, store_, presentTime(), ::geteuid());
   credentials_ = std::make_unique<Credentials>(store_);
+  const fs::path& file = station_.options.configFile;
+  rollouts_ = std::make_unique<Rollouts>(
+      *cluster_,
+      Rollouts::Setup{station_.name,
+                      [this](const std::string& name, const Downward& message) { sendToDaemon(name, message); },
+                      [this] { return credentials_->enrolledHosts(); },
+                      station_.options.isPrivate || file == defaultConfigFile()
+                          ? ""
+                          : fmt::format("The controller reads {}, which gets the settings only if it includes {}.",
+                                        file.native(), defaultConfigFile().native())});
+  rollouts_->onBuild(station_.name, station_.renewal.answer(false));
+  listControllers();
   isBroken_ = false;
   planRound();
 }
@@ -89,6 +133,7 @@ void Server::handle(const std::function<void()>& event) {
     return;
   }
   try {
+    confirmTerm();
     if (storageTrouble_.empty()) {
       advance(*cluster_, presentTime());
     }
@@ -96,8 +141,13 @@ void Server::handle(const std::function<void()>& event) {
     event();
   } catch (const StorageFailure& failure) {
     isBroken_ = true;
+    if (isShared()) {
+      log::warning("stepping down, having lost {}: {}", store_.name(), failure.what());
+      loop::stop();
+      return;
+    }
     storageTrouble_ = fmt::format("the controller cannot write {}: {}; it takes no new work until there is room there",
-                                  places_.database.native(), failure.what());
+                                  store_.name(), failure.what());
     log::warning("{}", storageTrouble_);
     loop::later([this] { startAfresh(); });
     probe_.set(kProbeInterval);
@@ -113,10 +163,17 @@ void Server::planRound() {
 void Server::finishRound() {
   isRoundPlanned_ = true;
   handle([this] {
-    Actions actions = settle(*cluster_);
     if (storageTrouble_.empty()) {
-      store_.commit();
+      rollouts_->tend();
     }
+    Actions actions = settle(*cluster_);
+    if (storageTrouble_.empty() && store_.hasChanges()) {
+      const double start = loop::now();
+      store_.commit();
+      commitSeconds_ += loop::now() - start;
+      ++commits_;
+    }
+    confirmTerm();
     carryOut(std::move(actions));
     preferHugePages();
     // One for each round, so that however many there are, a launch waits for one at most.
@@ -125,7 +182,9 @@ void Server::finishRound() {
       queries_.pop_front();
       carryOut(std::exchange(cluster_->actions, {}));
     }
-    wake_.set(queries_.empty() ? std::max(secondsToWait(*cluster_), storageTrouble_.empty() ? 0.0 : 1.0) : 0);
+    wake_.set(queries_.empty() ? std::max(std::min(secondsToWait(*cluster_), rollouts_->secondsToWait()),
+                                          storageTrouble_.empty() ? 0.0 : 1.0)
+                               : 0);
     if (store_.needsWipe() && storageTrouble_.empty()) {
       wipeBy_ = wipeBy_ == 0 ? loop::now() + kLongestBeforeWipe : wipeBy_;
       wipe_.set(std::min(kQuietBeforeWipe, wipeBy_ - loop::now()));
@@ -165,13 +224,31 @@ void Server::reply(ClientId client, const Reply& answer) {
   }
 }
 
-void Server::onCall(ClientId client, const Caller& caller, std::string_view bytes) {
+// Only a standby has this controller's own key.
+void Server::admit(const Hello& hello, const std::string& key) {
+  if (!hello.node.starts_with(kControllerPrefix)) {
+    handle([&] { credentials_->admit(hello, key, currentTime()); });
+  } else if (key != identity_.fingerprint() || !hello.invitation.empty()) {
+    throw Error("only a standby controller can have that name");
+  } else if (hello.node == station_.name) {
+    throw Error("two controllers are named {}; give each its own host name or ControllerAddress", hello.node);
+  }
+  if (isBroken_ || (!storageTrouble_.empty() && !hello.invitation.empty())) {
+    throw Error("the controller cannot write its database; try again later");
+  }
+}
+
+void Server::onCall(ClientId client, Caller caller, std::string_view bytes) {
   auto& replies = cluster_->actions.replies;
+  // To a node, no address would mean whichever controller is active when it gets the step.
+  caller.address = caller.address.empty() && isShared() ? links_.ownAddress() : caller.address;
   try {
     Call call = decode<Call>(bytes);
     if (call.protocol != kProtocol) {
-      throw Error("this command speaks protocol {}, and the controller, Berth {}, speaks {}; upgrade the older",
-                  call.protocol, berthVersion(), kProtocol);
+      throw Error(
+          "this command is Berth {:.80} with protocol {}, and the controller is Berth {} with protocol {}; upgrade the "
+          "older",
+          printable(call.version), call.protocol, berthVersion(), kProtocol);
     }
     if (isQuery(call.body)) {
       queries_.push_back({client, caller, std::move(call.body)});
@@ -180,7 +257,7 @@ void Server::onCall(ClientId client, const Caller& caller, std::string_view byte
     } else if (const auto* administration = std::get_if<Administer>(&call.body)) {
       Done done = administer(caller, *administration);
       replies.emplace_back(client, std::move(done));
-    } else {
+    } else if (!rollouts_->onCall(client, caller, call.body)) {
       controller::onCall(*cluster_, client, caller, call.body);
     }
   } catch (const Error& error) {
@@ -204,9 +281,36 @@ void Server::welcome(const std::string& host) {
   const Node* node = cluster_->findNode(host);
   const uint64_t firstCpu =
       node != nullptr && config_.settings.trustsNodeLines ? cluster_->indexOf(*node) * node->hardware.cpus : 0;
-  links_.send(host, Welcome{settingsForNodes(config_.settings), firstCpu});
+  const Settings& settings = config_.settings;
+  links_.send(host, Welcome{settingsForNodes(settings), firstCpu, store_.epoch(),
+                            isShared() ? settings.controllerTimeout : settings.nodeTimeout,
+                            isShared() ? settings.controllerHosts : Words()});
+  if (host.starts_with(kControllerPrefix)) {
+    listControllers();
+  }
   if (credentials_->isToRotate(host)) {
     links_.send(host, NextKey());
+  }
+}
+
+void Server::listControllers() {
+  cluster_->controllers.clear();
+  for (const std::string& name : isShared() ? Words{station_.name} + links_.hosts() : Words()) {
+    if (name.starts_with(kControllerPrefix)) {
+      cluster_->controllers.push_back(name.substr(kControllerPrefix.size()));
+    }
+  }
+}
+
+// Like any daemon, this one gets its message after the commit.
+void Server::sendToDaemon(const std::string& name, const Downward& message) {
+  if (const auto* renew = std::get_if<Renew>(&message); renew != nullptr && name == station_.name) {
+    planRound();
+    loop::later([this, restarts = renew->restarts] {
+      handle([&] { rollouts_->onBuild(station_.name, station_.renewal.answer(restarts)); });
+    });
+  } else {
+    links_.send(name, message);
   }
 }
 
@@ -225,6 +329,11 @@ void Server::onUpward(const std::string& host, const Upward& message) {
                           if (const auto entry = relayed_.extract({host, left.client})) {
                             routes_.erase(entry.mapped());
                             onClientGone(*cluster_, entry.mapped(), true);
+                          }
+                        },
+                        [&](const Build& build) {
+                          if (storageTrouble_.empty()) {
+                            rollouts_->onBuild(host, build);
                           }
                         },
                         [&](const NextKey& key) {
@@ -250,6 +359,10 @@ void Server::onLinkLost(const std::string& host, double lastHeard) {
   if (Node* node = cluster_->findNode(host); node != nullptr && node->isConnected) {
     onDisconnected(*cluster_, *node, lastHeard);
   }
+  rollouts_->onLost(host);
+  if (host.starts_with(kControllerPrefix)) {
+    listControllers();
+  }
 }
 
 void Server::wipe() {
@@ -259,6 +372,19 @@ void Server::wipe() {
   }
   wipeBy_ = 0;
   wipe_.cancel();
+}
+
+Standing Server::standing(bool withMetrics) {
+  Metrics metrics;
+  if (withMetrics && !isBroken_) {
+    metrics.gauge("epoch", "It rises with each start and takeover.", static_cast<double>(store_.epoch()));
+    metrics.gauge("standbys", "Standby controllers that are connected.",
+                  static_cast<double>(std::max<size_t>(cluster_->controllers.size(), 1) - 1));
+    metrics.counter("commits_total", "Commits to the database.", static_cast<double>(commits_));
+    metrics.counter("commit_seconds_total", "The time that they took.", commitSeconds_);
+    metrics.addCluster(*cluster_);
+  }
+  return {!isDeposed(), isDeposed() ? "it has lost its database" : storageTrouble_, metrics.text()};
 }
 
 void Server::stop() {

@@ -4,27 +4,25 @@
 #include "daemons/controller/credentials.hpp"
 #include "daemons/controller/links.hpp"
 #include "daemons/controller/mailer.hpp"
-#include "daemons/host/daemon.hpp"
+#include "daemons/controller/rollout/rollouts.hpp"
+#include "daemons/controller/station.hpp"
 #include "daemons/store/store.hpp"
 #include "daemons/wire/local_server.hpp"
 
 namespace berth::controller {
 
-struct ServerPlaces {
-  fs::path database;
-  fs::path socket;
-  fs::path log;
-};
-
 // The I/O around the core. Each round of the event loop feeds the core all that has come in, commits once, and then
 // sends what follows from it.
-class Server {
+class Server final : public Duty {
  public:
-  Server(const DaemonOptions& options, const ServerPlaces& places, Config config, const Identity& identity);
+  // A shared database's session has its lock.
+  Server(const Station& station, Config config, std::unique_ptr<Sql> database);
 
-  // For SIGHUP.
-  void rereadConfig();
-  void stop();
+  void stop() override;
+  void rereadConfig() override;
+  Standing standing(bool withMetrics) override;
+  // It has ended the event loop because it lost the shared database.
+  [[nodiscard]] bool isDeposed() const { return isShared() && isBroken_; }
   // Overwrites what is left of deleted scripts.
   void wipe();
 
@@ -38,17 +36,24 @@ class Server {
   // A relayed client's host, and its number there.
   using Route = std::pair<std::string, uint64_t>;
 
+  [[nodiscard]] bool isShared() const { return !config_.settings.databaseUrl.empty(); }
+  void confirmTerm();
+  void keepTerm();
+
   void handle(const std::function<void()>& event);
   void planRound();
   void finishRound();
   void carryOut(Actions actions);
   void reply(ClientId client, const Reply& answer);
 
-  void onCall(ClientId client, const Caller& caller, std::string_view bytes);
+  void admit(const Hello& hello, const std::string& key);
+  void onCall(ClientId client, Caller caller, std::string_view bytes);
   void onCallWithoutStorage(const Query& query);
   void onUpward(const std::string& host, const Upward& message);
   void onLinkLost(const std::string& host, double lastHeard);
   void welcome(const std::string& host);
+  void listControllers();
+  void sendToDaemon(const std::string& name, const Downward& message);
 
   // In administration.cpp.
   Done administer(const Caller& caller, const Administer& call);
@@ -57,18 +62,21 @@ class Server {
   void startAfresh();
   void probeStorage();
 
-  DaemonOptions options_;
-  ServerPlaces places_;
+  const Station& station_;
   Config config_;
-  const Identity& identity_;
   Store store_;
+  Identity identity_;
   std::unique_ptr<Cluster> cluster_;
   std::unique_ptr<Credentials> credentials_;
+  std::unique_ptr<Rollouts> rollouts_;
   std::string storageTrouble_;
   bool isBroken_ = false;  // the core is ahead of the records, and has to be restored
   bool isRoundPlanned_ = false;
   bool isStopping_ = false;
   double wipeBy_ = 0;
+  double termConfirmed_ = 0;
+  uint64_t commits_ = 0;
+  double commitSeconds_ = 0;
 
   std::deque<Query> queries_;
   ClientId lastRelayed_ = ClientId{1} << 63;
@@ -79,6 +87,7 @@ class Server {
   loop::Timer wake_{[this] { handle([] {}); }};
   loop::Timer wipe_{[this] { loop::later([this] { wipe(); }); }};
   loop::Timer probe_{[this] { probeStorage(); }};
+  loop::Timer term_{[this] { keepTerm(); }};
   Links links_;
   LocalServer local_;
 };

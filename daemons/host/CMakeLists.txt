@@ -7,6 +7,7 @@ add_library(berth_host STATIC
   places.cpp
   process_tree.cpp
   readiness.cpp
+  trusted_program.cpp
   users.cpp)
 target_link_libraries(berth_host PUBLIC berth_model PRIVATE spdlog::spdlog PkgConfig::libsystemd)
 

@@ -12,6 +12,7 @@
 #include <csignal>
 
 #include "common/error.hpp"
+#include "common/text.hpp"
 #include "daemons/host/crash.hpp"
 #include "daemons/host/log.hpp"
 
@@ -45,8 +46,13 @@ int runLogged(const char* program, const std::function<int()>& work) {
   }
 }
 
-Config loadConfig(const fs::path& file) {
-  return Config::parse(readFile(file), file, [](const std::string& included) { return readFile(included); });
+Config loadConfig(const fs::path& file, const Words& moreLines) {
+  return Config::parse(readFile(file) + (moreLines.empty() ? "" : "\n\n" + join(moreLines, "\n")), file,
+                       [](const std::string& included) { return readFile(included); });
+}
+
+Settings loadLocalSettings(const fs::path& file) {
+  return (fs::exists(file) ? loadConfig(file) : Config::parse("", "")).settings;
 }
 
 void makeFolder(const fs::path& folder) {

@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "common/file.hpp"
+#include "common/process.hpp"
 #include "daemons/model/config.hpp"
 
 // What the controller and the agent both do to start.
@@ -15,6 +15,7 @@ struct DaemonOptions {
   fs::path folder;  // for all its files, in place of the system's folders
   fs::path logFile;
   bool isPrivate = false;  // serves its own user alone, and dies with its parent
+  Arguments arguments;     // that it was started with
 };
 
 // Runs a daemon's main function, and logs its failure or its crash.
@@ -25,7 +26,10 @@ void becomeDaemon(const DaemonOptions& options);
 // Tells systemd, if that started it, that it takes calls.
 void announceReady();
 
-Config loadConfig(const fs::path& file);
+// With these lines after the file's.
+Config loadConfig(const fs::path& file, const Words& moreLines = {});
+// For a host that need not have the file.
+Settings loadLocalSettings(const fs::path& file);
 
 // Readable by all, if it has to be made.
 void makeFolder(const fs::path& folder);

@@ -4,11 +4,8 @@
 #include "common/error.hpp"
 
 namespace berth {
-namespace {
 
 fs::path ownFolder() { return fs::read_symlink("/proc/self/exe").parent_path(); }
-
-}  // namespace
 
 fs::path defaultConfigFile() {
   const fs::path folder = berthConfigFolder();

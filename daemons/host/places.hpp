@@ -9,6 +9,7 @@ namespace berth {
 constexpr const char* kControllerSocket = "controller.sock";
 constexpr const char* kAgentSocket = "agent.sock";
 
+fs::path ownFolder();
 fs::path defaultConfigFile();
 
 // Another of Berth's programs, from the same install or build as this one.

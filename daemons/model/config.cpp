@@ -60,7 +60,7 @@ template <typename Target>
 void assign(Target& target, std::string_view key, std::string_view value) {
   [[maybe_unused]] const std::string_view name = assignOption(target, key, value);
   if constexpr (std::is_same_v<Target, Settings>) {
-    target.written[std::string(name)] = value;
+    target.written[std::string(name)] = name == "DatabaseURL" ? withoutPassword(value) : value;
   }
 }
 
@@ -197,7 +197,9 @@ class Parser {
   void later(std::function<void()> step) { lateSteps_.emplace_back(place_, std::move(step)); }
 
   void addSetting(const std::string& key, const std::string& value) {
-    assign(config_.settings, key, value);
+    // As in slurm.conf, each such line names one more.
+    const bool adds = toLower(key) == "slurmctldhost" && !config_.settings.controllerHosts.empty();
+    assign(config_.settings, key, adds ? join(config_.settings.controllerHosts, ",") + "," + value : value);
     const auto [name, isNew] = given_.emplace(findOption<Settings>(key)->name);
     if (isNew && *name == "Licenses") {
       later([this] {

@@ -13,10 +13,14 @@ enum class OveruseAction : uint8_t { kCancel, kRequeue };
 
 struct Settings {  // NOLINT(clang-analyzer-optin.performance.Padding): there is one
   std::string clusterName;
-  std::string controllerHost;
+  Words controllerHosts;
   std::string controllerAddress;
   uint64_t controllerPort = 0;
   std::string stateFolder;
+  std::string databaseUrl;
+  uint64_t controllerTimeout = 0;
+  std::string metricsAddress;
+  uint64_t metricsPort = 0;
   Words admins;
   Words operators;
   uint64_t maxJobCount = 0;
@@ -80,6 +84,7 @@ struct Settings {  // NOLINT(clang-analyzer-optin.performance.Padding): there is
   Seconds prologTimeout = 0;
   std::string healthProgram;
   Seconds healthInterval = 0;
+  std::string patchCheckProgram;
   std::string propagatedLimits;
   std::string withheldLimits;
   bool bindsCpus = false;
@@ -90,7 +95,7 @@ struct Settings {  // NOLINT(clang-analyzer-optin.performance.Padding): there is
   std::string cgroupRoot;
   std::string gpuDevices;
 
-  // By each option's main name, with the defaults.
+  // By each option's main name, with the defaults. Anybody may see it, so it has no password.
   Written written;
 };
 

@@ -45,6 +45,22 @@ uint64_t port(std::string_view value) {
   return parsePositive(value);
 }
 
+uint64_t portOrNone(std::string_view value) { return value == "0" ? 0 : port(value); }
+
+Words hostNames(std::string_view value) {
+  if (value.find_first_of("+() \t") != std::string_view::npos) {
+    throw Error("give names or addresses, with only commas between them");
+  }
+  return words(value);
+}
+
+std::string postgresUrl(std::string_view value) {
+  if (!value.empty() && !value.starts_with("postgresql://") && !value.starts_with("postgres://")) {
+    throw Error("write it as postgresql://USER@HOST/DATABASE");
+  }
+  return text(value);
+}
+
 template <uint64_t kMost>
 uint64_t upTo(std::string_view value) {
   if (parsePositive(value) > kMost) {
@@ -92,12 +108,20 @@ constexpr Scope kPolicy = Scope::kScheduler;
 constexpr auto kSettings = std::to_array<Option<S>>({
     {"ClusterName", "", "berth", set<&S::clusterName, text>, "The cluster's name, as jobs see it.",
      Scope::kSentToNodes},
-    {"ControllerHost", "SlurmctldHost", "", set<&S::controllerHost, text>,
-     "The name or address by which nodes reach the controller. By default, its host name."},
+    {"ControllerHost", "SlurmctldHost", "", set<&S::controllerHosts, hostNames>,
+     "The names or addresses by which nodes reach the controller and any standbys, with commas. By default, its host "
+     "name."},
     {"ControllerAddress", "", "", set<&S::controllerAddress, text>, "The address that it listens on. By default, all."},
     {"ControllerPort", "SlurmctldPort", "6817", set<&S::controllerPort, port>, "The port that it listens on."},
     {"StateSaveLocation", "", "/var/lib/berth", set<&S::stateFolder, path>,
      "The folder of the job database and the controller's key, on a local disk."},
+    {"DatabaseURL", "", "", set<&S::databaseUrl, postgresUrl>,
+     "A PostgreSQL database, in place of SQLite, as in postgresql://berth@db/berth. Standby controllers need one."},
+    {"ControllerTimeout", "SlurmctldTimeout", "5", set<&S::controllerTimeout, upTo<65533>>,
+     "Seconds of the active controller's silence after which a standby takes over."},
+    {"MetricsAddress", "", "127.0.0.1", set<&S::metricsAddress, text>,
+     "The address on which it serves /metrics and /health, to anybody. Empty for all."},
+    {"MetricsPort", "", "6819", set<&S::metricsPort, portOrNone>, "Their port, or 0 for none."},
     {"Admins", "", "", set<&S::admins, words>,
      "Users and @groups who may do everything. Root and the controller's own user always may."},
     {"Operators", "", "", set<&S::operators, words>, "Users and @groups who may change any job, node or partition."},
@@ -200,6 +224,9 @@ constexpr auto kSettings = std::to_array<Option<S>>({
      "Runs on each node, for up to a minute. While it fails the node is drained, with its last line as the reason.",
      Scope::kSentToNodes},
     {"HealthCheckInterval", "", "300", set<&S::healthInterval, parsePositive>, "Seconds between its runs.",
+     Scope::kSentToNodes},
+    {"PatchCheckProgram", "", "", set<&S::patchCheckProgram, path>,
+     "Runs on each host once a rollout has restarted its daemon. A failure takes the patch back everywhere.",
      Scope::kSentToNodes},
     {"PropagateResourceLimits", "", "ALL", set<&S::propagatedLimits, checked<parseLimitNames>>,
      "The submitter's soft limits that a job gets: ALL, NONE, or names such as CORE,NOFILE.", Scope::kSentToNodes},

@@ -164,6 +164,7 @@ enum class JobState : uint8_t {
   kSuspended,
   kPreempted
 };
+constexpr size_t kJobStates = static_cast<size_t>(JobState::kPreempted) + 1;
 
 enum class Reason : uint8_t {
   kNone,

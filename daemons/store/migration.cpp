@@ -1,44 +1,85 @@
 #include "daemons/store/migration.hpp"
 
+#include <vector>
+
 #include "common/error.hpp"
-#include "common/file.hpp"
+#include "common/text.hpp"
 
 namespace berth {
 namespace {
 
-size_t formatOf(Sqlite& database) {
-  Rows row = database.query("PRAGMA user_version");
-  return row.next() ? static_cast<size_t>(row.number(0)) : 0;
-}
+std::string marks(size_t count) { return join(std::vector<std::string>(count, "?"), ","); }
 
-void backUp(Sqlite& database, const fs::path& copy) {
-  const std::string draft = copy.native() + "~";
-  fs::remove(draft);
-  database.run("VACUUM INTO CAST(? AS TEXT)", draft);
-  syncPath(draft);
-  fs::rename(draft, copy);
-  syncPath(fs::absolute(copy).parent_path());
+// A page at a time, each starting after the last key of the one before.
+uint64_t copyTable(const Table& table, Sql& from, Sql& to) {
+  const size_t keys = split(table.key, ',').size();
+  const std::string order = fmt::format("ORDER BY {} LIMIT {}", table.key, table.rowsAtOnce);
+  std::vector<std::string> keyBytes(keys);
+  std::vector<SqlValue> after;
+  std::string insert;
+  for (uint64_t count = 0;;) {
+    const std::string condition = after.empty() ? "" : fmt::format("WHERE ({}) > ({})", table.key, marks(keys));
+    Rows row = from.select(fmt::format("SELECT * FROM {} {} {}", table.name, condition, order), after);
+    std::vector<SqlValue> values(static_cast<size_t>(row.columns()));
+    insert = fmt::format("INSERT INTO {} VALUES({})", table.name, marks(values.size()));
+    for (int place = 0; place < table.rowsAtOnce; ++place, ++count) {
+      if (!row.next()) {
+        return count;
+      }
+      for (size_t i = 0; i < values.size(); ++i) {
+        values[i] = row.value(static_cast<int>(i));
+      }
+      to.change(insert, values);
+    }
+    after.assign(values.begin(), values.begin() + static_cast<ptrdiff_t>(keys));
+    for (size_t i = 0; i < keys; ++i) {
+      if (const auto* bytes = std::get_if<std::string_view>(&after[i])) {
+        after[i] = keyBytes[i] = *bytes;
+      }
+    }
+  }
 }
 
 }  // namespace
 
-void migrate(Sqlite& database, const std::string& path, std::span<const char* const> scripts) {
-  const size_t format = formatOf(database);
+void migrate(Sql& database, std::span<const char* const> scripts) {
+  const size_t format = database.format();
   if (format > scripts.size()) {
-    throw Error("{0} has format {1}, and this Berth reads format {2}; run the newer Berth, or restore {0}.format{2}",
-                path, format, scripts.size());
+    throw Error(
+        "{0} has format {1}, and this Berth reads format {2}; run the newer Berth, or restore the copy beside it whose "
+        "name ends in format{2}",
+        database.name(), format, scripts.size());
   }
   if (format == scripts.size()) {
     return;
   }
   if (format > 0) {
-    backUp(database, fmt::format("{}.format{}", path, format));
+    database.keepCopy(fmt::format("format{}", format));
   }
-  std::string all = "BEGIN;";
+  database.begin(Sql::Access::kWrite);
   for (const char* script : scripts.subspan(format)) {
-    all += script;
+    database.runScript(script);
   }
-  database.runScript(fmt::format("{}; PRAGMA user_version = {}; COMMIT", all, scripts.size()).c_str());
+  database.setFormat(scripts.size());
+  database.commit();
+}
+
+uint64_t copyDatabase(Sql& from, Sql& to) {
+  from.begin(Sql::Access::kRead);
+  if (const size_t format = from.format(); format != kMigrations.size()) {
+    throw Error("{} has format {}, and this Berth has format {}; start this Berth's controller on it first",
+                from.name(), format, kMigrations.size());
+  }
+  migrate(to);
+  to.begin(Sql::Access::kWrite);
+  uint64_t count = 0;
+  for (const Table& table : kTables) {
+    to.run(fmt::format("DELETE FROM {}", table.name));
+    count += copyTable(table, from, to);
+  }
+  to.commit();
+  from.rollBack();
+  return count;
 }
 
 }  // namespace berth

@@ -1,15 +1,28 @@
 #pragma once
 
 #include "daemons/store/records.hpp"
-#include "daemons/store/sqlite.hpp"
+#include "daemons/store/sql.hpp"
 
 namespace berth {
+
+// The facts about the cluster as a whole.
+constexpr std::string_view kClusterFacts = "cluster";
 
 // The job database. The first write begins a transaction, which lasts until commit() or rollBack().
 class Store : public Records {
  public:
-  explicit Store(const std::string& path);
+  explicit Store(std::unique_ptr<Sql> database);
 
+  [[nodiscard]] const std::string& name() const { return database_->name(); }
+
+  // Begins this controller's term, with an epoch above all before it. From the next commit on, no earlier one can
+  // write.
+  void takeOver(Time now);
+  [[nodiscard]] uint64_t epoch() const { return epoch_; }
+  // Throws if the database is out of reach, or another controller has taken over.
+  void requireTerm();
+
+  [[nodiscard]] bool hasChanges() const { return database_->isInTransaction(); }
   // Durable when it returns.
   void commit();
   void rollBack();
@@ -39,9 +52,13 @@ class Store : public Records {
   void saveFact(std::string_view kind, const std::string& name, std::string_view value) override;
 
  private:
-  Sqlite& writing();
+  Sql& writing();
+  uint64_t storedEpoch();
 
-  Sqlite database_;
+  std::unique_ptr<Sql> database_;
+  uint64_t epoch_ = 0;
+  std::optional<std::pair<JobId, Payload>> lastPayload_;  // an array's tasks all need the same
+  std::pair<Time, JobId> lastHour_{-1, 0};                // what `hours` is known to cover
   bool needsWipe_ = true;
   Time tokensPruned_ = 0;
 };

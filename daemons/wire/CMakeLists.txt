@@ -9,7 +9,8 @@ add_library(berth_wire STATIC
   local_server.cpp
   seal.cpp
   sockets.cpp
-  tls.cpp)
+  tls.cpp
+  uplink.cpp)
 target_link_libraries(berth_wire
   PUBLIC berth_host berth_messages
   PRIVATE ${EV_LIBRARY} PkgConfig::libsodium PkgConfig::libssl PkgConfig::libcrypto)

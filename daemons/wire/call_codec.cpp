@@ -4,6 +4,9 @@
 namespace berth {
 
 BERTH_CODEC(Call);
+BERTH_CODEC(Ledger);
+BERTH_CODEC(Participant);
 BERTH_CODEC(Reply);
+BERTH_CODEC(Rollout);
 
 }  // namespace berth

@@ -5,6 +5,7 @@
 #include "daemons/model/config.hpp"
 #include "daemons/model/job_environment.hpp"
 #include "daemons/wire/policy_calls.hpp"
+#include "daemons/wire/rollout_calls.hpp"
 
 // What commands ask of the controller. Each call gets one reply, and may be sent again if that is lost.
 namespace berth {
@@ -215,11 +216,12 @@ struct Administer {
 struct Call {
   using Body = std::variant<Unknown, Submit, Await, StartStep, Relinquish, Cancel, ChangeJobs, ListJobs, GetScript,
                             DescribeCluster, ChangeNodes, ChangePartition, Administer, ChangeParties, ChangeReservation,
-                            DescribePolicy, Explain>;
+                            DescribePolicy, Explain, BeginRollout, PatchPiece, Patching, DescribeRollout>;
 
   uint32_t protocol = 0;
   Body body;
-  BERTH_FIELDS(protocol, body)
+  std::string version;
+  BERTH_FIELDS(protocol, body, version)
 };
 
 struct Done {
@@ -290,9 +292,11 @@ struct ClusterView {
   std::vector<PartitionConfig> partitions;
   std::vector<NodeView> nodes;
   bool hasMoreNodes = false;
-  BERTH_FIELDS(settings, partitions, nodes, hasMoreNodes)
+  Words controllers;  // the active one first; empty if there can be only one
+  BERTH_FIELDS(settings, partitions, nodes, hasMoreNodes, controllers)
 };
 
-using Reply = std::variant<Unknown, Refusal, Done, Submitted, Awaited, Step, JobPage, ClusterView, PolicyView>;
+using Reply = std::variant<Unknown, Refusal, Done, Submitted, Awaited, Step, JobPage, ClusterView, PolicyView, Errand,
+                           RolloutView>;
 
 }  // namespace berth

@@ -3,12 +3,13 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace berth {
 
-// Where the controller is, how to know it, and a secret to show it. In a host's credential, the secret is its own key.
+// Where the controllers are, how to know them, and a secret to show. In a host's credential, the secret is its own key.
 struct Invitation {
-  std::string host;
+  std::vector<std::string> hosts;
   uint64_t port = 0;
   std::string fingerprint;
   std::string secret;

@@ -128,20 +128,36 @@ struct NextKey {
 // Sent again when the configuration changes.
 struct Welcome {
   Words settings;
-  uint64_t firstCpu = 0;  // keeps nodes that share a host apart
-  BERTH_FIELDS(settings, firstCpu)
+  uint64_t firstCpu = 0;     // keeps nodes that share a host apart
+  uint64_t epoch = 0;        // no link outlasts it
+  Seconds silenceLimit = 0;  // after which to look for another controller
+  Words controllers;         // if there can be several
+  BERTH_FIELDS(settings, firstCpu, epoch, silenceLimit, controllers)
 };
 
 struct Heartbeat {
-  BERTH_FIELDS()
+  bool isQuiet = false;  // it needs no Vitals in answer
+  BERTH_FIELDS(isQuiet)
+};
+
+// It is answered with a Build.
+struct Renew {
+  bool restarts = false;  // if the daemon is stale
+  BERTH_FIELDS(restarts)
+};
+
+// Asks an agent to start a berth-patcher.
+struct Summon {
+  std::string member;
+  BERTH_FIELDS(member)
 };
 
 struct Stop {
   BERTH_FIELDS()
 };
 
-using Upward = std::variant<Unknown, Hello, Registration, Holding, Health, Vitals, Relayed, ClientLeft, NextKey>;
-using Downward = std::variant<Unknown, Refusal, Welcome, Order, Heartbeat, Relayed, NextKey, Stop>;
+using Upward = std::variant<Unknown, Hello, Registration, Holding, Health, Vitals, Relayed, ClientLeft, NextKey, Build>;
+using Downward = std::variant<Unknown, Refusal, Welcome, Order, Heartbeat, Relayed, NextKey, Stop, Renew, Summon>;
 
 // What one of the system's CPUs is a part of.
 struct CpuPlace {

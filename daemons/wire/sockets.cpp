@@ -155,16 +155,24 @@ uint16_t portOf(const File& socket) {
   return ntohs(address.sin6_port);
 }
 
-std::string peerAddressOf(int socket) {
+namespace {
+
+std::string addressOf(int socket, decltype(&::getpeername) query) {
   sockaddr_storage address{};
   socklen_t size = sizeof address;
   std::array<char, NI_MAXHOST> text{};
-  if (::getpeername(socket, reinterpret_cast<sockaddr*>(&address), &size) == 0) {
+  if (query(socket, reinterpret_cast<sockaddr*>(&address), &size) == 0) {
     ::getnameinfo(reinterpret_cast<sockaddr*>(&address), size, text.data(), text.size(), nullptr, 0, NI_NUMERICHOST);
   }
   const std::string_view name = text.data();
   return std::string(name.starts_with("::ffff:") ? name.substr(7) : name);
 }
+
+}  // namespace
+
+std::string peerAddressOf(int socket) { return addressOf(socket, ::getpeername); }
+
+std::string ownAddressOf(int socket) { return addressOf(socket, ::getsockname); }
 
 bool isLoopback(const std::string& address) { return address.starts_with("127.") || address == "::1"; }
 

@@ -25,6 +25,7 @@ std::optional<File> acceptFrom(const File& listener);
 
 uint16_t portOf(const File& socket);
 std::string peerAddressOf(int socket);
+std::string ownAddressOf(int socket);
 bool isLoopback(const std::string& address);
 std::string hostName();
 

@@ -16,6 +16,7 @@ class StopSignals {
         interrupt_(SIGINT, [this, stop] { signal_ = SIGINT, stop(); }),
         orphaned_(kParentDied, [this, stop] { signal_ = kParentDied, stop(); }) {}
 
+  [[nodiscard]] bool hasCome() const { return signal_ != 0; }
   [[nodiscard]] bool hasParentDied() const { return isPrivate_ && signal_ == kParentDied; }
   // `berth up` starts a daemon again unless it exits with 0, which is for `scontrol shutdown`.
   [[nodiscard]] int exitStatus() const { return isPrivate_ && signal_ != 0 ? 128 + signal_ : 0; }

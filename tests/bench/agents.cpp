@@ -11,7 +11,7 @@
 #include <list>
 
 #include "common/text.hpp"
-#include "daemons/agent/uplink.hpp"
+#include "daemons/agent/enrolment.hpp"
 #include "daemons/commands/client.hpp"
 #include "daemons/host/daemon.hpp"
 #include "daemons/host/places.hpp"
@@ -26,9 +26,8 @@ constexpr double kPatience = 300;
 class PretendAgent {
  public:
   explicit PretendAgent(const fs::path& spool)
-      : uplink_(spool, {[this](const Downward& message) { onMessage(message); }, [] {}}) {
-    uplink_.setTimeout(kPatience);
-  }
+      : uplink_({[this](const Downward& message) { onMessage(message); }, [] {},
+                 [spool] { return agent::loadCredential(spool); }, [](const Credential&) {}}) {}
 
  private:
   void onMessage(const Downward& message) {
@@ -43,7 +42,7 @@ class PretendAgent {
   }
 
   std::vector<Holding> holdings_;
-  agent::Uplink uplink_;
+  Uplink uplink_;
 };
 
 [[noreturn]] void beAgents(const fs::path& folder, const Words& nodes, const std::string& invitation) {

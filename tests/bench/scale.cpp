@@ -50,7 +50,7 @@ class Bench {
  public:
   explicit Bench(const Options& options)
       : options_(options),
-        store_(options.database.empty() ? nullptr : std::make_unique<Store>(options.database)),
+        store_(options.database.empty() ? nullptr : std::make_unique<Store>(openSqlite(options.database))),
         rig_(configFor(options), store_ ? static_cast<Records&>(*store_) : none_, kStart,
              {.onStart =
                   [this](const Job& job) {

@@ -17,15 +17,28 @@ target_link_libraries(berth-cluster-tests PRIVATE
   berth_commands berth_controller_core berth_roster berth_simulator berth_step berth_store berth_test_support GTest::gmock_main)
 gtest_discover_tests(berth-cluster-tests PROPERTIES TIMEOUT 300 LABELS cluster)
 
-add_dependencies(berth-cluster-tests cluster pam_berth)
+add_dependencies(berth-cluster-tests berth-build cluster pam_berth patchinstall)
+
+function(add_cluster_test name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES
+    TIMEOUT 300 LABELS cluster SKIP_RETURN_CODE 77 ENVIRONMENT "BERTH_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};BERTH_SLURM=")
+endfunction()
 
 foreach(script
-    as_root/cgroups as_root/full_disk as_root/logins as_root/partitions as_root/users
+    as_root/cgroups as_root/failover as_root/full_disk as_root/logins as_root/partitions as_root/rollouts as_root/users
     like_slurm/arrays_and_dependencies like_slurm/batch like_slurm/control like_slurm/steps
     running/arrays running/hooks running/interactive running/limits running/mpi running/policies running/preemption
-    running/private_cluster running/resources
+    running/private_cluster running/resources running/rollouts
     surviving/bad_clients surviving/crashes surviving/records)
-  add_test(NAME ${script} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/${script}")
-  set_tests_properties(${script} PROPERTIES
-    TIMEOUT 300 LABELS cluster SKIP_RETURN_CODE 77 ENVIRONMENT "BERTH_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};BERTH_SLURM=")
+  add_cluster_test(${script} "${CMAKE_CURRENT_SOURCE_DIR}/${script}")
+endforeach()
+
+# The same again, with the job database in PostgreSQL.
+set(with_postgres "${CMAKE_CURRENT_SOURCE_DIR}/with-postgres")
+add_cluster_test(postgres/units "${with_postgres}" env BERTH_SEEDS=3 $<TARGET_FILE:berth-cluster-tests> --gtest_filter=Stores.*:Simulated.*)
+foreach(script
+    like_slurm/arrays_and_dependencies like_slurm/batch like_slurm/control like_slurm/steps
+    running/arrays running/policies running/preemption surviving/crashes)
+  add_cluster_test(postgres/${script} "${with_postgres}" "${CMAKE_CURRENT_SOURCE_DIR}/${script}")
 endforeach()

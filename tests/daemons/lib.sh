@@ -82,6 +82,6 @@ in_cluster() {
   if [[ -n ${BERTH_SLURM:-} ]]; then
     again_through "$BERTH_SLURM" --accounting "$@" --
   else
-    again_through "$bin/berth" up --dir cluster "$@" --
+    again_through "$bin/berth" up --dir cluster ${BERTH_TEST_DATABASE:+--set "DatabaseURL=$BERTH_TEST_DATABASE"} "$@" --
   fi
 }

@@ -2,6 +2,7 @@
 
 #include "daemons/model/node.hpp"
 #include "daemons/store/migration.hpp"
+#include "tests/daemons/database.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace berth::test {
@@ -11,14 +12,14 @@ using Stores = Scratch;
 
 TEST_F(Stores, KeepOnlyWhatWasCommitted) {
   {
-    Store store(at("db"));
+    Store store(openDatabase(at("db")));
     store.saveJob({.id = 1});
     store.archive({.id = 9, .state = JobState::kFailed, .array = ArrayPart{2, 0, 1, IndexSet::range(0, 1), 1, 0}},
                   true);
     store.commit();
     store.saveJob({.id = 10});
   }
-  Store store(at("db"));
+  Store store(openDatabase(at("db")));
   EXPECT_EQ(store.highestJobId(), 9);
   EXPECT_EQ(store.familyOf(9), 2);
   EXPECT_EQ(store.outcomeOf(2)->id, 9);
@@ -26,7 +27,7 @@ TEST_F(Stores, KeepOnlyWhatWasCommitted) {
 }
 
 TEST_F(Stores, KeepASharedContextUntilItsLastJobGoes) {
-  Store store(":memory:");
+  Store store(openDatabase());
   store.savePayload(1, {"one", {}, {"same"}});
   store.savePayload(2, {"two", {"argument"}, {"same"}});
   store.dropPayload(1);
@@ -36,25 +37,68 @@ TEST_F(Stores, KeepASharedContextUntilItsLastJobGoes) {
 
 TEST_F(Stores, AMigrationMakesABackupFirst) {
   const auto open = [&](const std::vector<const char*>& scripts, const std::string& name = "db") {
-    Sqlite database(at(name));
-    migrate(database, at(name), scripts);
-    Rows row = database.query("SELECT * FROM t");
+    const std::unique_ptr<Sql> database = openDatabase(at(name));
+    migrate(*database, scripts);
+    Rows row = database->query("SELECT * FROM t");
     return row.next() ? row.number(0) : -1;
   };
-  const char* first = "CREATE TABLE t(n); INSERT INTO t VALUES(7);";
+  const char* first = "CREATE TABLE t(n INTEGER); INSERT INTO t VALUES(7);";
   EXPECT_EQ(open({first}), 7);
   EXPECT_THAT(list("."), Not(testing::Contains(HasSubstr("format"))));
   EXPECT_THROW(open({first, "UPDATE t SET n = 8;", "nonsense"}), StorageFailure);
   EXPECT_EQ(open({first}), 7);
   EXPECT_EQ(open({first, "UPDATE t SET n = 9;"}), 9);
-  EXPECT_THAT(errorOf([&] { open({first}); }), HasSubstr("db.format1"));
+  EXPECT_THAT(errorOf([&] { open({first}); }), HasSubstr("ends in format1"));
   EXPECT_EQ(open({first}, "db.format1"), 7);
+}
+
+TEST_F(Stores, ADeposedControllerCannotWrite) {
+  Store old(openDatabase(at("db")));
+  old.takeOver(100);
+  old.commit();
+  Store next(openDatabase(at("db")));
+  next.takeOver(50);
+  next.commit();
+  EXPECT_EQ(next.epoch(), 101);
+  old.saveJob({.id = 1});
+  EXPECT_THROW(old.commit(), StorageFailure);
+  old.rollBack();
+  EXPECT_THROW(old.requireTerm(), StorageFailure);
+  EXPECT_EQ(next.highestJobId(), 0);
+}
+
+TEST_F(Stores, ACopyHasEveryRowAndByte) {
+  constexpr JobId kJobs = 4100;
+  const std::string odd("'; \\x00 ? $1 \0\xff", 16);
+  Store store(openDatabase(at("db")));
+  for (JobId id = 1; id <= kJobs; ++id) {
+    id % 2 == 0 ? store.saveJob({.id = id}) : store.archive({.id = id, .state = JobState::kCompleted}, true);
+    store.saveFact(odd, odd + std::to_string(id % 400), odd);
+  }
+  store.commit();
+  copyDatabase(*openDatabase(at("db")), *openSqlite(at("copy")));
+  Store copy(openSqlite(at("copy")));
+  EXPECT_EQ(copy.loadFacts(odd).size(), 400);
+  EXPECT_EQ(copy.loadFacts(odd).at(odd + "7"), odd);
+  for (Store* each : {&store, &copy}) {
+    JobId sum = 0;
+    each->loadQueue([&](const Job& job) { sum += job.id; });
+    each->scanHistory({}, kJobs, [&](const Bookmark&, const Job& job) { return (sum += job.id) > 0; });
+    EXPECT_EQ(sum, kJobs * (kJobs + 1) / 2);
+  }
+  size_t tables = 0;
+  const std::unique_ptr<Sql> file = openSqlite(at("copy"));
+  for (Rows row = file->query("SELECT name FROM sqlite_master WHERE type = 'table'"); row.next();) {
+    ++tables;
+  }
+  EXPECT_EQ(tables, kTables.size());
 }
 
 // The fixture is the dump of a database that a cluster left, with a job of each kind in it.
 TEST_F(Stores, Format1StillOpens) {
-  Sqlite(at("db")).runScript(readFile(sourceFolder() / "tests/daemons/fixtures/format1.sql").c_str());
-  Store store(at("db"));
+  openSqlite(at("old"))->runScript(readFile(sourceFolder() / "tests/daemons/fixtures/format1.sql"));
+  EXPECT_EQ(copyDatabase(*openSqlite(at("old")), *openDatabase(at("db"))), 15);
+  Store store(postgresUrl().empty() ? openSqlite(at("old")) : openDatabase(at("db")));
   std::vector<Job> jobs;
   store.loadQueue([&](Job job) { jobs.push_back(std::move(job)); });
   ASSERT_EQ(jobs.size(), 2);

@@ -32,7 +32,7 @@ void deliver(Cluster& cluster, char kind, std::string_view bytes) {
 
 // Frames, each with a byte for its kind, go to a controller that has jobs. Whatever it accepts, it has to read back.
 void fuzz(const std::string& input) {
-  Store store(":memory:");
+  Store store(openSqlite(":memory:"));
   const std::unique_ptr<Cluster> cluster = restore(config(), store, {1000, 1}, 0);
   for (Node& node : cluster->nodes) {
     onNodeMessage(*cluster, node, Registration{"first", {4, 1, 4, 1, 9, {{"gpu", "", 2}}}});

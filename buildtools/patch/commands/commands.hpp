@@ -25,8 +25,18 @@ struct InstallRequest {
   std::optional<std::string> trust;
   std::optional<std::string> revoke;
   std::optional<unsigned> pruneDays;
+  bool onTrial = false;
+  bool cluster = false;
+  unsigned waveSize = 10;
+  unsigned timeout = 30;
+  std::string canary;
 };
 void runPatchinstall(const InstallRequest& request);
+// Returns whether it went well. If not, it has said why.
+bool runOnCluster(const InstallRequest& request);
+
+// Whether an argument of -r is a build number or a fix id, and not a file.
+bool isBuildName(const std::string& name);
 
 struct VersionsRequest {
   SiteRequest site;
@@ -35,8 +45,11 @@ struct VersionsRequest {
   std::optional<std::string> patch;
   bool verify = false;
   bool json = false;
+  bool plain = false;
+  bool cluster = false;
 };
 // Returns whether all is as it should be.
 bool runPversions(const VersionsRequest& request);
+void showCluster(const VersionsRequest& request);
 
 }  // namespace berth::patch

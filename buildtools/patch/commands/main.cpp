@@ -7,12 +7,11 @@
 #include "buildtools/patch/install/execute.hpp"
 #include "common/build_info.hpp"
 #include "common/command_line.hpp"
+#include "common/install_tree.hpp"
 #include "common/interrupt.hpp"
 
 namespace berth::patch {
 namespace {
-
-enum ExitStatus : uint8_t { kSuccess, kRefused, kBadUsage, kBusy, kNeedsRecovery };
 
 void addSite(CLI::App& app, SiteRequest& site) {
   CLI::Option* top =
@@ -35,12 +34,31 @@ int patchinstall(CLI::App& app, int argc, char** argv) {
       app.add_flag("-c,--check", request.checkOnly, "Run the checks, list the files, and change nothing");
   CLI::Option* rollBack =
       app.add_flag("-r,--rollback", request.rollBack, "Roll back, in the order given")->needs(patches);
-  app.add_flag("--forget", request.forget, "Take patches off the record, after the product was installed anew")
-      ->needs(patches)
-      ->excludes(rollBack);
+  CLI::Option* forget =
+      app.add_flag("--forget", request.forget, "Take patches off the record, after the product was installed anew")
+          ->needs(patches)
+          ->excludes(rollBack);
   app.add_flag("--silent", request.silent, "Ask nothing");
   app.add_flag("--settings", request.settings, "Also make the patch's settings")->excludes(rollBack);
-  app.add_flag("--allow-unsigned", request.allowUnsigned, "Accept a patch that has no signature");
+  CLI::Option* allowUnsigned =
+      app.add_flag("--allow-unsigned", request.allowUnsigned, "Accept a patch that has no signature");
+  CLI::Option* cluster = app.add_flag("--cluster", request.cluster, "Do it on every host of the running cluster")
+                             ->needs(patches)
+                             ->excludes(forget)
+                             ->excludes(allowUnsigned);
+  option(app, "--wave", "N", request.waveSize, "Hosts to patch at once (default: 10)")
+      ->needs(cluster)
+      ->check(CLI::Range(1, 1'000'000).description(""));
+  option(app, "--canary", "NODE", request.canary, "The node to try first")->needs(cluster);
+  option(app, "--timeout", "SECONDS", request.timeout, "For each step on a host (default: 30)")
+      ->needs(cluster)
+      ->check(CLI::Range(1, 86'400).description(""));
+  app.add_flag("--on-trial", request.onTrial, "Install one patch, and roll it back unless the line `keep` follows")
+      ->needs(patches)
+      ->excludes(cluster)
+      ->excludes(rollBack)
+      ->excludes(forget)
+      ->excludes(check);
   const std::vector<CLI::Option*> actions = {
       patches,
       app.add_flag("--recover", request.recover, "Finish or undo an interrupted run")->excludes(check),
@@ -60,6 +78,7 @@ int patchinstall(CLI::App& app, int argc, char** argv) {
   patchinstall -c fix239508.patch
   patchinstall --silent --settings fix239508.patch
   patchinstall -r 239508
+  patchinstall --cluster --settings fix239508.patch
 
 Exit status: 0 done, or nothing to do; 1 refused, or failed and undone; 2 bad usage;
 3 another run holds the lock; 4 the tree needs --recover.)");
@@ -71,6 +90,13 @@ Exit status: 0 done, or nothing to do; 1 refused, or failed and undone; 2 bad us
     request.packageFixes = "";
   }
   request.rollBack = request.rollBack || request.forget;
+  request.silent = request.silent || request.onTrial;
+  if (request.onTrial && request.patches.size() > 1) {
+    throw CLI::ValidationError("--on-trial takes one patch");
+  }
+  if (request.cluster) {
+    return runOnCluster(request) ? kSuccess : kRefused;
+  }
   runPatchinstall(request);
   return kSuccess;
 }
@@ -82,11 +108,17 @@ int pversions(CLI::App& app, int argc, char** argv) {
   allowOneOf({option(app, "-b,--build", "BUILD", request.build, "Show one installed patch, by build number or fix id"),
               option(app, "-q,--file", "FILE", request.file, "Show which patch a file is from"),
               option(app, "PATCH,-c,--contents", "PATCH", request.patch, "Show what a patch file holds"),
-              app.add_flag("--verify", request.verify, "Hash the tree, and list the files that differ")});
+              app.add_flag("--verify", request.verify, "Hash the tree, and list the files that differ"),
+              app.add_flag("--cluster", request.cluster, "Show what each daemon has installed and is running"),
+              app.add_flag("--plain", request.plain, "Print the base version, builds and settings, for scripts")});
   app.add_flag("--json", request.json, "Print JSON");
-  app.footer("Examples:\n  pversions\n  pversions -q bin/berth-build\n  pversions fix239508.patch");
+  app.footer(
+      "Examples:\n  pversions\n  pversions -q bin/berth-build\n  pversions fix239508.patch\n  pversions --cluster");
   app.parse(argc, argv);
-  const bool isGood = runPversions(request);
+  if (request.cluster) {
+    showCluster(request);
+  }
+  const bool isGood = request.cluster || runPversions(request);
   if (std::fflush(stdout) != 0) {
     throw systemError("write", "standard output");
   }
@@ -96,7 +128,7 @@ int pversions(CLI::App& app, int argc, char** argv) {
 int run(int argc, char** argv) {
   const bool isQuery = fs::path(argv[0]).filename() == "pversions";
   CLI::App app("", isQuery ? "pversions" : "patchinstall");
-  const auto fail = [&](const std::string& message, ExitStatus status) {
+  const auto fail = [&](const std::string& message, PatchinstallStatus status) {
     std::cerr << app.get_name() << ": " << message << '\n';
     exitIfInterrupted();
     return status;
@@ -110,7 +142,7 @@ int run(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return fail(fmt::format("{}; see --help", error.what()), kBadUsage);
   } catch (const Busy& error) {
-    return fail(error.what(), kBusy);
+    return fail(error.what(), kTreeBusy);
   } catch (const NeedsRecovery& error) {
     return fail(error.what(), kNeedsRecovery);
   } catch (const std::exception& error) {

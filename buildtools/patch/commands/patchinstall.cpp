@@ -1,51 +1,22 @@
-#include <poll.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <ctime>
 #include <deque>
 
 #include "buildtools/patch/commands/commands.hpp"
+#include "buildtools/patch/commands/console.hpp"
 #include "buildtools/patch/format/paths.hpp"
 #include "buildtools/patch/install/execute.hpp"
 #include "buildtools/patch/install/install.hpp"
 #include "buildtools/patch/install/lineage.hpp"
 #include "buildtools/patch/install/packages.hpp"
+#include "buildtools/patch/install/trial.hpp"
 #include "buildtools/patch/tree/baseline.hpp"
 #include "buildtools/patch/tree/keys.hpp"
-#include "common/interrupt.hpp"
+#include "common/install_tree.hpp"
 #include "common/text.hpp"
 
 namespace berth::patch {
 namespace {
-
-// A reader that has gone away must not stop a transaction.
-void say(const std::string& text) {
-  std::ignore = std::fputs(text.c_str(), stdout);
-  std::ignore = std::fflush(stdout);
-}
-
-bool ask(const std::string& question) {
-  if (::isatty(STDIN_FILENO) == 0) {
-    throw Error("there is no terminal to ask on, so nothing was changed; add --silent to go ahead");
-  }
-  say(question + " [y/N] ");
-  for (pollfd input{STDIN_FILENO, POLLIN, 0}; ::poll(&input, 1, 100) <= 0;) {
-    throwIfInterrupted();
-  }
-  std::string line(256, '\0');
-  line.resize(static_cast<size_t>(std::max<ssize_t>(::read(STDIN_FILENO, line.data(), line.size()), 0)));
-  const std::string answer = toLower(trim(line));
-  return answer == "y" || answer == "yes";
-}
-
-std::string settingsText(const Fix& fix) {
-  std::string text;
-  for (const Setting& setting : fix.settings) {
-    text += fmt::format("  {}: {}\n", printable(setting.file), setting.line());
-  }
-  return text;
-}
 
 bool isRollback(const Event& event) { return event.action == Event::Action::kRollback; }
 
@@ -98,6 +69,7 @@ class Session {
       site_.lock();
       try {
         outcome = recover(tree_);
+        outcome = trim(outcome + "\n" + undoTrial(tree_));
       } catch (const std::exception& error) {
         throw NeedsRecovery(
             "cannot recover from an interrupted run: {}\nPut that right, then run `patchinstall --recover`.",
@@ -157,8 +129,7 @@ class Session {
       return planInstall(patches_[index], signers_[index], situation, withSettings_);
     }
     const std::string& name = request_.patches[index];
-    const bool isBuild = isNumber(name) || (!fs::exists(name) && name.find_first_of("./") == std::string::npos);
-    const std::string build = isBuild ? name : readPatch(name).manifest.fix.build;
+    const std::string build = isBuildName(name) ? name : readPatch(name).manifest.fix.build;
     return request_.forget ? planForgetting(build, situation) : planRollback(build, situation);
   }
 
@@ -254,11 +225,31 @@ class Session {
         Situation situation = present();
         plans[i] = planFor(i, situation);
       }
-      if (isNeeded(plans[i])) {
+      if (isNeeded(plans[i]) && request_.onTrial && !isRollback(plans[i].event)) {
+        tryOut(plans[i]);
+      } else if (isNeeded(plans[i])) {
         execute(tree_, plans[i]);
         report(plans[i].event);
       }
     }
+  }
+
+  void tryOut(const Plan& plan) {
+    beginTrial(tree_, plan.event.fix.build);
+    try {
+      execute(tree_, plan);
+    } catch (const NeedsRecovery&) {
+      throw;
+    } catch (const Error&) {
+      undoTrial(tree_);
+      throw;
+    }
+    report(plan.event);
+    say(std::string(kOnTrialLine));
+    if (trim(readLine()) != trim(kKeepLine)) {
+      throw Error("{}", undoTrial(tree_));
+    }
+    confirmTrial(tree_);
   }
 
   void pruneOlderThan(unsigned days) {
@@ -300,6 +291,10 @@ class Session {
 };
 
 }  // namespace
+
+bool isBuildName(const std::string& name) {
+  return isNumber(name) || (!fs::exists(name) && name.find_first_of("./") == std::string::npos);
+}
 
 void runPatchinstall(const InstallRequest& request) { Session(request).run(); }
 

@@ -5,6 +5,7 @@
 #include "buildtools/patch/commands/commands.hpp"
 #include "buildtools/patch/format/json.hpp"
 #include "buildtools/patch/install/execute.hpp"
+#include "buildtools/patch/install/trial.hpp"
 #include "buildtools/patch/tree/baseline.hpp"
 #include "common/text.hpp"
 
@@ -69,9 +70,7 @@ class Queries {
     const Product& product = situation_.product();
     const std::vector<Event>& installed = situation_.installed();
     const std::string name = product.name.empty() && !installed.empty() ? installed.back().product : product.name;
-    const auto raising =
-        std::ranges::find_if(installed, [](const Event& patch) { return patch.versionBefore != patch.versionAfter; });
-    const std::string base = raising == installed.end() ? product.version : raising->versionBefore;
+    const std::string base = baseVersion();
     const std::vector<std::string> fixes = tree_.builtInFixes();
     Answer answer{{{"top", tree_.disk().display("")},
                    {"product", name},
@@ -92,9 +91,10 @@ class Queries {
       });
       answer.json["patches"].back()["superseded-by"] =
           later == installed.end() ? Json() : Json(std::stoull(later->fix.build));
-      answer.text += fmt::format("  {}  {}  {}{}{}\n", patch.fix.build, join(patch.fix.fixes, ","), patch.fix.abstract,
-                                 later == installed.end() ? "" : " (superseded by " + later->fix.build + ")",
-                                 patch.isPruned ? " (backup pruned)" : "");
+      answer.text += fmt::format(
+          "  {}  {}  {}{}{}{}\n", patch.fix.build, join(patch.fix.fixes, ","), patch.fix.abstract,
+          later == installed.end() ? "" : " (superseded by " + later->fix.build + ")",
+          patch.isPruned ? " (backup pruned)" : "", patch.fix.build == buildOnTrial(tree_) ? " (on trial)" : "");
     }
     const History history = History::load(tree_);
     answer.text += history.events.empty() ? "" : "\nHistory:\n";
@@ -102,6 +102,17 @@ class Queries {
       answer.json["history"].push_back(eventJson(event));
       answer.text += fmt::format("  {}  {:<11}  {}  by {}\n", timeOf(event),
                                  kDeeds.at(static_cast<size_t>(event.action)), event.fix.build, event.user);
+    }
+    return answer;
+  }
+
+  [[nodiscard]] Answer plainList() const {
+    Answer answer{overview().json, fmt::format("base\t{}\n", baseVersion())};
+    for (const Event& patch : situation_.installed()) {
+      answer.text += fmt::format("build\t{}\n", patch.fix.build);
+      for (const Setting& setting : patch.madeSettings ? patch.fix.settings : std::vector<Setting>()) {
+        answer.text += fmt::format("setting\t{}\t{}\n", printable(setting.file), setting.line());
+      }
     }
     return answer;
   }
@@ -154,6 +165,13 @@ class Queries {
   }
 
  private:
+  [[nodiscard]] std::string baseVersion() const {
+    const std::vector<Event>& installed = situation_.installed();
+    const auto raising =
+        std::ranges::find_if(installed, [](const Event& patch) { return patch.versionBefore != patch.versionAfter; });
+    return raising == installed.end() ? situation_.product().version : raising->versionBefore;
+  }
+
   const Tree& tree_;
   Situation situation_;
 };
@@ -166,6 +184,9 @@ Answer aboutTree(const VersionsRequest& request) {
         "`patchinstall --recover`");
   }
   const Queries queries(site.tree());
+  if (request.plain) {
+    return queries.plainList();
+  }
   if (request.build) {
     return queries.aboutBuild(*request.build);
   }

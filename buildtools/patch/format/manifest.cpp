@@ -76,7 +76,8 @@ Product productFrom(const Json& json) {
                   json.value("architecture", ""),
                   json.value("prefix", ""),
                   json.value("options", std::map<std::string, std::string>()),
-                  json.value("site-patches", std::vector<std::string>())};
+                  json.value("site-patches", std::vector<std::string>()),
+                  json.value("formats", std::map<std::string, std::string>())};
   requireLine(product.title() + product.architecture + product.prefix, "the product");
   return product;
 }

@@ -49,6 +49,7 @@ struct Product {
   std::string prefix;
   std::map<std::string, std::string> options;
   std::vector<std::string> sitePatches;
+  std::map<std::string, std::string> formats;  // of what it stores and sends; not in a manifest
 
   // Nothing if the text is some other product.json.
   static std::optional<Product> parse(std::string_view text);

@@ -6,6 +6,7 @@
 #include <climits>
 
 #include "common/error.hpp"
+#include "common/install_tree.hpp"
 #include "common/text.hpp"
 
 namespace berth::patch {
@@ -27,7 +28,7 @@ bool isPlainPath(std::string_view path) {
 
 bool isStatePath(std::string_view path) {
   const std::string lower = toLower(path);  // some file systems ignore case
-  return isWithin(lower, kStateFolder) || isWithin(lower, kPackagedStateFolder) ||
+  return isWithin(lower, kPatchStateFolder) || isWithin(lower, kPackagedPatchStateFolder) ||
          lower.find(kMountStore) != std::string::npos;
 }
 

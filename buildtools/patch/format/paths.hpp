@@ -7,16 +7,13 @@
 // Paths count from the top of a tree, which itself is the empty path.
 namespace berth::patch {
 
-// Where a tree keeps its keys, history and backups.
-constexpr std::string_view kStateFolder = "patch";
-constexpr std::string_view kPackagedStateFolder = "var/lib/berth-patch";
 // Backups for another file system than the state folder's lie at its top, under this name.
 constexpr std::string_view kMountStore = ".berth-patch";
 
 // Relative, with no empty part, dot or double dot, and within the system's limits.
 bool isPlainPath(std::string_view path);
 
-// In one of the folders above.
+// In a tree's state folder, or such a store.
 bool isStatePath(std::string_view path);
 
 // Configuration, keys, state and logs, by the usual names.

@@ -8,12 +8,11 @@
 #include "buildtools/patch/install/stage.hpp"
 #include "buildtools/patch/install/switch_over.hpp"
 #include "buildtools/patch/tree/baseline.hpp"
+#include "common/install_tree.hpp"
 #include "common/interrupt.hpp"
 
 namespace berth::patch {
 namespace {
-
-constexpr std::string_view kJournal = "journal.json";
 
 struct Journal {
   uint64_t number = 0;
@@ -28,12 +27,12 @@ struct Journal {
     json["title"] = title;
     std::ranges::transform(scratch, std::back_inserter(json["scratch"] = Json::array()), escape);
     std::ranges::transform(folders, std::back_inserter(json["folders"] = Json::array()), escape);
-    tree.writeState(kJournal, documentText(std::move(json)));
+    tree.writeState(kJournalFile, documentText(std::move(json)));
   }
 
   static Journal load(const Tree& tree) {
     Journal journal;
-    readDocument(tree.readState(kJournal).value_or(""), tree.disk().display(tree.statePath(kJournal)),
+    readDocument(tree.readState(kJournalFile).value_or(""), tree.disk().display(tree.statePath(kJournalFile)),
                  [&](const Json& json) {
                    json.at("number").get_to(journal.number);
                    json.at("title").get_to(journal.title);
@@ -48,7 +47,7 @@ void finish(const Tree& tree, const std::vector<std::string>& leftovers) {
   for (const std::string& folder : leftovers) {
     tree.disk().removeAll(folder);
   }
-  tree.disk().remove(tree.statePath(kJournal));
+  tree.disk().remove(tree.statePath(kJournalFile));
   tree.disk().sync({tree.statePath()});
 }
 
@@ -95,7 +94,7 @@ void execute(const Tree& tree, const Plan& plan) {
   }
 }
 
-bool isInterrupted(const Tree& tree) { return tree.disk().exists(tree.statePath(kJournal)); }
+bool isInterrupted(const Tree& tree) { return tree.disk().exists(tree.statePath(kJournalFile)); }
 
 std::string recover(const Tree& tree) {
   if (!isInterrupted(tree)) {

@@ -100,6 +100,18 @@ void requireSameUmask(const Edition& from, const Edition& to) {
   }
 }
 
+// What the new programs wrote, the old ones have to read: during a rollout, and after a rollback.
+void requireSameFormats(const Product& from, const Product& to) {
+  for (const auto& [name, format] : from.formats) {
+    if (const auto found = to.formats.find(name); found != to.formats.end() && found->second != format) {
+      throw Error(
+          "the format of the {} goes from {} to {}, so a rollback could not keep what happened meanwhile; leave that "
+          "change out of the fix, or ship it as a release",
+          printable(name), printable(format), printable(found->second));
+    }
+  }
+}
+
 void findChanges(const Edition& from, const Edition& to, const FixFile& description, Draft& draft) {
   std::set<std::string, std::greater<>> paths;  // what is in a folder comes before it
   for (const Edition* edition : {&from, &to}) {
@@ -248,6 +260,7 @@ Draft makePatch(const Edition& from, const Edition& to, const FixFile& descripti
   if (from.isIdentified != to.isIdentified || (from.isIdentified && from.product.name != to.product.name)) {
     throw Error("--from and --to are not the same product: their share/NAME/product.json files disagree");
   }
+  requireSameFormats(from.product, to.product);
   Draft draft;
   Patch& patch = draft.patch;
   Manifest& manifest = patch.manifest;

@@ -4,12 +4,12 @@
 #include <array>
 
 #include "buildtools/patch/format/json.hpp"
+#include "common/install_tree.hpp"
 #include "common/text.hpp"
 
 namespace berth::patch {
 namespace {
 
-constexpr std::string_view kHistory = "history.json";
 constexpr std::array<std::string_view, 3> kActions = {"install", "rollback", "replaced"};
 
 std::string transactionName(uint64_t number) { return fmt::format("transactions/{}.json", number); }
@@ -137,8 +137,8 @@ std::string_view nameOf(Event::Action action) { return kActions.at(static_cast<s
 
 History History::load(const Tree& tree) {
   History history;
-  if (const std::optional<std::string> text = tree.readState(kHistory)) {
-    readDocument(*text, tree.disk().display(tree.statePath(kHistory)), [&](const Json& json) {
+  if (const std::optional<std::string> text = tree.readState(kHistoryFile)) {
+    readDocument(*text, tree.disk().display(tree.statePath(kHistoryFile)), [&](const Json& json) {
       for (const Json& item : json.at("events")) {
         Event& event = history.events.emplace_back();
         item.at("number").get_to(event.number);
@@ -187,7 +187,7 @@ void History::save(const Tree& tree) const {
     std::ranges::transform(event.stores, std::back_inserter(item["stores"] = Json::array()), escape);
     item["pruned"] = event.isPruned;
   }
-  tree.writeState(kHistory, documentText(std::move(json)));
+  tree.writeState(kHistoryFile, documentText(std::move(json)));
 }
 
 std::vector<Event> History::installed(const std::string& version) const {

@@ -8,6 +8,7 @@
 #include "buildtools/patch/tree/accounts.hpp"
 #include "common/error.hpp"
 #include "common/file.hpp"
+#include "common/install_tree.hpp"
 #include "common/text.hpp"
 
 namespace berth::patch {
@@ -72,7 +73,7 @@ bool Tree::owns(std::string_view path) const {
 std::vector<std::string> Tree::roots() const { return isPackaged_ ? kPackagedRoots : std::vector<std::string>{""}; }
 
 std::string Tree::statePath(std::string_view name) const {
-  const std::string_view folder = isPackaged_ ? kPackagedStateFolder : kStateFolder;
+  const std::string_view folder = isPackaged_ ? kPackagedPatchStateFolder : kPatchStateFolder;
   return name.empty() ? std::string(folder) : pathIn(folder, name);
 }
 

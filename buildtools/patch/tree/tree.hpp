@@ -15,6 +15,7 @@ constexpr const char* kFixList = "fixes";
 //   store/N/             the files that it replaced
 //   baseline.json        the hashes of the tree before its first patch
 //   journal.json         present while a transaction is under way
+//   trial, rescue        present while a patch is on trial
 class Tree {
  public:
   // A packaged install has / as its top, and only some of the paths below that are the product's.

@@ -85,13 +85,19 @@ void writeScript(const Words& words) {
 int ping() {
   Client client;
   client.setPatience(2);
+  Words controllers;
   try {
-    client.ask<ClusterView>(DescribeCluster());
+    controllers = client.ask<ClusterView>(DescribeCluster()).controllers;
   } catch (const Unanswered&) {
     fmt::print("Controller(primary) is DOWN\n");
     return 1;
   }
-  fmt::print("Controller(primary) is UP\n");
+  if (controllers.empty()) {
+    fmt::print("Controller(primary) is UP\n");
+  }
+  for (const std::string& name : controllers) {
+    fmt::print("Controller({}) at {} is UP\n", name == controllers[0] ? "primary" : "backup", printable(name));
+  }
   return 0;
 }
 

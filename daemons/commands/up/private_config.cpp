@@ -23,7 +23,7 @@ std::string privateConfig(const PrivateOptions& options, uint16_t port) {
   }
   return fmt::format(
       "{}ControllerHost=127.0.0.1\nControllerAddress=127.0.0.1\nControllerPort={}\n"
-      "AgentParameters=config_overrides\nAllowSystemUsers=YES\nNodeName=DEFAULT CPUs={}\n"
+      "MetricsPort=0\nAgentParameters=config_overrides\nAllowSystemUsers=YES\nNodeName=DEFAULT CPUs={}\n"
       "PartitionName=DEFAULT Nodes=ALL\n{}{}{}",
       kPrivateHeading, port, options.cpus, partition, own,
       nodes.empty() ? "" : "NodeName=" + compressHosts(nodes) + "\n");

@@ -321,6 +321,7 @@ Submitted submit(Cluster& cluster, ClientId client, const Caller& caller, const 
   }
   Job& added = addJob(cluster, std::move(job));
   cluster.scheduler->countSubmitted(*added.request, static_cast<int64_t>(added.taskCount()));
+  cluster.tally.submitted += added.taskCount();
   cluster.unsaved.insert(added.id);
   cluster.toConsider.push_back(added.id);
   splitIfCorresponding(cluster, added);

@@ -39,9 +39,13 @@ struct Node {
   bool isConnected = false;
   bool isLost = false;
   double lostAt = 0;
-  std::string busyReason;          // while it is past a load threshold
+  std::string busyReason;  // while it is past a load threshold
+  bool isBeingPatched = false;
   std::map<JobId, size_t> shares;  // each job's index for this node
   std::set<Attempt> strays;        // nothing starts here until they are gone
+
+  // Empty unless it starts no job for a while.
+  [[nodiscard]] std::string whyBusy() const { return isBeingPatched ? "it is being patched" : busyReason; }
 };
 
 // The jobs of an array that are in the queue.
@@ -63,6 +67,13 @@ struct Waiter {
 struct Owner {
   ClientId client = 0;  // zero while it is out of touch
   double deadline = 0;
+};
+
+// Since this controller began.
+struct Tally {
+  uint64_t submitted = 0;
+  uint64_t started = 0;
+  std::array<uint64_t, kJobStates> ended{};
 };
 
 struct Cluster {
@@ -102,6 +113,8 @@ struct Cluster {
   std::set<std::pair<double, std::string>> nodeAlarms;
   bool hasMoreToStart = false;
 
+  Words controllers;  // see ClusterView
+  Tally tally;
   Actions actions;
 
   [[nodiscard]] const Settings& settings() const { return config->settings; }

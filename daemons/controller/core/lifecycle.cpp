@@ -85,6 +85,7 @@ void finish(Cluster& cluster, Job& job) {
   }
   wakeThrottled(cluster, job);
   cluster.records.archive(job, !requeues);
+  cluster.tally.ended.at(static_cast<size_t>(job.state)) += job.taskCount();
   cluster.actions.events.push_back(fmt::format("job {} of {} is {}{}{}", job.label(), job.request->user.name,
                                                nameOf(job.state), job.run ? " on " + nodeListOf(job.run->shares) : "",
                                                job.note && job.state != JobState::kCompleted ? ": " + *job.note : ""));
@@ -139,6 +140,7 @@ void start(Cluster& cluster, sched::Start chosen) {
   }
   cluster.scheduler->dequeue(*job);
   cluster.unsaved.insert(job->id);
+  ++cluster.tally.started;
   job->state = JobState::kRunning;
   job->priority = chosen.priority;
   job->note.reset();

@@ -211,6 +211,7 @@ ClusterView describeCluster(const Cluster& cluster, const DescribeCluster& call)
   ClusterView view;
   if (call.firstNode == 0) {
     view = {wordsOf(cluster.settings().written), cluster.config->partitions};
+    view.controllers = cluster.controllers;
   }
   size_t i = call.withNodes ? call.firstNode : SIZE_MAX;
   for (; i < cluster.nodes.size() && view.nodes.size() < kNodesInPage; ++i) {
@@ -219,7 +220,7 @@ ClusterView describeCluster(const Cluster& cluster, const DescribeCluster& call)
     const bool isCompleting = !node.strays.empty() || cluster.scheduler->hasEndingJob(i);
     const Reservation* reservation = cluster.scheduler->reservationOn(i);
     view.nodes.push_back({node.record, node.hardware, config.features, config.weight, cluster.scheduler->usedOn(i),
-                          node.vitals, node.isConnected, node.isLost, isCompleting, node.busyReason,
+                          node.vitals, node.isConnected, node.isLost, isCompleting, node.whyBusy(),
                           reservation != nullptr, reservation != nullptr && reservation->isMaintenance});
   }
   view.hasMoreNodes = i < cluster.nodes.size();

@@ -82,7 +82,7 @@ void refresh(Cluster& cluster, Node& node) {
   node.hardware = combine(cluster.config->nodes[index].hardware, found);
   follow(cluster, node, Closer::kHardware, cluster.settings().trustsNodeLines ? "" : shortfall(node.hardware, found));
   const bool isInService = node.isConnected && node.strays.empty() && node.record.closedBy == Closer::kNobody;
-  const sched::Service service = node.busyReason.empty() ? sched::Service::kOpen : sched::Service::kBusy;
+  const sched::Service service = node.whyBusy().empty() ? sched::Service::kOpen : sched::Service::kBusy;
   cluster.scheduler->setHost(index, isInService ? service : sched::Service::kClosed, node.hardware);
 }
 
@@ -101,6 +101,12 @@ void noteVitals(Cluster& cluster, Node& node, const Vitals& vitals) {
   if (wasBusy == node.busyReason.empty()) {
     cluster.actions.events.push_back(wasBusy ? node.record.name + " is no longer busy"
                                              : fmt::format("{} is busy: {}", node.record.name, node.busyReason));
+    refresh(cluster, node);
+  }
+}
+
+void holdForPatching(Cluster& cluster, Node& node, bool holds) {
+  if (std::exchange(node.isBeingPatched, holds) != holds) {
     refresh(cluster, node);
   }
 }

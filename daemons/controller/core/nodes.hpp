@@ -14,6 +14,8 @@ void refresh(Cluster& cluster, Node& node);
 void noteVitals(Cluster& cluster, Node& node, const Vitals& vitals);
 void saveNode(Cluster& cluster, const Node& node);
 
+// Its jobs go on, and it starts none.
+void holdForPatching(Cluster& cluster, Node& node, bool holds);
 // Drains the node, unless it is closed for a stronger cause.
 void closeNode(Cluster& cluster, Node& node, NodeRecord::Closer closer, const std::string& reason);
 void loseJobsOn(Cluster& cluster, Node& node, const std::string& why);

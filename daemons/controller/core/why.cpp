@@ -150,10 +150,10 @@ class Explainer {
   }
 
   [[nodiscard]] std::string whyNotFree() const {
-    const auto busy = std::ranges::find_if(cluster_.nodes, [](const Node& node) { return !node.busyReason.empty(); });
-    return busy == cluster_.nodes.end() ? "Other jobs have too much of that."
-                                        : format("Other jobs have it, or the nodes are busy, as {} is: {}.",
-                                                 busy->record.name, busy->busyReason);
+    const auto busy = std::ranges::find_if(cluster_.nodes, [](const Node& node) { return !node.whyBusy().empty(); });
+    return busy == cluster_.nodes.end()
+               ? "Other jobs have too much of that."
+               : format("Other jobs have it, or the nodes are busy, as {} is: {}.", busy->record.name, busy->whyBusy());
   }
 
   [[nodiscard]] std::string cause(Reason reason, const std::optional<sched::Forecast>& forecast) const {

@@ -52,7 +52,7 @@ class World {
 
   std::string configuration_;
   Time start_;
-  Store store_{":memory:"};
+  Store store_{openSqlite(":memory:")};
   std::map<JobId, Seconds> runs_;
   uint64_t tokens_ = 0;
   simulator::Rig rig_;

@@ -1,6 +1,7 @@
 // The controller's real core and store, with agents, a network and users that fail at random. A seed repeats a run.
 #include "daemons/controller/core/core.hpp"
 #include "daemons/store/store.hpp"
+#include "tests/daemons/database.hpp"
 #include "tests/daemons/simulation/simulated_node.hpp"
 #include "tests/support/scratch.hpp"
 
@@ -202,7 +203,7 @@ class Simulation {
 
   std::mt19937 random_;
   Now now_{1'000'000, 1};
-  Store store_{":memory:"};
+  Store store_{openDatabase()};
   std::unique_ptr<Cluster> cluster_;
   bool isUncommitted_ = false;
   std::vector<std::unique_ptr<SimulatedNode>> nodes_;

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string_view>
+
+// What patchinstall and the daemons both know of an install. Paths count from its top, which is / for the prefix /usr.
+namespace berth {
+
+// Where a tree keeps its keys, history and backups.
+constexpr std::string_view kPatchStateFolder = "patch";
+constexpr std::string_view kPackagedPatchStateFolder = "var/lib/berth-patch";
+
+// Files in that folder.
+constexpr std::string_view kHistoryFile = "history.json";
+constexpr std::string_view kJournalFile = "journal.json";  // while the tree may be half patched
+constexpr std::string_view kTrialFile = "trial";           // names a patch that goes unless it is confirmed
+constexpr std::string_view kRescueFile = "rescue";         // the patchinstall from before that patch
+
+// What `patchinstall --on-trial` prints once the patch is in, and the line that confirms it.
+constexpr std::string_view kOnTrialLine = "It is on trial. Enter `keep` to keep it.\n";
+constexpr std::string_view kKeepLine = "keep\n";
+
+enum PatchinstallStatus : unsigned char { kSuccess, kRefused, kBadUsage, kTreeBusy, kNeedsRecovery };
+
+}  // namespace berth

@@ -1,0 +1,71 @@
+#include "daemons/controller/rollout/archive.hpp"
+
+#include <algorithm>
+
+#include "common/error.hpp"
+
+namespace berth::controller {
+namespace {
+
+constexpr std::string_view kLedgerFacts = "patches";
+
+// Facts are loaded by their kind, so each piece is a kind.
+std::string kindOf(const std::string& id, uint32_t number) { return fmt::format("patch {} {}", id, number); }
+
+}  // namespace
+
+bool has(const Words& builds, const PatchTask& task) { return std::ranges::count(builds, task.build) > 0; }
+
+PatchArchive::PatchArchive(Records& records) : records_(records) {
+  try {
+    ledger_ = decode<Ledger>(records.loadFacts(kLedgerFacts)[""]);
+  } catch (const Error&) {
+    ledger_ = {};  // no host catches up, and `pversions --cluster` shows the drift
+  }
+}
+
+void PatchArchive::savePiece(const PatchPiece& piece) {
+  records_.saveFact(kindOf(piece.id, piece.number), "", piece.bytes);
+}
+
+std::string PatchArchive::loadPiece(const std::string& id, uint32_t number) const {
+  return std::move(records_.loadFacts(kindOf(id, number))[""]);
+}
+
+void PatchArchive::dropPieces(const PatchTask& task) {
+  if (std::ranges::none_of(ledger_.entries, [&](const Rollout& entry) { return entry.task.id == task.id; })) {
+    for (uint32_t number = 0; number < task.pieces; ++number) {
+      records_.saveFact(kindOf(task.id, number), "", "");
+    }
+  }
+}
+
+void PatchArchive::note(const Rollout& rollout, const Words& installed) {
+  std::vector<PatchTask> gone;
+  std::erase_if(ledger_.entries, [&](const Rollout& entry) {
+    const bool goes = entry.task.build == rollout.task.build || (!entry.task.isRollback && !has(installed, entry.task));
+    if (goes) {
+      gone.push_back(entry.task);
+    }
+    return goes;
+  });
+  ledger_.entries.push_back({.task = rollout.task, .timeout = rollout.timeout, .prober = rollout.prober});
+  records_.saveFact(kLedgerFacts, "", encode(ledger_));
+  for (const PatchTask& task : gone) {
+    dropPieces(task);
+  }
+}
+
+// The controller's own tree has the last word, since an admin or a package may have changed it since.
+std::vector<Rollout> PatchArchive::owedBy(const Build& daemon, const Build& controller) const {
+  std::vector<Rollout> owed;
+  std::ranges::copy_if(ledger_.entries, std::back_inserter(owed), [&](const Rollout& entry) {
+    const bool isWanted = !entry.task.isRollback;
+    return has(controller.installed, entry.task) == isWanted && has(daemon.running, entry.task) != isWanted &&
+           !daemon.base.empty() &&
+           (daemon.installed.empty() || controller.installed.empty() || daemon.base == controller.base);
+  });
+  return owed;
+}
+
+}  // namespace berth::controller
