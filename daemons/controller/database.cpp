@@ -99,13 +99,7 @@ std::string loadOrMakeKey(Records& records, bool isShared, const fs::path& state
   return key;
 }
 
-std::string readSharedKey(Sql& database) {
-  if (database.format() == 0) {
-    return "";
-  }
-  Rows row = database.query("SELECT record FROM facts WHERE kind = ? AND name = ?", kClusterFacts, kKeyFact);
-  return row.next() ? std::string(row.bytes(0)) : "";
-}
+std::string readSharedKey(Sql& database) { return database.format() == 0 ? "" : readClusterFact(database, kKeyFact); }
 
 void moveDatabase(const Settings& settings, const fs::path& state) {
   if (settings.databaseUrl.empty()) {

@@ -34,6 +34,7 @@ void Links::accept(File socket) {
   const auto onMessage = [this, id, &link](std::string_view bytes) {
     const auto message = decode<Upward>(bytes);
     link.lastHeard = loop::now();
+    unanswered_ = link.isWitness ? 0 : unanswered_;
     if (!link.host.empty()) {
       handlers_.onMessage(link.host, message);
     } else if (const auto* hello = std::get_if<Hello>(&message);
@@ -81,7 +82,10 @@ void Links::greet(uint64_t id, const Hello& hello) {
   log::info("{} has connected from {}, with Berth {:.80}", hello.node, link.address, hello.version);
   strangers_.erase(id);
   link.host = hello.node;
-  ownAddress_ = isLoopback(link.address) ? ownAddress_ : ownAddressOf(link.connection->transport().descriptor());
+  if (!isLoopback(link.address)) {
+    ownAddress_ = ownAddressOf(link.connection->transport().descriptor());
+    link.isWitness = link.address != ownAddress_ && !link.host.starts_with(kControllerPrefix);
+  }
   link.connection->setLimit(kLinkLimit);
   byHost_[link.host] = id;
   handlers_.onAdmitted(link.host, hello);
@@ -153,11 +157,19 @@ void Links::checkPulses() {
   pulse_.set(interval);
 }
 
-void Links::beat() {
-  const std::string beat = encode(Downward(Heartbeat{true}));
+// To spare a large cluster, only a few have to answer, until those have not.
+unsigned Links::beat() {
+  constexpr size_t kFewAsked = 3;
+  const std::string quiet = encode(Downward(Heartbeat{true}));
+  const std::string asking = encode(Downward(Heartbeat()));
+  size_t witnesses = 0;
   for (const auto& [host, id] : byHost_) {
-    links_.at(id).connection->send(beat);
+    const Link& link = links_.at(id);
+    witnesses += link.isWitness ? 1 : 0;
+    const bool asks = link.isWitness && (witnesses <= kFewAsked || unanswered_ > 1);
+    link.connection->send(asks ? asking : quiet);
   }
+  return std::exchange(unanswered_, witnesses == 0 ? 0 : unanswered_ + 1);
 }
 
 Words Links::hosts() const {

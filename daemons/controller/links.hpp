@@ -31,8 +31,9 @@ class Links {
   void dropAll();
 
   void setTimeout(double seconds);
-  // Tells every host that this controller is still there.
-  void beat();
+  // Tells every host that this controller is still there. Returns how many beats in a row no agent on another host has
+  // answered.
+  unsigned beat();
   [[nodiscard]] Words hosts() const;
   // Empty for the controller's own host.
   [[nodiscard]] std::string addressOf(const std::string& host) const;
@@ -45,6 +46,7 @@ class Links {
     std::string address;
     std::string host;  // while it is the host's link
     bool hasGreeted = false;
+    bool isWitness = false;  // an agent on another host
     double lastHeard = 0;
   };
 
@@ -61,6 +63,7 @@ class Links {
   std::map<uint64_t, double> strangers_;  // by when they have to have greeted
   std::map<std::string, uint64_t> byHost_;
   std::vector<std::pair<uint64_t, std::string>> held_;  // an empty message closes the link
+  unsigned unanswered_ = 0;
   double timeout_ = 0;
   double lastPulse_ = 0;
   double lastComplaint_ = 0;

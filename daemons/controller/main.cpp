@@ -47,7 +47,8 @@ class Controller {
     } else {
       announceReady();
       while (takeTurn() && !isStopping_) {
-        ::usleep(100'000);  // if the trouble is this controller's own, another gets its chance
+        duty_.reset();
+        ::usleep(300'000);  // if the trouble is this controller's own, another gets its chance
       }
     }
     log::info("stopped");
@@ -66,7 +67,7 @@ class Controller {
     duty_->stop();
   }
 
-  // Returns whether it has lost the database.
+  // Returns whether it has stepped down.
   bool lead(std::unique_ptr<Sql> database) {
     duty_.reset();
     auto owned = std::make_unique<Server>(station_, config_, std::move(database));
@@ -90,7 +91,6 @@ class Controller {
 
   // Returns whether there is another to take.
   bool takeTurn() {
-    duty_.reset();
     auto owned = std::make_unique<Standby>(station_, config_.settings);
     Standby& standby = *owned;
     duty_ = std::move(owned);
@@ -153,7 +153,7 @@ int serve(const DaemonOptions& options) {
 }
 
 void copyDatabase(const DaemonOptions& options, const Arguments& operands) {
-  const Settings settings = loadConfig(options.configFile).settings;
+  const Settings settings = patching::loadDaemonConfig(options).settings;
   try {
     if (operands.size() == 2 && operands[0] == "backup") {
       backUp(settings, stateFolder(options, settings), operands[1]);
@@ -187,7 +187,7 @@ int run(DaemonOptions& options) {
   if (listsOptions) {
     fmt::print("{}", describeOptions());
   } else if (relaysMail) {
-    deliverRelayedMail(loadConfig(options.configFile).settings.mailProgram);
+    deliverRelayedMail(patching::loadDaemonConfig(options).settings.mailProgram);
   } else if (onlyChecks) {
     const Config config = patching::loadDaemonConfig(options);
     fmt::print("{} nodes in {} partitions\n", config.nodes.size(), config.partitions.size());

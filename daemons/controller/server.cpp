@@ -82,9 +82,16 @@ void Server::confirmTerm() {
   }
 }
 
-// Keeps both the database and the agents from giving up on this controller.
+// Keeps both the database and the agents from giving up on this controller. One that is cut off from the nodes makes
+// way, or it would give up on all their jobs.
 void Server::keepTerm() {
-  handle([this] { links_.beat(); });
+  handle([this] {
+    if (links_.beat() >= kBeatsInTimeout && cluster_->controllers.size() > 1) {
+      log::warning("stepping down, since no node has answered for {} s", config_.settings.controllerTimeout);
+      isBroken_ = true;
+      loop::stop();
+    }
+  });
   term_.set(static_cast<double>(config_.settings.controllerTimeout) / kBeatsInTimeout);
 }
 

@@ -21,7 +21,7 @@ class Server final : public Duty {
   void stop() override;
   void rereadConfig() override;
   Standing standing(bool withMetrics) override;
-  // It has ended the event loop because it lost the shared database.
+  // It has ended the event loop because it lost the shared database, or the nodes.
   [[nodiscard]] bool isDeposed() const { return isShared() && isBroken_; }
   // Overwrites what is left of deleted scripts.
   void wipe();

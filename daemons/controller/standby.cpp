@@ -73,6 +73,6 @@ void Standby::onDownward(const Downward& message) {
              message);
 }
 
-Standing Standby::standing(bool) { return {false, trouble_}; }
+Standing Standby::standing(bool) { return {false, trouble_.empty() ? "" : "it cannot use its database; see its log"}; }
 
 }  // namespace berth::controller

@@ -46,15 +46,6 @@ int runLogged(const char* program, const std::function<int()>& work) {
   }
 }
 
-Config loadConfig(const fs::path& file, const Words& moreLines) {
-  return Config::parse(readFile(file) + (moreLines.empty() ? "" : "\n\n" + join(moreLines, "\n")), file,
-                       [](const std::string& included) { return readFile(included); });
-}
-
-Settings loadLocalSettings(const fs::path& file) {
-  return (fs::exists(file) ? loadConfig(file) : Config::parse("", "")).settings;
-}
-
 void makeFolder(const fs::path& folder) {
   const mode_t mask = ::umask(022);
   std::error_code error;

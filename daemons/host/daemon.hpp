@@ -26,11 +26,6 @@ void becomeDaemon(const DaemonOptions& options);
 // Tells systemd, if that started it, that it takes calls.
 void announceReady();
 
-// With these lines after the file's.
-Config loadConfig(const fs::path& file, const Words& moreLines = {});
-// For a host that need not have the file.
-Settings loadLocalSettings(const fs::path& file);
-
 // Readable by all, if it has to be made.
 void makeFolder(const fs::path& folder);
 // Also sets its mode, and refuses one that another user could tamper with.

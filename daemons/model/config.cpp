@@ -82,7 +82,7 @@ void requireName(const std::string& name, std::set<std::string>& taken) {
 
 class Parser {
  public:
-  explicit Parser(std::string (*read)(const std::string&)) : read_(read) {}
+  Parser(std::string (*read)(const std::string&), Words retired) : read_(read), retired_(std::move(retired)) {}
 
   void addFile(std::string_view text, const std::string& origin, int depth) {
     requireText(text, origin);
@@ -197,6 +197,10 @@ class Parser {
   void later(std::function<void()> step) { lateSteps_.emplace_back(place_, std::move(step)); }
 
   void addSetting(const std::string& key, const std::string& value) {
+    if (findOption<Settings>(key) == nullptr && std::ranges::count(retired_, toLower(key), toLower) > 0) {
+      config_.skippedKeys.push_back(key);
+      return;
+    }
     // As in slurm.conf, each such line names one more.
     const bool adds = toLower(key) == "slurmctldhost" && !config_.settings.controllerHosts.empty();
     assign(config_.settings, key, adds ? join(config_.settings.controllerHosts, ",") + "," + value : value);
@@ -300,6 +304,7 @@ class Parser {
   }
 
   std::string (*read_)(const std::string&);
+  Words retired_;
   Config config_{withDefaults<Settings>()};
   NodeConfig nodeDefaults_ = withDefaults<NodeConfig>();
   PartitionConfig partitionDefaults_ = withDefaults<PartitionConfig>();
@@ -318,8 +323,9 @@ class Parser {
 
 }  // namespace
 
-Config Config::parse(std::string_view text, const std::string& origin, std::string (*read)(const std::string&)) {
-  Parser parser(read);
+Config Config::parse(std::string_view text, const std::string& origin, std::string (*read)(const std::string&),
+                     const Words& retired) {
+  Parser parser(read, retired);
   parser.addFile(text, origin, 0);
   return parser.finish();
 }

@@ -156,10 +156,12 @@ struct Config {
   std::vector<LicenseConfig> licenses;
   std::vector<Reservation> reservations;
   Parties parties;
+  Words skippedKeys;
 
-  // An Include line's file comes from `read`. A mistake is thrown with its file and line.
+  // An Include line's file comes from `read`. A mistake is thrown with its file and line. A setting that is not known
+  // is skipped if it is `retired`.
   static Config parse(std::string_view text, const std::string& origin,
-                      std::string (*read)(const std::string&) = nullptr);
+                      std::string (*read)(const std::string&) = nullptr, const Words& retired = {});
 };
 
 // What an agent gets from the controller, and what it makes of that and its own file.

@@ -58,6 +58,11 @@ std::string postgresUrl(std::string_view value) {
   if (!value.empty() && !value.starts_with("postgresql://") && !value.starts_with("postgres://")) {
     throw Error("write it as postgresql://USER@HOST/DATABASE");
   }
+  // libpq would take part of a password for the host or the port, and quote it in its errors.
+  if (const size_t at = value.rfind('@');
+      at != std::string_view::npos && value.find_first_of("/?@", value.find("://") + 3) != at) {
+    throw Error("in a password, write / as %2F, ? as %3F and @ as %40");
+  }
   return text(value);
 }
 

@@ -21,7 +21,6 @@ namespace {
 using Phase = Rollout::Phase;
 using Stage = Participant::Stage;
 
-constexpr double kSummonInterval = 2;
 constexpr size_t kGroupsShown = 10;
 
 void say(const std::string& text) {
@@ -88,6 +87,14 @@ Words namesOf(const std::vector<Participant>& members, const std::function<bool(
 
 bool anyone(const Participant&) { return true; }
 
+std::string describeRestarts(const std::vector<Participant>& wave) {
+  const size_t restarted = namesOf(wave, &Participant::wasRestarted).size();
+  if (restarted == 0) {
+    return "with no need to restart";
+  }
+  return restarted == wave.size() ? "restarted" : fmt::format("{} restarted", restarted);
+}
+
 void showPlan(const RolloutView& view) {
   const Words& plans = view.rollout.plans;
   say(grouped(view, [&](const Participant& member) {
@@ -115,7 +122,7 @@ class Driver {
       throw Error("a patch for a cluster has at most {} MiB; install this one host by host", kClusterPatchLimit >> 20);
     }
     wanted_.task.pieces = static_cast<uint32_t>((size + kPatchPieceSize - 1) / kPatchPieceSize);
-    view_ = client_.ask<RolloutView>(BeginRollout{wanted_, place_});
+    begin();
     if (view_.rollout.task.id == wanted_.task.id) {
       std::string buffer(kPatchPieceSize, '\0');
       for (uint32_t piece = 0; piece < wanted_.task.pieces; ++piece) {
@@ -126,10 +133,22 @@ class Driver {
       return kSuccess;
     }
     follow();
+    // To stop an install takes nothing from the hosts that had the patch before it.
+    if (isStoppingInstall() && std::ranges::any_of(view_.members, [&](const Participant& member) {
+          return has(member.before, wanted_.task);
+        })) {
+      begin();
+      follow();
+    }
     return conclude();
   }
 
  private:
+  void begin() {
+    view_ = client_.ask<RolloutView>(BeginRollout{wanted_, place_});
+    wavesShown_ = 0;
+  }
+
   [[nodiscard]] bool isStoppingInstall() const { return wanted_.task.isRollback && !view_.rollout.task.isRollback; }
 
   bool joinEarlier() {
@@ -172,12 +191,8 @@ class Driver {
         return member.stage == Stage::kHealthy || member.stage == Stage::kKept;
       };
       if (++place > wavesShown_ && std::ranges::all_of(wave, isThrough)) {
-        const size_t restarted = namesOf(wave, &Participant::wasRestarted).size();
         say(fmt::format("[{}/{}] {}: healthy, {} ({:.1f} s)", place, waves.size(), listOf(namesOf(wave, anyone)),
-                        restarted == 0             ? "with no need to restart"
-                        : restarted == wave.size() ? "restarted"
-                                                   : fmt::format("{} restarted", restarted),
-                        loop::now() - start_));
+                        describeRestarts(wave), loop::now() - start_));
         wavesShown_ = place;
       }
     }
@@ -203,9 +218,9 @@ class Driver {
       throw Error("build {} is {}, but not every host has confirmed that; see `pversions --cluster`\n{}",
                   rollout.task.build, rollout.task.isRollback ? "rolled back" : "installed", problems);
     }
+    const char* done = wanted_.task.isRollback ? "Rolled back" : "Installed";
     say(rollout.onlyChecks ? "All checks pass. Nothing was changed."
-                           : fmt::format("{} build {} on the cluster.",
-                                         wanted_.task.isRollback ? "Rolled back" : "Installed", rollout.task.build));
+                           : fmt::format("{} build {} on the cluster.", done, rollout.task.build));
     return kSuccess;
   }
 

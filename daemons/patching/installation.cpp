@@ -12,6 +12,7 @@
 #include "common/error.hpp"
 #include "common/install_tree.hpp"
 #include "common/text.hpp"
+#include "daemons/host/log.hpp"
 #include "daemons/host/places.hpp"
 #include "daemons/host/process_tree.hpp"
 
@@ -28,8 +29,6 @@ Stamp stampOf(const fs::path& file) {
   return ::stat(file.c_str(), &status) == 0 ? Stamp{status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec}
                                             : Stamp();
 }
-
-bool Patches::has(const std::string& build) const { return std::ranges::count(builds, build) > 0; }
 
 Installation::Installation(const fs::path& prefix)
     : prefix_(prefix),
@@ -70,6 +69,8 @@ Patches Installation::patches() const {
       found.builds.push_back(fields[1]);
     } else if (fields[0] == "setting" && fs::path(fields[1]).filename() == "berth.conf") {
       found.settings.push_back(fields[2]);
+    } else if (fields[0] == "retired") {
+      found.retiredKeys.push_back(fields[1]);
     }
   }
   if (outcome.status != 0 || found.base.empty()) {
@@ -100,12 +101,32 @@ std::string Installation::recover() const {
 
 Config loadDaemonConfig(const DaemonOptions& options) {
   const std::optional<Installation>& tree = Installation::own();
-  const bool isPatched = options.isPrivate && tree && fs::exists(tree->stateFile(kHistoryFile));
-  return loadConfig(options.configFile, isPatched ? tree->patches().settings : Words());
+  const bool isPatched = tree && fs::exists(tree->stateFile(kHistoryFile));
+  const auto load = [&](const Patches& patches) {
+    const std::string more = options.isPrivate ? "\n\n" + join(patches.settings, "\n") : "";
+    return Config::parse(
+        readFile(options.configFile) + more, options.configFile,
+        [](const std::string& included) { return readFile(included); }, patches.retiredKeys);
+  };
+  if (!isPatched || !options.isPrivate) {
+    try {
+      return load({});
+    } catch (const Error&) {
+      if (!isPatched) {
+        throw;
+      }
+    }
+  }
+  Config config = load(tree->patches());
+  for (const std::string& key : config.skippedKeys) {
+    log::warning("{} came with a patch that was rolled back, and is skipped; take it out of {}", key,
+                 options.configFile.native());
+  }
+  return config;
 }
 
 Settings loadAgentSettings(const DaemonOptions& options) {
-  return options.isPrivate ? loadDaemonConfig(options).settings : loadLocalSettings(options.configFile);
+  return (fs::exists(options.configFile) ? loadDaemonConfig(options) : Config::parse("", "")).settings;
 }
 
 Outcome captureWithin(const Command& command, double seconds) {

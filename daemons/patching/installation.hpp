@@ -15,9 +15,8 @@ Stamp stampOf(const fs::path& file);
 struct Patches {
   std::string base;  // the version before them
   Words builds;
-  Words settings;  // that they made in berth.conf, each Key=Value
-
-  [[nodiscard]] bool has(const std::string& build) const;
+  Words settings;     // that they made in berth.conf, each Key=Value
+  Words retiredKeys;  // of the settings that only patches which were rolled back have
 };
 
 class Installation {
@@ -46,7 +45,8 @@ class Installation {
   fs::path state_;
 };
 
-// A private cluster has a berth.conf of its own, and also gets the settings that patches have made in the tree's.
+// A private cluster has a berth.conf of its own, and also gets the settings that patches have made in the tree's. A
+// setting that an admin has left behind after a rollback keeps no daemon from starting.
 Config loadDaemonConfig(const DaemonOptions& options);
 // For an agent, which need not have a file.
 Settings loadAgentSettings(const DaemonOptions& options);

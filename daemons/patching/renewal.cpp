@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 
 #include "common/build_info.hpp"
 #include "common/error.hpp"
@@ -80,6 +81,7 @@ Build Renewal::describe() {
   }
   try {
     build.place = tree_->place();
+    build.isOnTrial = fs::exists(tree_->stateFile(kTrialFile));
     // With no history, there is no need to ask.
     if (const Stamp history = stampOf(tree_->stateFile(kHistoryFile)); history != history_) {
       installed_ = history == Stamp() ? Patches{berthVersion()} : tree_->patches();
@@ -118,6 +120,11 @@ Build Renewal::answer(bool restarts) {
 
 void Renewal::restart(const fs::path& socket) const {
   ::close_range(3, ~0U, 0);
+  // A request to restart or to reread may be pending, and would kill it once it is unblocked.
+  for (const int signal : {SIGUSR2, SIGHUP}) {
+    std::signal(signal, SIG_IGN);
+    std::signal(signal, SIG_DFL);
+  }
   sigset_t none;
   sigemptyset(&none);
   ::pthread_sigmask(SIG_SETMASK, &none, nullptr);

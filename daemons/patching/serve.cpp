@@ -63,6 +63,9 @@ class Patcher {
   void work() {
     while (true) {
       awaitErrand();
+      if (errand_.deed != Deed::kLeave && !isNumber(errand_.task.build)) {
+        throw Error("the controller has sent a build that is not a number");
+      }
       switch (errand_.deed) {
         case Deed::kCheck:
           check();
@@ -127,11 +130,11 @@ class Patcher {
 
   void requireSuccess(const Outcome& outcome) const {
     if (outcome.status != 0) {
-      const std::string text = replaceAll(trim(outcome.errors), "patchinstall: ", "");
-      throw Error("{}", text.empty() ? fmt::format("patchinstall failed with status {}", outcome.status)
-                        : patchPath_.empty()
-                            ? text
-                            : replaceAll(replaceAll(text, patchPath_, "the patch"), "add --allow-unsigned", "sign it"));
+      std::string text = replaceAll(trim(outcome.errors), "patchinstall: ", "");
+      if (!patchPath_.empty()) {
+        text = replaceAll(replaceAll(text, patchPath_, "the patch"), "add --allow-unsigned", "sign it");
+      }
+      throw Error("{}", text.empty() ? fmt::format("patchinstall failed with status {}", outcome.status) : text);
     }
   }
 
@@ -157,7 +160,7 @@ class Patcher {
     }
   }
 
-  [[nodiscard]] bool isDone() const { return tree().patches().has(errand_.task.build) != errand_.task.isRollback; }
+  [[nodiscard]] bool isDone() const { return has(tree().patches().builds, errand_.task) != errand_.task.isRollback; }
 
   void check() {
     report_.follows = !tree().isWritable();
@@ -193,6 +196,7 @@ class Patcher {
   }
 
   void apply() {
+    local_ = loadAgentSettings({.configFile = configFile_});  // before it has keys that only the patch knows
     // In another process namespace, the number is not the daemon's.
     if (const fs::path name = fmt::format("/proc/{}/comm", errand_.process);
         fs::exists(name) && readFile(name).starts_with("berth-")) {
@@ -212,13 +216,12 @@ class Patcher {
   }
 
   void test() const {
-    const Settings local = loadLocalSettings(configFile_);
-    const Settings settings = settingsOnNode(errand_.settings, local);
+    const Settings settings = settingsOnNode(errand_.settings, local_);
     for (const auto member : {&Settings::healthProgram, &Settings::patchCheckProgram}) {
       if ((settings.*member).empty() || (member == &Settings::healthProgram && !errand_.isInService)) {
         continue;
       }
-      requireTrusted(settings.*member, local.*member, configFile_);
+      requireTrusted(settings.*member, local_.*member, configFile_);
       Command command{{settings.*member}, "/"};
       command.environment["SLURMD_NODENAME"] = report_.member;
       command.environment["BERTH_PATCH_BUILD"] = errand_.task.build;
@@ -241,6 +244,7 @@ class Patcher {
   }
 
   fs::path configFile_;
+  Settings local_;
   Patching report_;
   Errand errand_;
   File patch_ = File::inMemory();
@@ -255,6 +259,8 @@ int serve(const Arguments& arguments) {
   if (arguments.size() != 2) {
     throw Error("serve takes a member's name and this host's berth.conf");
   }
+  // It may run as root, so it does not take the controller's word.
+  requirePlainName(replaceAll(replaceAll(arguments[0], kControllerPrefix, ""), ":", "."));
   Patcher(arguments[0], arguments[1]).run();
   return 0;
 }

@@ -58,10 +58,12 @@ Sql& Store::writing() {
   return *database_;
 }
 
-uint64_t Store::storedEpoch() {
-  Rows row = database_->query("SELECT record FROM facts WHERE kind = ? AND name = ?", kClusterFacts, kEpochFact);
-  return row.next() ? parseNumber(row.bytes(0)).value_or(0) : 0;
+std::string readClusterFact(Sql& database, std::string_view name) {
+  Rows row = database.query("SELECT record FROM facts WHERE kind = ? AND name = ?", kClusterFacts, name);
+  return row.next() ? std::string(row.bytes(0)) : "";
 }
+
+uint64_t Store::storedEpoch() { return parseNumber(readClusterFact(*database_, kEpochFact)).value_or(0); }
 
 // Being at least the time, it is above the agents' even after the database has been restored from a backup.
 void Store::takeOver(Time now) {

@@ -7,6 +7,8 @@ namespace berth {
 
 // The facts about the cluster as a whole.
 constexpr std::string_view kClusterFacts = "cluster";
+// Empty if it is not there.
+std::string readClusterFact(Sql& database, std::string_view name);
 
 // The job database. The first write begins a transaction, which lasts until commit() or rollBack().
 class Store : public Records {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "daemons/model/job.hpp"
 
 // Patching a running cluster. The controller runs a rollout, in which each daemon is a member. A member's tree is
@@ -8,6 +10,7 @@ namespace berth {
 
 constexpr uint64_t kPatchPieceSize = uint64_t{256} << 10;
 constexpr uint64_t kClusterPatchLimit = uint64_t{256} << 20;
+constexpr double kSummonInterval = 2;  // seconds until a patcher that has not called is started again
 // A controller's name starts so, as no host's can.
 constexpr std::string_view kControllerPrefix = "controller@";
 
@@ -21,7 +24,8 @@ struct Build {
   std::string place;     // the same for those that have one tree on one host
   uint32_t process = 0;
   std::string problem;
-  BERTH_FIELDS(version, base, installed, running, isStale, place, process, problem)
+  bool isOnTrial = false;  // its tree's newest patch
+  BERTH_FIELDS(version, base, installed, running, isStale, place, process, problem, isOnTrial)
 };
 
 struct PatchTask {
@@ -32,6 +36,8 @@ struct PatchTask {
   uint32_t pieces = 0;
   BERTH_FIELDS(id, build, isRollback, withSettings, pieces)
 };
+
+inline bool has(const Words& builds, const PatchTask& task) { return std::ranges::count(builds, task.build) > 0; }
 
 struct Rollout {
   enum class Phase : uint8_t { kNone, kReceiving, kChecking, kPatching, kKeeping, kUndoing, kDone, kFailed };
@@ -49,6 +55,12 @@ struct Rollout {
   BERTH_FIELDS(task, onlyChecks, waveSize, canary, timeout, prober, phase, plans, failure, remarks)
 
   [[nodiscard]] bool isActive() const { return phase > Phase::kNone && phase < Phase::kDone; }
+  [[nodiscard]] const char* kind() const {
+    if (onlyChecks) {
+      return "check";
+    }
+    return task.isRollback ? "rollback" : "install";
+  }
 };
 
 struct Participant {

@@ -39,6 +39,6 @@ set(with_postgres "${CMAKE_CURRENT_SOURCE_DIR}/with-postgres")
 add_cluster_test(postgres/units "${with_postgres}" env BERTH_SEEDS=3 $<TARGET_FILE:berth-cluster-tests> --gtest_filter=Stores.*:Simulated.*)
 foreach(script
     like_slurm/arrays_and_dependencies like_slurm/batch like_slurm/control like_slurm/steps
-    running/arrays running/policies running/preemption surviving/crashes)
+    running/arrays running/policies running/preemption running/rollouts surviving/crashes)
   add_cluster_test(postgres/${script} "${with_postgres}" "${CMAKE_CURRENT_SOURCE_DIR}/${script}")
 endforeach()

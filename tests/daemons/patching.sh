@@ -17,11 +17,11 @@ make_vendor() {
   "$vendor/base/bin/patchinstall" --trust "$vendor/key" >/dev/null
 }
 
-# make_patch BUILD SETTINGS COMMAND...: the command changes a copy of the tree.
+# make_patch BUILD SETTINGS COMMAND...: the command changes a copy of the tree. `signer` and `requires` may be set.
 make_patch() {
   cp -a "$vendor/base" "$vendor/new"
   (cd "$vendor/new" && "${@:3}")
-  printf 'build = %s\nfixes = ["F%s"]\nabstract = "A test"\nsettings = [%s]\n' "$1" "$1" "$2" >"$vendor/fix.toml"
+  printf 'build = %s\nfixes = ["F%s"]\nabstract = "A test"\nsettings = [%s]\nrequires = [%s]\n' "$1" "$1" "$2" "${requires:-}" >"$vendor/fix.toml"
   "$bin/berth-build" patch --quiet --from "$vendor/base" --to "$vendor/new" --fix "$vendor/fix.toml" --sign "${signer:-vendor}@example.org" \
     -o "$vendor/$1" >/dev/null
   rm -r "$vendor/new"

@@ -170,7 +170,8 @@ void showCluster(const VersionsRequest& request) {
       drift.push_back(daemon.remark);
     }
     const auto shown = [&](const std::string& text) {
-      return daemon.state == "down" ? "?" : (text.empty() ? "base" : text);
+      const char* blank = daemon.state == "down" ? "?" : "base";
+      return text.empty() ? blank : text;
     };
     rows.push_back(
         {daemon.name, shown(daemon.version), shown(daemon.installed), shown(daemon.running), join(drift, "; ")});

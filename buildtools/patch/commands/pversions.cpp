@@ -1,6 +1,7 @@
 // Each query builds one JSON value and the same facts as text.
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "buildtools/patch/commands/commands.hpp"
 #include "buildtools/patch/format/json.hpp"
@@ -113,6 +114,16 @@ class Queries {
       for (const Setting& setting : patch.madeSettings ? patch.fix.settings : std::vector<Setting>()) {
         answer.text += fmt::format("setting\t{}\t{}\n", printable(setting.file), setting.line());
       }
+    }
+    std::set<std::string> keys;
+    for (const Event& event : History::load(tree_).events) {
+      std::ranges::transform(event.fix.settings, std::inserter(keys, keys.end()), &Setting::key);
+    }
+    for (const Event& patch : situation_.installed()) {
+      std::ranges::for_each(patch.fix.settings, [&](const Setting& setting) { keys.erase(setting.key); });
+    }
+    for (const std::string& key : keys) {
+      answer.text += fmt::format("retired\t{}\n", printable(key));
     }
     return answer;
   }

@@ -14,8 +14,6 @@ std::string kindOf(const std::string& id, uint32_t number) { return fmt::format(
 
 }  // namespace
 
-bool has(const Words& builds, const PatchTask& task) { return std::ranges::count(builds, task.build) > 0; }
-
 PatchArchive::PatchArchive(Records& records) : records_(records) {
   try {
     ledger_ = decode<Ledger>(records.loadFacts(kLedgerFacts)[""]);
@@ -41,15 +39,26 @@ void PatchArchive::dropPieces(const PatchTask& task) {
 }
 
 void PatchArchive::note(const Rollout& rollout, const Words& installed) {
+  const Rollout noted{.task = rollout.task, .timeout = rollout.timeout, .prober = rollout.prober};
   std::vector<PatchTask> gone;
-  std::erase_if(ledger_.entries, [&](const Rollout& entry) {
-    const bool goes = entry.task.build == rollout.task.build || (!entry.task.isRollback && !has(installed, entry.task));
-    if (goes) {
-      gone.push_back(entry.task);
+  std::vector<Rollout> entries;
+  bool isRepeated = false;
+  for (const Rollout& entry : ledger_.entries) {
+    const bool isSameBuild = entry.task.build == noted.task.build;
+    if (!isSameBuild && (entry.task.isRollback || has(installed, entry.task))) {
+      entries.push_back(entry);
+      continue;
     }
-    return goes;
-  });
-  ledger_.entries.push_back({.task = rollout.task, .timeout = rollout.timeout, .prober = rollout.prober});
+    gone.push_back(entry.task);
+    if (isSameBuild && entry.task.isRollback == noted.task.isRollback) {
+      entries.emplace_back(noted).task.withSettings |= entry.task.withSettings;
+      isRepeated = true;
+    }
+  }
+  if (!isRepeated) {
+    entries.push_back(noted);
+  }
+  ledger_.entries = std::move(entries);
   records_.saveFact(kLedgerFacts, "", encode(ledger_));
   for (const PatchTask& task : gone) {
     dropPieces(task);

@@ -15,7 +15,8 @@ class PatchArchive {
   // Unless the ledger needs them.
   void dropPieces(const PatchTask& task);
 
-  // It takes the place of any entry for its build. Patches that are not among `installed` any longer go.
+  // It replaces any entry for its build; a repeat keeps its place in the order. Patches that are not among `installed`
+  // any longer go.
   void note(const Rollout& rollout, const Words& installed);
 
   // What a daemon has to do to be like the controller, in that order.
@@ -25,8 +26,5 @@ class PatchArchive {
   Records& records_;
   Ledger ledger_;
 };
-
-// Whether the patch is among them.
-bool has(const Words& builds, const PatchTask& task);
 
 }  // namespace berth::controller

@@ -96,12 +96,19 @@ std::vector<Participant> Campaign::members() const {
   return all;
 }
 
+bool Campaign::hasStartedFromTrial(const Member& member) const {
+  const Peer* peer = fleet_.find(member.name);
+  return (member.stage == Stage::kChecked || member.stage == Stage::kLeftOut) && !rollout_.task.isRollback &&
+         peer != nullptr && has(peer->build.running, rollout_.task) && !has(member.before, rollout_.task);
+}
+
 // Until a node has proved itself, a job that started there might meet a broken program.
 bool Campaign::holds(const std::string& name) const {
   const auto found = members_.find(name);
   const Stage stage = found == members_.end() ? Stage::kNew : found->second.stage;
   return rollout_.isActive() &&
-         (name == key_ || (stage >= Stage::kApplying && stage < Stage::kHealthy) || stage == Stage::kUndone);
+         (name == key_ || (stage >= Stage::kApplying && stage < Stage::kHealthy) || stage == Stage::kUndone ||
+          (found != members_.end() && hasStartedFromTrial(found->second)));
 }
 
 void Campaign::updateHold(const Member& member) {
@@ -159,8 +166,7 @@ void Campaign::blame(Member& member, const std::string& problem) {
       fmt::format("build {} on {}: {}", rollout_.task.build, member.name, member.problem));
   save(member);
   if (rollout_.phase == Phase::kPatching) {
-    fail(fmt::format("the {} of build {} failed on {}", rollout_.task.isRollback ? "rollback" : "install",
-                     rollout_.task.build, member.name));
+    fail(fmt::format("the {} of build {} failed on {}", rollout_.kind(), rollout_.task.build, member.name));
   }
 }
 
@@ -216,6 +222,12 @@ bool Campaign::onReport(ClientId client, const Patching& report) {
 }
 
 void Campaign::onBuild(const std::string& name, const Build& build) {
+  if (!includes(name) && build.isOnTrial && has(build.running, rollout_.task)) {
+    enlist(name);
+    Member& latecomer = members_.at(name);
+    std::erase(latecomer.before, rollout_.task.build);
+    setStage(latecomer, Stage::kLeftOut);
+  }
   const auto found = members_.find(name);
   if (found == members_.end() || rollout_.phase != Phase::kPatching) {
     return;

@@ -83,6 +83,8 @@ class Campaign {
 
   [[nodiscard]] double now() const { return fleet_.cluster.now.steady; }
   [[nodiscard]] Errand::Deed deedFor(const Member& member) const;
+  // Before its turn, from a tree that it shares with another member.
+  [[nodiscard]] bool hasStartedFromTrial(const Member& member) const;
   void answerWaiters();
   void blame(Member& member, const std::string& problem);
   void setPhase(Phase phase);

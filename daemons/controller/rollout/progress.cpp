@@ -11,7 +11,6 @@ namespace berth::controller {
 namespace {
 
 constexpr size_t kChecksAtOnce = 64;  // each fetches the patch
-constexpr double kSummonInterval = 2;
 constexpr double kRenewInterval = 0.5;
 
 bool isOpen(const Node& node) { return node.isConnected && node.record.closedBy == NodeRecord::Closer::kNobody; }
@@ -101,6 +100,7 @@ void Campaign::tendChecks() {
 void Campaign::planWaves() {
   enum Rank : uint8_t { kStandby, kActive, kCanary, kOther, kActiveLast, kStandbyLast };
   std::vector<Member*> order;
+  order.reserve(members_.size());
   for (auto& [name, member] : members_) {
     order.push_back(&member);
   }
@@ -216,6 +216,9 @@ void Campaign::tendEnding() {
     if (member.stage == Stage::kApplying && member.patcher.empty()) {
       setStage(member, Stage::kChecked);
     }
+    if (isUndoing && hasStartedFromTrial(member)) {
+      setStage(member, Stage::kUndone);
+    }
     const Peer* peer = fleet_.find(name);
     if (member.stage == Stage::kUndone && (!isUndoing || rollout_.task.isRollback ||
                                            (peer != nullptr && peer->isFresh && member.nextNudge > 0 &&
@@ -250,9 +253,9 @@ void Campaign::finish(Phase phase) {
     closeNode(cluster, *node, NodeRecord::Closer::kFault,
               fmt::format("it cannot catch up on build {}: {}", rollout_.task.build, members_.at(key_).problem));
   }
-  cluster.actions.events.push_back(fmt::format(
-      "the {} of build {} {}{}", rollout_.onlyChecks ? "check" : (rollout_.task.isRollback ? "rollback" : "install"),
-      rollout_.task.build, phase == Phase::kDone ? "is done" : "has failed", key_.empty() ? "" : " on " + key_));
+  cluster.actions.events.push_back(fmt::format("the {} of build {} {}{}", rollout_.kind(), rollout_.task.build,
+                                               phase == Phase::kDone ? "is done" : "has failed",
+                                               key_.empty() ? "" : " on " + key_));
   setPhase(phase);
 }
 

@@ -59,6 +59,10 @@ void Rollouts::onBuild(const std::string& name, const Build& build) {
   }
   if (isNew) {
     catchUp(name);
+    // It started from a patch that has been taken back since.
+    if (build.isStale && build.running.size() > build.installed.size()) {
+      fleet_.ask(name, true);
+    }
   }
 }
 
@@ -86,7 +90,26 @@ void Rollouts::catchUp(const std::string& name) {
   }
 }
 
+// An admin who resumes a node that could not catch up has it try again, before it takes a job.
+void Rollouts::retryResumed() {
+  Words resumed;
+  for (const auto& [key, campaign] : campaigns_) {
+    const Node* node = campaign.rollout().isActive() ? nullptr : fleet_.cluster.findNode(key);
+    if (node != nullptr && node->record.closedBy == NodeRecord::Closer::kNobody) {
+      resumed.push_back(key);
+    }
+  }
+  for (const std::string& name : resumed) {
+    campaigns_.extract(name).mapped().forget();
+    if (Peer* peer = fleet_.find(name)) {
+      peer->tried.clear();
+    }
+    catchUp(name);
+  }
+}
+
 void Rollouts::tend() {
+  retryResumed();
   const double now = fleet_.cluster.now.steady;
   const auto hasNews = [&](const auto& entry) {
     return entry.second.rollout().isActive() && (now >= nextTick_ || entry.second.hasProbeEnded());
@@ -126,7 +149,8 @@ void Rollouts::tend() {
 double Rollouts::secondsToWait() const {
   const bool isActive =
       std::ranges::any_of(campaigns_, [](const auto& entry) { return entry.second.rollout().isActive(); });
-  return isStirred_ ? 0 : (isActive ? kTick : kIdleWait);
+  const double wait = isActive ? kTick : kIdleWait;
+  return isStirred_ ? 0 : wait;
 }
 
 // Returns whether the caller has joined one that is under way. Otherwise the way is clear for a new one.
@@ -145,8 +169,7 @@ bool Rollouts::joinOrClear(const Caller& caller, const Rollout& wanted) {
   }
   const bool stops = wanted.task.isRollback && !present.task.isRollback && present.phase != Phase::kKeeping;
   if (present.task.build != wanted.task.build || (present.task.isRollback != wanted.task.isRollback && !stops)) {
-    throw Error("the {} of build {} is under way; wait for its end", present.task.isRollback ? "rollback" : "install",
-                present.task.build);
+    throw Error("the {} of build {} is under way; wait for its end", present.kind(), present.task.build);
   }
   if (stops && !wanted.onlyChecks) {
     active->fail(fmt::format("{} has stopped the install of build {}", caller.user.name, present.task.build));
@@ -158,10 +181,8 @@ void Rollouts::begin(const Caller& caller, const BeginRollout& call) {
   Cluster& cluster = fleet_.cluster;
   const Rollout& wanted = call.rollout;
   requireSound(wanted);
-  authorize(
-      cluster, caller, Role::kAdmin,
-      fmt::format("{} build {} on the cluster",
-                  wanted.onlyChecks ? "check" : (wanted.task.isRollback ? "roll back" : "install"), wanted.task.build));
+  authorize(cluster, caller, Role::kAdmin,
+            fmt::format("begin the {} of build {} on the cluster", wanted.kind(), wanted.task.build));
   for (const auto& [name, peer] : fleet_.peers) {
     if (peer.build.place.empty()) {
       throw Error("{} runs from a build folder, and not from an install; use packages, or `cmake --install`", name);

@@ -33,6 +33,7 @@ class Rollouts {
   bool joinOrClear(const Caller& caller, const Rollout& wanted);
   void onPatcher(ClientId client, const Patching& report);
   void catchUp(const std::string& name);
+  void retryResumed();
   RolloutView describe(const DescribeRollout& call);
   std::string activityOf(const std::string& name);
 

@@ -48,7 +48,11 @@ start_controller() {
 }
 
 enrol() { berth invite "$1" | on "$1" berth enrol --dir "$top/$1" --name "$1" >/dev/null; }
-start_agent() { on "$1" "$(daemon_of "$1" berth-agent)" -f "$top/etc/berth.conf" --dir "$top/$1" 2>>"$top/stderr.log" & }
+start_agent() {
+  local config=(-f "$top/etc/berth.conf")
+  [[ ! -e $top/trees/$1 ]] || config=()
+  on "$1" "$(daemon_of "$1" berth-agent)" "${config[@]}" --dir "$top/$1" 2>>"$top/stderr.log" &
+}
 
 # add_network NAME NUMBER
 add_network() {
