@@ -22,11 +22,11 @@ function(install_daemon program component)
   install_program(${program} ${CMAKE_INSTALL_SBINDIR} ${component})
 endfunction()
 
-# For a program that starts for each job or command: it loads no libstdc++ and no libfmt.
+# For a program that starts for each job or command: it loads no libfmt and no libgcc.
 function(start_quickly program)
   target_link_libraries(${program} PRIVATE berth_format_inline)
   if(NOT WITH_SANITIZERS AND NOT WITH_THREAD_SANITIZER)
-    target_link_options(${program} PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections,--exclude-libs,ALL)
+    target_link_options(${program} PRIVATE -static-libgcc LINKER:--exclude-libs,ALL)
   endif()
 endfunction()
 

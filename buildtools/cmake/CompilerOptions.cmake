@@ -1,4 +1,8 @@
-set(CMAKE_CXX_STANDARD 20)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "Berth needs GCC 16, and ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}; put a newer one first on PATH")
+endif()
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -21,9 +25,9 @@ if(NOT FOR_PACKAGES)
   set(COMMAND_LINE_OPTIONS -O1)
 endif()
 
-# GCC 12 reports impossible overlaps inside std::string's operators (GCC bug 105329).
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  add_compile_options(-Wno-restrict)
+# The compiler may be newer than the distribution, whose own C++ library would then be too old for the programs.
+if(NOT WITH_SANITIZERS AND NOT WITH_THREAD_SANITIZER)
+  add_link_options(-static-libstdc++ LINKER:--gc-sections,--exclude-libs,libstdc++.a)
 endif()
 
 if(WITH_DEBUG)

@@ -2,7 +2,7 @@
 #
 # rpmbuild and dpkg read the spec and deb/control before anything is unpacked or run. So this writes into them what
 # PackageTable.cmake and buildtools/dependencies say, between their "# Generated: NAME" and "# End of NAME" lines.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 get_filename_component(top "${CMAKE_CURRENT_LIST_DIR}/../.." ABSOLUTE)
 include("${CMAKE_CURRENT_LIST_DIR}/PackageRow.cmake")
 

@@ -1,4 +1,5 @@
 #!/usr/bin/env bash
+# shellcheck disable=SC2016 # the jobs expand their own variables
 # Install trees and signed patches, for the tests of rollouts.
 # shellcheck disable=SC2154 # lib.sh sets bin
 

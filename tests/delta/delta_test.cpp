@@ -108,7 +108,7 @@ class ProgramDeltas : public Scratch {
  protected:
   std::pair<std::string, std::string> compile(const Arguments& options) {
     const Arguments compiler =
-        Arguments{"g++", "-std=c++20", "-O1", "-x", "c++", sourceFolder() / "tests/delta/fixtures/program.cpp.txt"} +
+        Arguments{"g++", "-std=c++23", "-O1", "-x", "c++", sourceFolder() / "tests/delta/fixtures/program.cpp.txt"} +
         options;
     run(compiler + Arguments{"-o", "old"});
     run(compiler + Arguments{"-DFIXED", "-o", "new"});

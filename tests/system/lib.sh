@@ -5,6 +5,8 @@
 top=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 system=$top/tests/system
 export GIT_AUTHOR_NAME=Tester GIT_AUTHOR_EMAIL=tester@example.org GIT_COMMITTER_NAME=Tester GIT_COMMITTER_EMAIL=tester@example.org
+# The system's folders, after those of GCC and CMake, which may be newer than its own.
+toolchain_path=$(dirname "$(command -v g++)"):$(dirname "$(command -v cmake)"):/usr/sbin:/usr/bin
 
 need_root() { [[ $EUID == 0 ]] || fail 'it needs root, for namespaces and roots of its own'; }
 step() { echo "== $SECONDS s: $*"; }
