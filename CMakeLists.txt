@@ -24,6 +24,7 @@ include(Installing)
 include(Identity)
 include(Packages)
 include(CompilerOptions)
+include(StandardHeaders)
 include(Libraries)
 
 add_subdirectory(common)

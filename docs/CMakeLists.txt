@@ -8,7 +8,8 @@ set(pages "${CMAKE_CURRENT_BINARY_DIR}/pages")
 add_custom_command(OUTPUT pages.done VERBATIM COMMENT "Making the man pages"
   COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/man/make-pages" "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" "${pages}" ${SLURM_COMMANDS}
   COMMAND "${CMAKE_COMMAND}" -E touch pages.done
-  DEPENDS man/make-pages man/pam_berth.8 berth-conf.md berth berth-agent berth-build berth-controller berth-run berth-simulate patchinstall)
+  DEPENDS man/make-pages man/pam_berth.8 berth-conf.md berth berth-agent berth-build berth-controller berth-run berth-simulate patchinstall
+          $<TARGET_NAME_IF_EXISTS:berth-profile>)
 add_custom_target(man-pages ALL DEPENDS pages.done)
 foreach(component agent build commands common controller slurm-commands)
   install(DIRECTORY "${pages}/${component}/" DESTINATION ${CMAKE_INSTALL_MANDIR} COMPONENT ${component})

@@ -7,6 +7,8 @@
 %bcond_with debug
 # Have the daemons write profiles for gprof
 %bcond_with profiling
+# Job profiles in HDF5, sh5util and berth report
+%bcond_without hdf5
 # The PAM module that admits only users with a job on the node
 %bcond_without pam
 # The PMIx server, for Open MPI
@@ -43,6 +45,9 @@ BuildRequires: libdeflate-devel
 BuildRequires: elfutils-libelf-devel
 BuildRequires: libev-devel
 BuildRequires: fmt-devel
+%if %{with hdf5}
+BuildRequires: hdf5-devel
+%endif
 BuildRequires: hwloc-devel
 BuildRequires: xz-devel
 BuildRequires: libmicrohttpd-devel
@@ -108,6 +113,7 @@ Summary: Controller of the Berth workload manager
 Group: System/Management
 Requires: berth-common = %{version}-%{release}
 Requires: berth-commands = %{version}-%{release}
+Requires: berth-plugins = %{version}-%{release}
 Requires: systemd
 
 %description -n berth-controller
@@ -119,18 +125,50 @@ Summary: Node agent of the Berth workload manager
 Group: System/Management
 Requires: berth-common = %{version}-%{release}
 Requires: berth-commands = %{version}-%{release}
+Requires: berth-plugins = %{version}-%{release}
 Requires: systemd
 
 %description -n berth-agent
 The agent runs a node's jobs within their limits, and passes its users'
 commands on to the controller. Every compute node and login host has one.
 
+%package -n berth-plugins
+Summary: Accounting plugins of the Berth workload manager
+Group: System/Management
+Requires: berth-common = %{version}-%{release}
+
+%description -n berth-plugins
+They measure the tasks, energy, InfiniBand and Lustre traffic of jobs, and
+write job completion records. The program that they run in is here too.
+
+%if %{with hdf5}
+%package -n berth-hdf5
+Summary: HDF5 job profiles for Berth
+Group: System/Management
+Requires: berth-common = %{version}-%{release}
+Requires: berth-commands = %{version}-%{release}
+Requires: berth-plugins = %{version}-%{release}
+
+%description -n berth-hdf5
+The plugin that writes profiles on the nodes, and the programs behind
+sh5util and berth report, which merge, extract and plot them.
+
+%endif
+%package -n berth-devel
+Summary: Header for Berth's accounting plugins
+Group: System/Management
+Requires: berth-common = %{version}-%{release}
+
+%description -n berth-devel
+The C interface of the plugins of the Berth workload manager, and an
+example to start from.
+
 %package -n berth-slurm-commands
 Summary: Berth's commands under Slurm's names
 Group: System/Management
 Requires: berth-common = %{version}-%{release}
 Requires: berth-commands = %{version}-%{release}
-Conflicts: slurm
+Conflicts: slurm, slurm-contribs
 
 %description -n berth-slurm-commands
 Links named sbatch, srun, squeue and so on, for people and scripts that are
@@ -187,6 +225,7 @@ set --
 # Generated: switches
 set -- "$@" -DWITH_DEBUG=%{with debug}
 set -- "$@" -DWITH_PROFILING=%{with profiling}
+set -- "$@" -DWITH_HDF5=%{with hdf5}
 set -- "$@" -DWITH_PAM=%{with pam}
 set -- "$@" -DWITH_PMIX=%{with pmix}
 # End of switches
@@ -201,6 +240,11 @@ rpm/stage-component common '%{buildroot}'
 rpm/stage-component commands '%{buildroot}'
 rpm/stage-component controller '%{buildroot}'
 rpm/stage-component agent '%{buildroot}'
+rpm/stage-component plugins '%{buildroot}'
+%if %{with hdf5}
+rpm/stage-component hdf5 '%{buildroot}'
+%endif
+rpm/stage-component dev '%{buildroot}'
 rpm/stage-component slurm-commands '%{buildroot}'
 %if %{with pmix}
 rpm/stage-component pmix '%{buildroot}'
@@ -239,6 +283,20 @@ ctest --test-dir build --label-regex offline --no-tests=error --output-on-failur
 %postun -n berth-agent -f build/scriptlets/rpm/agent/postun
 %pre -n berth-agent -f build/scriptlets/rpm/agent/pre
 %files -n berth-agent -f build/agent.files
+%posttrans -n berth-plugins -f build/scriptlets/rpm/plugins/posttrans
+%postun -n berth-plugins -f build/scriptlets/rpm/plugins/postun
+%pre -n berth-plugins -f build/scriptlets/rpm/plugins/pre
+%files -n berth-plugins -f build/plugins.files
+%if %{with hdf5}
+%posttrans -n berth-hdf5 -f build/scriptlets/rpm/hdf5/posttrans
+%postun -n berth-hdf5 -f build/scriptlets/rpm/hdf5/postun
+%pre -n berth-hdf5 -f build/scriptlets/rpm/hdf5/pre
+%files -n berth-hdf5 -f build/hdf5.files
+%endif
+%posttrans -n berth-devel -f build/scriptlets/rpm/dev/posttrans
+%postun -n berth-devel -f build/scriptlets/rpm/dev/postun
+%pre -n berth-devel -f build/scriptlets/rpm/dev/pre
+%files -n berth-devel -f build/dev.files
 %posttrans -n berth-slurm-commands -f build/scriptlets/rpm/slurm-commands/posttrans
 %postun -n berth-slurm-commands -f build/scriptlets/rpm/slurm-commands/postun
 %pre -n berth-slurm-commands -f build/scriptlets/rpm/slurm-commands/pre

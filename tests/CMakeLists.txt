@@ -4,6 +4,7 @@ include(GoogleTest)
 
 # The tests spend their time in other programs, so they are compiled for a short edit-test loop.
 add_compile_options(-O0)
+give_standard_headers(gmock/gmock.h)
 
 add_library(berth_test_support STATIC support/scratch.cpp)
 target_link_libraries(berth_test_support PUBLIC berth_common GTest::gmock)
@@ -65,6 +66,8 @@ foreach(parser config delta message meta news pack patch program series spec wor
   endif()
 endforeach()
 
+add_executable(fill-history bench/fill_history.cpp)
+target_link_libraries(fill-history PRIVATE berth_store)
 add_executable(fill-queue bench/fill_queue.cpp)
 target_link_libraries(fill-queue PRIVATE berth_commands)
 add_executable(bench-agents bench/agents.cpp)

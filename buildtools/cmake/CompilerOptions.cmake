@@ -25,6 +25,9 @@ if(NOT FOR_PACKAGES)
   set(COMMAND_LINE_OPTIONS -O1)
 endif()
 
+# It takes every function that is given a temporary, and returns a reference, for one that dangles.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-dangling-reference>)
+
 # The compiler may be newer than the distribution, whose own C++ library would then be too old for the programs.
 if(NOT WITH_SANITIZERS AND NOT WITH_THREAD_SANITIZER)
   add_link_options(-static-libstdc++ LINKER:--gc-sections,--exclude-libs,libstdc++.a)

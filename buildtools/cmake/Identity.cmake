@@ -36,8 +36,8 @@ endfunction()
 # A hash of what shapes the stored data: the tables, and the fields and codes of the records in them.
 function(hash_stored_layout result)
   set(layout "")
-  foreach(name store/schema model/dependency model/index_set model/job model/job_id model/node model/party
-               model/reservation model/resources wire/rollout_calls)
+  foreach(name store/schema model/consumption model/dependency model/index_set model/job model/job_id model/node model/party
+               model/reservation model/resources model/sampling wire/rollout_calls)
     read_constant(text daemons/${name}.hpp "(.+)")
     string(REGEX REPLACE "//[^\n]*|[ \t\r\n;]" "" text "${text}")
     string(REGEX MATCHALL "R\"\\([^\"]*|BERTH_FIELDS\\([^)]*|enumclass[^}]*" parts "${text}")

@@ -3,6 +3,7 @@
 
 site_option(debug OFF "Optimise for the debugger, and check assertions")
 site_option(profiling OFF "Have the daemons write profiles for gprof")
+site_option(hdf5 ON "Job profiles in HDF5, sh5util and berth report")
 site_option(pam ON "The PAM module that admits only users with a job on the node")
 site_option(pmix ON "The PMIx server, for Open MPI")
 
@@ -30,7 +31,7 @@ package(commands
 output of Slurm's commands. It calls the agent or controller on its host.")
 
 package(controller
-  NEEDS common commands
+  NEEDS common commands plugins
   DEB_DEPENDS "init-system-helpers (>= 1.56), systemd | systemd-standalone-sysusers, systemd | systemd-standalone-tmpfiles"
   RPM_REQUIRES "systemd"
   SCRIPTS daemon
@@ -39,7 +40,7 @@ package(controller
 job runs when and where. A cluster has one.")
 
 package(agent
-  NEEDS common commands
+  NEEDS common commands plugins
   DEB_DEPENDS "init-system-helpers (>= 1.56), systemd | systemd-standalone-tmpfiles"
   RPM_REQUIRES "systemd"
   SCRIPTS daemon
@@ -47,10 +48,31 @@ package(agent
   DESCRIPTION "The agent runs a node's jobs within their limits, and passes its users'
 commands on to the controller. Every compute node and login host has one.")
 
+package(plugins
+  NEEDS common
+  SUMMARY "Accounting plugins of the Berth workload manager"
+  DESCRIPTION "They measure the tasks, energy, InfiniBand and Lustre traffic of jobs, and
+write job completion records. The program that they run in is here too.")
+
+package(hdf5
+  OPTION hdf5
+  NEEDS common commands plugins
+  SUMMARY "HDF5 job profiles for Berth"
+  DESCRIPTION "The plugin that writes profiles on the nodes, and the programs behind
+sh5util and berth report, which merge, extract and plot them.")
+
+package(dev
+  RPM_NAME berth-devel
+  SECTION devel
+  NEEDS common
+  SUMMARY "Header for Berth's accounting plugins"
+  DESCRIPTION "The C interface of the plugins of the Berth workload manager, and an
+example to start from.")
+
 package(slurm-commands
   NEEDS common commands
-  DEB_CONFLICTS "slurm-client, sinfo"
-  RPM_CONFLICTS "slurm"
+  DEB_CONFLICTS "slurm-client, slurm-wlm-hdf5-plugin, sinfo"
+  RPM_CONFLICTS "slurm, slurm-contribs"
   SUMMARY "Berth's commands under Slurm's names"
   DESCRIPTION "Links named sbatch, srun, squeue and so on, for people and scripts that are
 used to Slurm. They cannot be installed beside Slurm's own.")

@@ -8,6 +8,13 @@ add_library(berth_step STATIC
   step/keeper.cpp
   step/keeper_record.cpp
   step/kept_job.cpp
+  step/metering/exit.cpp
+  step/metering/gatherer_link.cpp
+  step/metering/job_meter.cpp
+  step/metering/node_tally.cpp
+  step/metering/profile_feed.cpp
+  step/metering/step_meter.cpp
+  step/metering/task_tally.cpp
   step/node_environment.cpp
   step/pmi.cpp
   step/pmi_wire.cpp
@@ -20,7 +27,7 @@ target_link_libraries(berth_step PUBLIC berth_wire)
 add_library(berth_enrolment STATIC enrolment.cpp)
 target_link_libraries(berth_enrolment PUBLIC berth_wire)
 
-add_executable(berth-agent agent.cpp hardware.cpp health.cpp keeper_pool.cpp main.cpp)
+add_executable(berth-agent agent.cpp gathering.cpp hardware.cpp health.cpp keeper_pool.cpp main.cpp)
 target_link_libraries(berth-agent PRIVATE berth_enrolment berth_renewal berth_roster berth_step PkgConfig::hwloc)
 install_daemon(berth-agent agent)
 

@@ -62,6 +62,12 @@ Agent::Agent(DaemonOptions options, AgentPlaces places, patching::Renewal& renew
                   uplink_.send(holding);
                 }
               }),
+      gathering_(places_.spool / kKeepers,
+                 [this] {
+                   if (isRegistered_) {
+                     sendVitals();
+                   }
+                 }),
       commands_(places_.socket, options_.isPrivate, uplink_) {
   for (const auto& [keeper, attempt] : pool_.recover()) {
     roster_.adopt(keeper, attempt);
@@ -79,7 +85,7 @@ void Agent::onDownward(const Downward& message) {
                         [&](const Relayed& reply) { commands_.onReply(reply); },
                         [&](const Heartbeat& beat) {
                           if (!beat.isQuiet) {
-                            uplink_.send(takeVitals());
+                            sendVitals();
                           }
                         },
                         [&](const Renew& renew) { uplink_.send(renewal_.answer(renew.restarts)); },
@@ -105,11 +111,17 @@ void Agent::onWelcome(const Welcome& welcome) {
                settings.epilog, settings.prologTimeout, settings.killWait, settings.unkillableTimeout,
                parseLimitNames(settings.propagatedLimits) - parseLimitNames(settings.withheldLimits),
                settings.allowsSystemUsers || ::geteuid() != 0 ? 0 : settings.firstUserId, settings.swapPercent,
-               inventory_.places});
+               inventory_.places, gathering_.setUp(settings, local_, uplink_.node())});
   isWelcome_ = true;
   uplink_.send(renewal_.answer(false));
   commands_.onWelcome();
   health_.setUp(settings, uplink_.node());
+}
+
+void Agent::sendVitals() {
+  Vitals vitals = takeVitals();
+  vitals.power = gathering_.power();
+  uplink_.send(vitals);
 }
 
 // It outlives this agent.
@@ -131,7 +143,7 @@ void Agent::onHealth(const std::string& problem) {
   }
   uplink_.send(Health{programProblem_.empty() ? problem : programProblem_});
   if (!std::exchange(isRegistered_, true)) {
-    uplink_.send(takeVitals());
+    sendVitals();
     uplink_.send(Registration{incarnation_, inventory_.hardware, roster_.holdings()});
   }
 }

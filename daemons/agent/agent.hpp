@@ -1,5 +1,6 @@
 #pragma once
 
+#include "daemons/agent/gathering.hpp"
 #include "daemons/agent/hardware.hpp"
 #include "daemons/agent/health.hpp"
 #include "daemons/agent/keeper_pool.hpp"
@@ -26,6 +27,7 @@ class Agent {
   void onDownward(const Downward& message);
   void onWelcome(const Welcome& welcome);
   void startPatcher(const std::string& member) const;
+  void sendVitals();
   void onHealth(const std::string& problem);
   void onKeeperGone(KeeperId keeper, bool wasIdle);
 
@@ -44,6 +46,7 @@ class Agent {
   KeeperPool pool_;
   Roster roster_;
   HealthCheck health_{[this](const std::string& problem) { onHealth(problem); }};
+  Gathering gathering_;
   Relay commands_;
 };
 

@@ -83,7 +83,7 @@ void Roster::onHolding(KeeperId keeper, const Holding& holding) {
     }
     adopt(keeper, holding.attempt);
   }
-  entries_.at(holding.attempt).holding = holding;
+  (entries_.at(holding.attempt).holding = holding).measurement.reset();
   report_(holding);
 }
 
@@ -101,7 +101,9 @@ std::optional<Attempt> Roster::onKeeperGone(KeeperId keeper, bool wasIdle) {
   if (entry.holding.phase == Phase::kOver) {
     return std::nullopt;
   }
-  entry.holding = {known->second, Phase::kOver, Holding::Cause::kLost, 0, "its berth-step process died"};
+  entry.holding.phase = Phase::kOver;
+  entry.holding.cause = Holding::Cause::kLost;
+  entry.holding.problem = "its berth-step process died";
   entry.holding.ranFor = kDurationLimit;
   report_(entry.holding);
   return entry.holding.attempt;

@@ -1,4 +1,14 @@
 add_library(berth_commands STATIC
+  accounting/archive.cpp
+  accounting/efficiency.cpp
+  accounting/history.cpp
+  accounting/ledger.cpp
+  accounting/sacct.cpp
+  accounting/sacct_fields.cpp
+  accounting/seff.cpp
+  accounting/sreport.cpp
+  accounting/sstat.cpp
+  accounting/usage_fields.cpp
   client.cpp
   control/hosts.cpp
   control/scancel.cpp
@@ -20,8 +30,6 @@ add_library(berth_commands STATIC
   show/job_text.cpp
   show/node_text.cpp
   show/report.cpp
-  show/sacct.cpp
-  show/sacct_fields.cpp
   show/scontrol_show.cpp
   show/sinfo.cpp
   show/squeue.cpp

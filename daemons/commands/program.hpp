@@ -31,11 +31,14 @@ int salloc(const Arguments& arguments);
 int sbatch(const Arguments& arguments);
 int scancel(const Arguments& arguments);
 int scontrol(const Arguments& arguments);
+int seff(const Arguments& arguments);
 int sinfo(const Arguments& arguments);
 int sprio(const Arguments& arguments);
 int squeue(const Arguments& arguments);
+int sreport(const Arguments& arguments);
 int srun(const Arguments& arguments);
 int sshare(const Arguments& arguments);
+int sstat(const Arguments& arguments);
 
 int why(const Arguments& arguments);
 int up(const Arguments& arguments);

@@ -1,5 +1,6 @@
 # It links no library that does I/O.
 add_library(berth_controller_core STATIC
+  core/accounting.cpp
   core/admission.cpp
   core/cluster.cpp
   core/core.cpp
@@ -27,6 +28,7 @@ target_link_libraries(berth_rollout PUBLIC berth_controller_core)
 
 add_executable(berth-controller
   administration.cpp
+  completions.cpp
   credentials.cpp
   database.cpp
   links.cpp

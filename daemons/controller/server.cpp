@@ -26,8 +26,9 @@ constexpr double kBeatsInTimeout = 5;
 Now presentTime() { return {currentTime(), loop::now()}; }
 
 bool isQuery(const Call::Body& call) {
-  return std::holds_alternative<ListJobs>(call) || std::holds_alternative<DescribeCluster>(call) ||
-         std::holds_alternative<DescribePolicy>(call) || std::holds_alternative<Explain>(call);
+  return std::holds_alternative<ListJobs>(call) || std::holds_alternative<ListSteps>(call) ||
+         std::holds_alternative<DescribeCluster>(call) || std::holds_alternative<DescribePolicy>(call) ||
+         std::holds_alternative<Explain>(call);
 }
 
 std::string beginTerm(Store& store, bool isShared, const fs::path& state) {
@@ -172,6 +173,7 @@ void Server::finishRound() {
   handle([this] {
     if (storageTrouble_.empty()) {
       rollouts_->tend();
+      completions_.settle(store_);
     }
     Actions actions = settle(*cluster_);
     if (storageTrouble_.empty() && store_.hasChanges()) {
@@ -182,6 +184,9 @@ void Server::finishRound() {
     }
     confirmTerm();
     carryOut(std::move(actions));
+    if (storageTrouble_.empty()) {
+      completions_.tend(store_, config_.settings, fs::path(station_.log).replace_filename("jobs.jsonl"));
+    }
     preferHugePages();
     // One for each round, so that however many there are, a launch waits for one at most.
     if (!queries_.empty()) {

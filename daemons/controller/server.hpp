@@ -1,5 +1,6 @@
 #pragma once
 
+#include "daemons/controller/completions.hpp"
 #include "daemons/controller/core/core.hpp"
 #include "daemons/controller/credentials.hpp"
 #include "daemons/controller/links.hpp"
@@ -84,6 +85,7 @@ class Server final : public Duty {
   std::map<Route, ClientId> relayed_;
 
   Mailer mailer_;
+  CompletionFeed completions_{[this] { planRound(); }};
   loop::Timer wake_{[this] { handle([] {}); }};
   loop::Timer wipe_{[this] { loop::later([this] { wipe(); }); }};
   loop::Timer probe_{[this] { probeStorage(); }};

@@ -1,10 +1,12 @@
 add_library(berth_host STATIC
+  call_watch.cpp
   crash.cpp
   daemon.cpp
   flags.cpp
   heap.cpp
   log.cpp
   places.cpp
+  plugin_files.cpp
   process_tree.cpp
   readiness.cpp
   trusted_program.cpp

@@ -9,6 +9,8 @@
 namespace berth {
 
 constexpr const char* kOccupancyFile = "occupancy";
+// The same, beside the gatherer's socket, at the offset of the low half of each job's id.
+constexpr const char* kTenancyFile = "tenancy";
 
 // Lasts until this process closes the descriptor.
 inline bool occupy(int descriptor, uid_t user) {

@@ -20,7 +20,8 @@ fs::path siblingProgram(const std::string& name) {
       return program;
     }
   }
-  throw Error("{} is not installed beside {}; install the package that has it", name, here.native());
+  throw Error("{} is not installed beside {}; install the package that has it{}", name, here.native(),
+              name == "berth-profile" ? ", berth-hdf5" : "");
 }
 
 std::vector<fs::path> socketsToCall(const Environment& environment) {

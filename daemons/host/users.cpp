@@ -27,6 +27,11 @@ std::vector<uint32_t> groupsOf(const Account& account) {
   return groups;
 }
 
+std::string fullNameOf(const std::string& login) {
+  const passwd* entry = ::getpwnam(login.c_str());
+  return entry == nullptr ? "" : splitFields(orEmpty(entry->pw_gecos), ',')[0];
+}
+
 std::string groupName(uint32_t gid) {
   const group* entry = ::getgrgid(gid);
   return entry != nullptr ? entry->gr_name : std::to_string(gid);

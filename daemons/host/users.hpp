@@ -18,6 +18,8 @@ struct Account {
 
 std::optional<Account> findAccount(uint32_t uid);
 std::vector<uint32_t> groupsOf(const Account& account);
+// Empty if there is none.
+std::string fullNameOf(const std::string& login);
 // The number, if it has no name.
 std::string groupName(uint32_t gid);
 

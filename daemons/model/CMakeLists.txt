@@ -2,6 +2,7 @@ add_library(berth_model STATIC
   codec.cpp
   config.cpp
   config_options.cpp
+  consumption.cpp
   dependency.cpp
   host_list.cpp
   index_set.cpp
@@ -13,6 +14,7 @@ add_library(berth_model STATIC
   reservation.cpp
   reservation_options.cpp
   resources.cpp
+  sampling.cpp
   units.cpp)
 target_include_directories(berth_model SYSTEM PUBLIC ${PROTOZERO_INCLUDE})
 target_link_libraries(berth_model PUBLIC berth_common)

@@ -14,6 +14,7 @@ BERTH_CODEC(PartyEntry);
 BERTH_CODEC(Payload);
 BERTH_CODEC(Request);
 BERTH_CODEC(Reservation);
+BERTH_CODEC(StepRecord);
 BERTH_CODEC(UsageRecord);
 template class Interned<Request>;
 

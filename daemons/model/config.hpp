@@ -2,6 +2,7 @@
 
 #include "daemons/model/node.hpp"
 #include "daemons/model/reservation.hpp"
+#include "daemons/model/sampling.hpp"
 
 // berth.conf. config_options.cpp says what each member means.
 namespace berth {
@@ -88,6 +89,21 @@ struct Settings {  // NOLINT(clang-analyzer-optin.performance.Padding): there is
   std::string propagatedLimits;
   std::string withheldLimits;
   bool bindsCpus = false;
+
+  // Plugins, as in acct_gather_energy/rapl. Each is empty for none.
+  std::string taskGatherer;
+  std::string energyGatherer;
+  std::string networkGatherer;
+  std::string filesystemGatherer;
+  std::string profileWriter;
+  std::string completionWriter;
+  std::string completionLocation;
+  Sampling intervals;
+  Seconds nodeInterval = 0;
+  std::string profileFolder;
+  SeriesSet profiledSeries = 0;
+  std::string pluginFolder;
+  std::string counterRoot;
 
   std::string spoolFolder;
   bool allowsSystemUsers = false;

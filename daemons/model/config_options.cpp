@@ -108,6 +108,25 @@ std::string mpi(std::string_view value) { return oneOf(value, {"none", "pmi2", "
 bool overrides(std::string_view value) { return !oneOf(value, {"config_overrides", ""}).empty(); }
 bool binds(std::string_view value) { return oneOf(value, {"task/affinity", "task/none"}) == "task/affinity"; }
 
+// As in FAMILY/NAME, or just NAME. It becomes part of a file's name.
+std::string plugin(std::string_view family, std::string_view value) {
+  const std::string whole = replaceAll(toLower(value), "acct_gather_infiniband/", "acct_gather_interconnect/");
+  const std::string prefix = fmt::format("{}/", family);
+  const std::string name = whole.starts_with(prefix) ? whole.substr(prefix.size()) : whole;
+  if (name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos) {
+    throw Error("write {}NAME, with letters, digits and _ in the name", prefix);
+  }
+  return name.empty() || name == "none" ? "" : prefix + name;
+}
+
+std::string taskPlugin(std::string_view value) { return plugin("jobacct_gather", value); }
+std::string energyPlugin(std::string_view value) { return plugin("acct_gather_energy", value); }
+std::string networkPlugin(std::string_view value) { return plugin("acct_gather_interconnect", value); }
+std::string filesystemPlugin(std::string_view value) { return plugin("acct_gather_filesystem", value); }
+std::string profilePlugin(std::string_view value) { return plugin("acct_gather_profile", value); }
+std::string completionPlugin(std::string_view value) { return plugin("jobcomp", value); }
+Sampling intervals(std::string_view value) { return Sampling::parseIntervals(value).over({.task = 30}); }
+
 using S = Settings;
 constexpr Scope kPolicy = Scope::kScheduler;
 constexpr auto kSettings = std::to_array<Option<S>>({
@@ -239,6 +258,35 @@ constexpr auto kSettings = std::to_array<Option<S>>({
      "Those among them that it does not get.", Scope::kSentToNodes},
     {"TaskPlugin", "", "task/affinity", set<&S::bindsCpus, binds>, "With task/none, jobs are not bound to their CPUs.",
      Scope::kSentToNodes},
+    {"JobAcctGatherType", "", "jobacct_gather/cgroup", set<&S::taskGatherer, taskPlugin>,
+     "What measures tasks. jobacct_gather/linux leaves out the job's cgroup; jobacct_gather/none records no usage.",
+     Scope::kSentToNodes},
+    {"AcctGatherEnergyType", "", "", set<&S::energyGatherer, energyPlugin>, "acct_gather_energy/rapl, for energy.",
+     Scope::kSentToNodes},
+    {"AcctGatherInfinibandType", "AcctGatherInterconnectType", "", set<&S::networkGatherer, networkPlugin>,
+     "acct_gather_infiniband/ofed, for InfiniBand traffic.", Scope::kSentToNodes},
+    {"AcctGatherFilesystemType", "", "", set<&S::filesystemGatherer, filesystemPlugin>,
+     "acct_gather_filesystem/lustre, for Lustre traffic.", Scope::kSentToNodes},
+    {"JobAcctGatherFrequency", "", "task=30,energy=0,network=0,filesystem=0", set<&S::intervals, intervals>,
+     "Seconds between the samples of each series of a job, profiled or not. With 0, only its start and end count.",
+     Scope::kSentToNodes},
+    {"AcctGatherNodeFreq", "", "0", set<&S::nodeInterval, parseCount>,
+     "Seconds between the samples of a node's own power, for scontrol show node. It paces nothing of a job.",
+     Scope::kSentToNodes},
+    {"AcctGatherProfileType", "", "", set<&S::profileWriter, profilePlugin>, "acct_gather_profile/hdf5, for --profile.",
+     Scope::kSentToNodes},
+    {"ProfileHDF5Dir", "", "", set<&S::profileFolder, path>, "The shared folder for the users' folders of profiles.",
+     Scope::kSentToNodes},
+    {"ProfileHDF5Default", "", "none", set<&S::profiledSeries, parseSeries>, "The --profile of a job that names none.",
+     Scope::kSentToNodes},
+    {"JobCompType", "", "", set<&S::completionWriter, completionPlugin>,
+     "jobcomp/jsonl, for a line of JSON as each job ends."},
+    {"JobCompLoc", "", "", set<&S::completionLocation, text>,
+     "Its file. By default jobs.jsonl, beside the controller's log."},
+    {"PluginDir", "", "", set<&S::pluginFolder, path>,
+     "A folder of the site's plugins, which come before Berth's. The controller reads it too.", Scope::kNodeOnly},
+    {"CounterRoot", "", "/", set<&S::counterRoot, path>,
+     "Where the gatherers of node-wide counters find sys and proc. %n is the node's name.", Scope::kNodeOnly},
     {"SpoolDir", "SlurmdSpoolDir", "/var/spool/berth", set<&S::spoolFolder, path>,
      "The folder of the host's credential and of running jobs' scripts, on a local disk.", Scope::kNodeOnly},
     {"AllowSystemUsers", "", "NO", set<&S::allowsSystemUsers, parseYesNo>,

@@ -1,5 +1,7 @@
 #include "daemons/model/job.hpp"
 
+#include <sys/wait.h>
+
 #include <algorithm>
 #include <array>
 
@@ -108,6 +110,36 @@ std::string Job::label() const {
   }
   return array->isOneTask() ? fmt::format("{}_{}", array->id, array->lowestTask())
                             : fmt::format("{}_[{}]", array->id, array->text());
+}
+
+StepRecord scriptOf(const Job& job) {
+  const Run& run = *job.run;
+  const Share& first = run.shares.at(0);
+  // A script that gave no status was lost with its node.
+  const bool isLost = job.state == JobState::kNodeFail && !run.script;
+  const JobState state = isLost ? JobState::kCancelled : stateOfStep(job.state, run.status);
+  return {job.attempt(),
+          kBatchStep,
+          "batch",
+          run.start,
+          first.isReleased ? job.ended : 0,
+          first.isReleased ? state : JobState::kRunning,
+          run.status,
+          first.node,
+          1,
+          1,
+          first.resources.cpus.size(),
+          run.script};
+}
+
+JobState stateOfStep(JobState job, int32_t status) {
+  if (status == 0) {
+    return JobState::kCompleted;
+  }
+  if (job == JobState::kOutOfMemory) {
+    return job;
+  }
+  return WIFSIGNALED(status) ? JobState::kCancelled : JobState::kFailed;
 }
 
 std::string_view nameOf(JobState state) { return kStates.at(static_cast<size_t>(state)).first; }

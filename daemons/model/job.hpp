@@ -1,8 +1,10 @@
 #pragma once
 
+#include "daemons/model/consumption.hpp"
 #include "daemons/model/dependency.hpp"
 #include "daemons/model/party.hpp"
 #include "daemons/model/resources.hpp"
+#include "daemons/model/sampling.hpp"
 
 namespace berth {
 
@@ -73,8 +75,9 @@ struct Details {
   uint32_t mailEvents = 0;
   std::string mailUser;
   bool diesWithDependency = false;
+  Sampling sampling;
   BERTH_FIELDS(workFolder, submitFolder, submitHost, command, input, output, errors, appends, truncates, warning,
-               comment, wckey, mailEvents, mailUser, diesWithDependency)
+               comment, wckey, mailEvents, mailUser, diesWithDependency, sampling)
 };
 
 // A soft resource limit.
@@ -115,7 +118,15 @@ struct Step {
   std::vector<Share> shares;
   bool overlaps = false;
   Rendezvous rendezvous;
-  BERTH_FIELDS(id, shares, overlaps, rendezvous)
+  std::string name;
+  uint64_t cpusPerTask = 0;
+  Sampling sampling;
+  Time start = 0;
+  // Of the nodes on which it has ended.
+  Time ended = 0;
+  int32_t status = 0;
+  Box<Consumption> used;
+  BERTH_FIELDS(id, shares, overlaps, rendezvous, name, cpusPerTask, sampling, start, ended, status, used)
 };
 
 // The latest one that an attempt has met.
@@ -141,8 +152,10 @@ struct Run {
   Time resumedAt = 0;
   Seconds pausedFor = 0;     // before that
   bool awaitsAdmin = false;  // to resume it
+  Box<Consumption> script;
+  Box<Consumption> used;  // by all that has ended of it
   BERTH_FIELDS(partition, start, shares, sharesHeld, status, stepsStarted, steps, willRequeue, preemption, suspendedAt,
-               resumedAt, pausedFor, awaitsAdmin)
+               resumedAt, pausedFor, awaitsAdmin, script, used)
 
   // Whether it is in its grace, or past it.
   [[nodiscard]] bool isEvicted() const { return preemption && preemption->mode != PreemptMode::kSuspend; }
@@ -277,6 +290,30 @@ struct Job {
   // As in 12, 12_3 and 12_[4-9%2]
   [[nodiscard]] std::string label() const;
 };
+
+// A step as the records have it.
+struct StepRecord {
+  Attempt attempt;
+  uint32_t id = 0;
+  std::string name;
+  Time start = 0;
+  Time ended = 0;
+  JobState state = JobState::kPending;
+  int32_t status = 0;
+  std::string nodes;
+  uint64_t nodeCount = 0;
+  uint64_t tasks = 0;
+  uint64_t cpus = 0;
+  Box<Consumption> used;
+  BERTH_FIELDS(attempt, id, name, start, ended, state, status, nodes, nodeCount, tasks, cpus, used)
+
+  [[nodiscard]] bool isSound() const { return static_cast<size_t>(state) < kJobStates; }
+};
+
+// That of a batch job which has started.
+StepRecord scriptOf(const Job& job);
+// Of one that has ended so, while its job was in that state.
+JobState stateOfStep(JobState job, int32_t status);
 
 std::string_view nameOf(JobState state);
 std::string_view abbreviationOf(JobState state);

@@ -43,12 +43,14 @@ std::string_view unbracketed(std::string_view text) {
 
 }  // namespace
 
+std::string nameOfStep(uint32_t step) { return step == kBatchStep ? "batch" : std::to_string(step); }
+
 Selector Selector::parse(std::string_view text) {
   const size_t dot = text.find('.');
   const std::string_view job = text.substr(0, dot);
   const size_t bar = job.find('_');
   const std::optional<uint64_t> id = parseNumber(job.substr(0, bar));
-  const std::optional<uint64_t> step = parseNumber(text.substr(dot + 1));
+  const std::optional<uint64_t> step = text.ends_with(".batch") ? kBatchStep : parseNumber(text.substr(dot + 1));
   if (!id || *id == 0 || *id > INT64_MAX || (dot != std::string_view::npos && step.value_or(UINT64_MAX) > UINT32_MAX)) {
     throw Error("Invalid job id {:.80}", printable(text));
   }
@@ -85,7 +87,7 @@ std::string Selector::text() const {
   if (!tasks.empty()) {
     result += tasks.size() == 1 ? "_" + tasks.text() : fmt::format("_[{}]", tasks.text());
   }
-  return step ? fmt::format("{}.{}", result, *step) : result;
+  return step ? fmt::format("{}.{}", result, nameOfStep(*step)) : result;
 }
 
 ArrayPart ArrayPart::parse(std::string_view text) {

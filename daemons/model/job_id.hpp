@@ -9,6 +9,10 @@ namespace berth {
 using JobId = uint64_t;
 
 constexpr uint32_t kTaskIdLimit = 4'000'000;
+// The step that a batch job's script counts as.
+constexpr uint32_t kBatchStep = UINT32_MAX;
+
+std::string nameOfStep(uint32_t step);
 
 // One run of a job. Each starts at most once.
 struct Attempt {
@@ -18,7 +22,7 @@ struct Attempt {
   auto operator<=>(const Attempt&) const = default;
 };
 
-// Jobs as users name them: 12 is a job or a whole array, 12_3 and 12_[3-5] are tasks, and 12.0 is a step.
+// Jobs as users name them: 12 is a job or a whole array, 12_3 and 12_[3-5] are tasks, and 12.0 and 12.batch are steps.
 struct Selector {
   JobId id = 0;
   IndexSet tasks;

@@ -20,6 +20,14 @@ struct Hardware {
   }
 };
 
+struct Power {
+  uint64_t watts = 0;
+  // Since the gatherer started.
+  uint64_t averageWatts = 0;
+  uint64_t joules = 0;
+  BERTH_FIELDS(watts, averageWatts, joules)
+};
+
 // What the controller remembers of a node.
 struct NodeRecord {
   // Who took it out of service decides what brings it back.

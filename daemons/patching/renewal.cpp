@@ -10,6 +10,7 @@
 #include "common/install_tree.hpp"
 #include "daemons/host/log.hpp"
 #include "daemons/host/places.hpp"
+#include "daemons/host/plugin_files.hpp"
 #include "daemons/model/config_options.hpp"
 #include "daemons/patching/understudy.hpp"
 
@@ -45,6 +46,13 @@ Renewal::Renewal(Daemon daemon, const DaemonOptions& options) : daemon_(daemon) 
   }
   if (daemon == Daemon::kAgent) {
     programs_.push_back(siblingProgram("berth-step"));
+  }
+  // A profile's writer starts anew for each job, so it needs no restart.
+  for (const fs::path& plugin : ownPlugins()) {
+    const std::string name = plugin.filename();
+    if (name.starts_with("jobcomp_") == (daemon == Daemon::kController) && !name.starts_with("acct_gather_profile_")) {
+      programs_.insert(programs_.end(), {plugin, pluginRunner()});
+    }
   }
   started_ = programStamps();
   if (fs::exists(tree_->stateFile(kHistoryFile))) {

@@ -6,6 +6,7 @@
 #include "daemons/commands/client.hpp"
 #include "daemons/host/flags.hpp"
 #include "daemons/host/places.hpp"
+#include "daemons/host/plugin_files.hpp"
 #include "daemons/host/trusted_program.hpp"
 #include "daemons/patching/installation.hpp"
 #include "daemons/patching/patcher.hpp"
@@ -216,6 +217,9 @@ class Patcher {
   }
 
   void test() const {
+    if (const std::vector<fs::path> plugins = ownPlugins(); !plugins.empty()) {
+      require({Arguments{pluginRunner(), "check"} + Arguments(plugins.begin(), plugins.end()), "/"});
+    }
     const Settings settings = settingsOnNode(errand_.settings, local_);
     for (const auto member : {&Settings::healthProgram, &Settings::patchCheckProgram}) {
       if ((settings.*member).empty() || (member == &Settings::healthProgram && !errand_.isInService)) {

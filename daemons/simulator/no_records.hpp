@@ -19,8 +19,12 @@ class NoRecords : public Records {
   std::optional<Job> outcomeOf(JobId) override { return std::nullopt; }
   std::optional<Job> outcomeOfTask(JobId, uint32_t) override { return std::nullopt; }
   JobId familyOf(JobId id) override { return id; }
-  JobId firstFamilyEndedSince(Time) override { return 0; }
-  void scanHistory(const Bookmark&, JobId, const std::function<bool(const Bookmark&, Job)>&) override {}
+  std::pair<JobId, JobId> familiesDuring(Time, Time) override { return {}; }
+  void scanHistory(const HistoryRange&, const std::function<bool(const Bookmark&, Job)>&) override {}
+  void scanSteps(Attempt, uint32_t, Attempt, const std::function<bool(StepRecord)>&) override {}
+  void archiveStep(const StepRecord&) override {}
+  void purge(const std::vector<Bookmark>&) override {}
+  void saveCompletion(const Job&) override {}
   std::map<std::string, std::string> loadFacts(std::string_view) override { return {}; }
   void saveFact(std::string_view, const std::string&, std::string_view) override {}
 };

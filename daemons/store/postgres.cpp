@@ -41,8 +41,11 @@ constexpr std::string_view kEvictDeafLeader = R"(
 
 std::string translate(std::string_view sql) {
   std::string text(sql);
-  for (const auto& [sqlite, postgres] :
-       {std::pair(" INTEGER", " BIGINT"), {" BLOB", " BYTEA"}, {" WITHOUT ROWID", ""}, {" INDEXED BY failures", ""}}) {
+  for (const auto& [sqlite, postgres] : {std::pair(" INTEGER", " BIGINT"),
+                                         {" BLOB", " BYTEA"},
+                                         {" WITHOUT ROWID", ""},
+                                         {" INDEXED BY failures", ""},
+                                         {" INDEXED BY history_of_owners", ""}}) {
     text = replaceAll(text, sqlite, postgres);
   }
   int number = 0;

@@ -11,6 +11,14 @@ class StorageFailure : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+struct HistoryRange {
+  Bookmark after;
+  JobId lastFamily = 0;
+  // If there is one, only this user's attempts that ended since then.
+  std::optional<uint32_t> owner;
+  Time since = 0;
+};
+
 // What the controller's core needs of a database. Reads see the writes before them, committed or not.
 class Records {
  public:
@@ -41,11 +49,17 @@ class Records {
   virtual std::optional<Job> outcomeOfTask(JobId family, uint32_t task) = 0;
   // The id itself, unless it is that of an array's task.
   virtual JobId familyOf(JobId id) = 0;
-  // No job of a lower family has ended since then.
-  virtual JobId firstFamilyEndedSince(Time time) = 0;
-  // Goes on for as long as `take` returns true.
-  virtual void scanHistory(const Bookmark& after, JobId lastFamily,
-                           const std::function<bool(const Bookmark&, Job)>& take) = 0;
+  // Each job that was in the queue between those times is of a family within these. With no `until`, there is no end.
+  virtual std::pair<JobId, JobId> familiesDuring(Time since, Time until) = 0;
+  // Both go on for as long as `take` returns true.
+  virtual void scanHistory(const HistoryRange& range, const std::function<bool(const Bookmark&, Job)>& take) = 0;
+  virtual void scanSteps(Attempt first, uint32_t firstStep, Attempt last,
+                         const std::function<bool(StepRecord)>& take) = 0;
+  virtual void archiveStep(const StepRecord& step) = 0;
+  // With their steps.
+  virtual void purge(const std::vector<Bookmark>& records) = 0;
+  // Keeps a copy for the jobcomp plugin.
+  virtual void saveCompletion(const Job& job) = 0;
 
   // Small named records, such as a node's.
   virtual std::map<std::string, std::string> loadFacts(std::string_view kind) = 0;

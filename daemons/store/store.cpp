@@ -1,11 +1,10 @@
 #include "daemons/store/store.hpp"
 
-#include <libdeflate.h>
-
 #include "common/error.hpp"
 #include "common/sha256.hpp"
 #include "common/text.hpp"
 #include "daemons/store/migration.hpp"
+#include "daemons/store/sealed_record.hpp"
 
 namespace berth {
 namespace {
@@ -14,18 +13,6 @@ constexpr Time kHour = 3600;
 constexpr Time kTokenLife = 24 * kHour;
 constexpr const char* kEpochFact = "epoch";
 constexpr int kRowsAtOnce = 500;
-
-int64_t crcOf(std::string_view bytes) { return libdeflate_crc32(0, bytes.data(), bytes.size()); }
-
-// From the row's first two columns, `crc` and `record`.
-template <typename Message>
-std::optional<Message> readRecord(const Rows& row) {
-  try {
-    return row.number(0) == crcOf(row.bytes(1)) ? std::optional(decode<Message>(row.bytes(1))) : std::nullopt;
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
 
 Job readQueued(const Rows& row, JobId id, uint32_t owner) {
   if (std::optional<Job> job = readRecord<Job>(row); job && job->id == id) {
@@ -36,15 +23,6 @@ Job readQueued(const Rows& row, JobId id, uint32_t owner) {
           .request = Interned(Request{.user = {owner, 0, std::to_string(owner)}, .isBatch = true}),
           .hold = Reason::kDamaged,
           .note = std::string("its record in the job database is damaged; cancel it and submit it again")};
-}
-
-// What became of it is unknown, so it counts as failed.
-Job readEnded(const Rows& row, JobId id) {
-  return readRecord<Job>(row).value_or(Job{.id = id, .state = JobState::kFailed, .reason = Reason::kDamaged});
-}
-
-int64_t badnessOf(const Job& job) {
-  return job.state == JobState::kCompleted ? 0 : 1 + (job.run ? job.run->status : 0);
 }
 
 }  // namespace
@@ -88,7 +66,8 @@ void Store::commit() {
 
 void Store::rollBack() {
   lastPayload_.reset();
-  lastHour_ = {-1, 0};
+  lastHour_ = lastArrival_ = {-1, 0};
+  mayHaveCompletions_ = true;
   if (database_->isInTransaction()) {
     database_->rollBack();
   }
@@ -120,37 +99,11 @@ void Store::loadQueue(const std::function<void(Job)>& take) {
   }
 }
 
-JobId Store::highestJobId() {
-  Rows row = database_->query(
-      "SELECT max(id) FROM (SELECT max(id) AS id FROM queue UNION ALL SELECT max(family) FROM history "
-      "UNION ALL SELECT max(id) FROM history WHERE id <> family) AS highest");
-  return row.next() ? static_cast<JobId>(row.number(0)) : 0;
-}
-
 void Store::saveJob(const Job& job) {
   const std::string record = encode(job);
   writing().run(
       "INSERT INTO queue VALUES(?, ?, ?, ?) ON CONFLICT(id) DO UPDATE SET crc = excluded.crc, record = excluded.record",
       job.id, job.request->user.uid, crcOf(record), record);
-}
-
-void Store::archive(const Job& job, bool isLast) {
-  const std::string record = encode(job);
-  const int64_t task = job.array && job.array->isOneTask() ? int64_t{job.array->lowestTask()} : -1;
-  writing().run(
-      "INSERT INTO history VALUES(?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT(family, task, id, restarts) DO UPDATE SET "
-      "is_last = excluded.is_last, badness = excluded.badness, crc = excluded.crc, record = excluded.record",
-      job.family(), task, job.id, job.restarts, isLast, badnessOf(job), crcOf(record), record);
-  if (const std::pair hour(job.ended / kHour, job.family()); hour.first != lastHour_.first || hour < lastHour_) {
-    database_->run(
-        "INSERT INTO hours VALUES(?, ?) ON CONFLICT(hour) DO UPDATE SET first_family = excluded.first_family "
-        "WHERE excluded.first_family < hours.first_family",
-        hour.first, hour.second);
-    lastHour_ = hour;
-  }
-  if (isLast) {
-    database_->run("DELETE FROM queue WHERE id = ?", job.id);
-  }
 }
 
 void Store::savePayload(JobId family, const Payload& payload) {
@@ -211,63 +164,6 @@ void Store::saveToken(const std::string& token, JobId job, Time now) {
 std::optional<JobId> Store::findToken(const std::string& token) {
   Rows row = database_->query("SELECT job FROM tokens WHERE token = ?", token);
   return row.next() ? std::optional(static_cast<JobId>(row.number(0))) : std::nullopt;
-}
-
-std::optional<Job> Store::outcomeOf(JobId id) {
-  if (Rows row = database_->query("SELECT crc, record FROM history WHERE id = ? AND id <> family AND is_last", id);
-      row.next()) {
-    return readEnded(row, id);
-  }
-  if (Rows row =
-          database_->query("SELECT crc, record FROM history INDEXED BY failures WHERE family = ? AND is_last AND "
-                           "badness > 0 ORDER BY badness DESC LIMIT 1",
-                           id);
-      row.next()) {
-    return readEnded(row, id);
-  }
-  Rows row = database_->query("SELECT crc, record FROM history WHERE family = ? AND is_last ORDER BY task LIMIT 1", id);
-  return row.next() ? std::optional(readEnded(row, id)) : std::nullopt;
-}
-
-// Tasks that were cancelled together, before they started, have one record.
-std::optional<Job> Store::outcomeOfTask(JobId family, uint32_t task) {
-  for (Rows row = database_->query("SELECT crc, record FROM history WHERE family = ? AND task IN (?, -1) AND is_last",
-                                   family, task);
-       row.next();) {
-    if (Job job = readEnded(row, family); job.isNamedBy({family, IndexSet::range(task, 1)})) {
-      return job;
-    }
-  }
-  return std::nullopt;
-}
-
-JobId Store::familyOf(JobId id) {
-  Rows row = database_->query("SELECT family FROM history WHERE id = ? AND id <> family", id);
-  return row.next() ? static_cast<JobId>(row.number(0)) : id;
-}
-
-JobId Store::firstFamilyEndedSince(Time time) {
-  Rows row =
-      database_->query("SELECT coalesce(min(first_family), ?) FROM hours WHERE hour >= ?", INT64_MAX, time / kHour);
-  return row.next() ? static_cast<JobId>(row.number(0)) : 0;
-}
-
-void Store::scanHistory(const Bookmark& after, JobId lastFamily,
-                        const std::function<bool(const Bookmark&, Job)>& take) {
-  Bookmark place = after;
-  for (int count = kRowsAtOnce; count == kRowsAtOnce;) {
-    Rows row = database_->query(
-        "SELECT crc, record, family, task, id, restarts FROM history WHERE (family, task, id, restarts) > (?, ?, ?, ?) "
-        "AND family <= ? ORDER BY family, task, id, restarts LIMIT ?",
-        place.family, place.task, place.id, place.restarts, lastFamily, kRowsAtOnce);
-    for (count = 0; row.next(); ++count) {
-      place = {static_cast<JobId>(row.number(2)), row.number(3), static_cast<JobId>(row.number(4)),
-               static_cast<uint32_t>(row.number(5))};
-      if (!take(place, readEnded(row, place.id))) {
-        return;
-      }
-    }
-  }
 }
 
 std::map<std::string, std::string> Store::loadFacts(std::string_view kind) {

@@ -35,6 +35,11 @@ class Store : public Records {
   [[nodiscard]] bool needsWipe() const { return needsWipe_; }
   void wipe();
 
+  // The oldest that wait for the jobcomp plugin, and the place of the last of them, which is zero if there are none.
+  std::pair<std::vector<Packed<Job>>, int64_t> loadCompletions(int most);
+  void dropCompletions(int64_t last);
+  [[nodiscard]] bool mayHaveCompletions() const { return mayHaveCompletions_; }
+
   void loadQueue(const std::function<void(Job)>& take) override;
   JobId highestJobId() override;
   void saveJob(const Job& job) override;
@@ -47,9 +52,12 @@ class Store : public Records {
   std::optional<Job> outcomeOf(JobId id) override;
   std::optional<Job> outcomeOfTask(JobId family, uint32_t task) override;
   JobId familyOf(JobId id) override;
-  JobId firstFamilyEndedSince(Time time) override;
-  void scanHistory(const Bookmark& after, JobId lastFamily,
-                   const std::function<bool(const Bookmark&, Job)>& take) override;
+  std::pair<JobId, JobId> familiesDuring(Time since, Time until) override;
+  void scanHistory(const HistoryRange& range, const std::function<bool(const Bookmark&, Job)>& take) override;
+  void scanSteps(Attempt first, uint32_t firstStep, Attempt last, const std::function<bool(StepRecord)>& take) override;
+  void archiveStep(const StepRecord& step) override;
+  void purge(const std::vector<Bookmark>& records) override;
+  void saveCompletion(const Job& job) override;
   std::map<std::string, std::string> loadFacts(std::string_view kind) override;
   void saveFact(std::string_view kind, const std::string& name, std::string_view value) override;
 
@@ -61,6 +69,8 @@ class Store : public Records {
   uint64_t epoch_ = 0;
   std::optional<std::pair<JobId, Payload>> lastPayload_;  // an array's tasks all need the same
   std::pair<Time, JobId> lastHour_{-1, 0};                // what `hours` is known to cover
+  std::pair<Time, JobId> lastArrival_{-1, 0};
+  bool mayHaveCompletions_ = true;
   bool needsWipe_ = true;
   Time tokensPruned_ = 0;
 };

@@ -1,4 +1,4 @@
-add_library(berth_messages STATIC call_codec.cpp order_codec.cpp)
+add_library(berth_messages STATIC call_codec.cpp job_filter.cpp order_codec.cpp plugin_codec.cpp)
 target_link_libraries(berth_messages PUBLIC berth_model)
 
 add_library(berth_wire STATIC

@@ -3,6 +3,7 @@
 
 namespace berth {
 
+BERTH_CODEC(ArchiveBlock);
 BERTH_CODEC(Call);
 BERTH_CODEC(Ledger);
 BERTH_CODEC(Participant);

@@ -4,6 +4,7 @@
 
 #include "daemons/model/config.hpp"
 #include "daemons/model/job_environment.hpp"
+#include "daemons/wire/accounting_calls.hpp"
 #include "daemons/wire/policy_calls.hpp"
 #include "daemons/wire/rollout_calls.hpp"
 
@@ -60,7 +61,9 @@ struct StartStep {
   Shape shape;
   bool overlaps = false;
   Rendezvous rendezvous;
-  BERTH_FIELDS(job, shape, overlaps, rendezvous)
+  std::string name;
+  Sampling sampling;
+  BERTH_FIELDS(job, shape, overlaps, rendezvous, name, sampling)
 };
 
 // Ends the job of an srun or salloc.
@@ -85,6 +88,8 @@ struct JobFilter {
   Words reservations;
   BERTH_FIELDS(jobs, users, states, names, partitions, accounts, nodes, since, until, qos, reservations)
 
+  // `jobs` and `since` are left to the caller, which has quicker ways.
+  [[nodiscard]] bool passes(const Job& job) const;
   [[nodiscard]] bool isSound() const {
     return jobs.size() <= 100'000 && users.size() + states.size() + names.size() + partitions.size() + accounts.size() +
                                              qos.size() + reservations.size() <=
@@ -149,16 +154,6 @@ struct ChangeJobs {
   BERTH_FIELDS(jobs, action, update)
 };
 
-// The order of the history.
-struct Bookmark {
-  JobId family = 0;
-  int64_t task = 0;  // -1 unless it is one task of an array
-  JobId id = 0;
-  uint32_t restarts = 0;
-  BERTH_FIELDS(family, task, id, restarts)
-  auto operator<=>(const Bookmark&) const = default;
-};
-
 // What a listing has beside the job's own record.
 struct Extras {
   bool details = false;
@@ -216,7 +211,8 @@ struct Administer {
 struct Call {
   using Body = std::variant<Unknown, Submit, Await, StartStep, Relinquish, Cancel, ChangeJobs, ListJobs, GetScript,
                             DescribeCluster, ChangeNodes, ChangePartition, Administer, ChangeParties, ChangeReservation,
-                            DescribePolicy, Explain, BeginRollout, PatchPiece, Patching, DescribeRollout>;
+                            DescribePolicy, Explain, BeginRollout, PatchPiece, Patching, DescribeRollout, ListSteps,
+                            MeasureJob, Purge>;
 
   uint32_t protocol = 0;
   Body body;
@@ -267,7 +263,8 @@ struct Vitals {
   std::string version;
   uint64_t loadPercent = 0;
   Megabytes freeMemory = 0;  // with what the kernel would give up
-  BERTH_FIELDS(version, loadPercent, freeMemory)
+  std::optional<Power> power;
+  BERTH_FIELDS(version, loadPercent, freeMemory, power)
 };
 
 struct NodeView {
@@ -297,6 +294,6 @@ struct ClusterView {
 };
 
 using Reply = std::variant<Unknown, Refusal, Done, Submitted, Awaited, Step, JobPage, ClusterView, PolicyView, Errand,
-                           RolloutView>;
+                           RolloutView, StepPage>;
 
 }  // namespace berth

@@ -1,8 +1,11 @@
 #include "daemons/wire/event_loop.hpp"
 
+#include <sys/wait.h>
+
 #include <ctime>
 #include <deque>
 #include <exception>
+#include <map>
 #include <utility>
 
 #include "common/error.hpp"
@@ -10,11 +13,21 @@
 namespace berth::loop {
 namespace {
 
+int reapPlainly(pid_t child) {
+  int status = 0;
+  ::waitpid(child, &status, 0);
+  return status;
+}
+
+// Not libev's default loop, which would reap children before their usage could be read.
 struct Loop {
-  struct ev_loop* events = ev_default_loop(EVFLAG_SIGNALFD | EVFLAG_NOENV);
+  struct ev_loop* events = ev_loop_new(EVFLAG_SIGNALFD | EVFLAG_NOENV);
   std::deque<Action> postponed;
   std::exception_ptr failure;
   bool isStopping = false;
+  int (*reap)(pid_t) = reapPlainly;
+  uint64_t lastListener = 0;
+  std::map<uint64_t, std::function<void(pid_t, int)>> childListeners;
 };
 
 Loop& instance() {
@@ -23,6 +36,20 @@ Loop& instance() {
     throw Error("cannot start an event loop; the process may have no descriptors left");
   }
   return loop;
+}
+
+void reapChildren() {
+  Loop& loop = instance();
+  for (siginfo_t child{}; ::waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0 && child.si_pid != 0;
+       child = {}) {
+    const int status = loop.reap(child.si_pid);
+    // A listener may make or destroy others.
+    for (auto next = loop.childListeners.begin(); next != loop.childListeners.end();) {
+      const uint64_t id = next->first;
+      next->second(child.si_pid, status);
+      next = loop.childListeners.upper_bound(id);
+    }
+  }
 }
 
 // An exception cannot pass through libev.
@@ -41,6 +68,8 @@ void callBack(struct ev_loop*, Watcher* watcher, int) {
 
 void run() {
   Loop& loop = instance();
+  static const OnSignal onChild(SIGCHLD, reapChildren);
+  later(reapChildren);
   while (true) {
     while (!loop.postponed.empty()) {
       const Action action = std::move(loop.postponed.front());
@@ -58,6 +87,8 @@ void run() {
 }
 
 void stop() { instance().isStopping = true; }
+
+void reapWith(int (*reap)(pid_t)) { instance().reap = reap; }
 
 void later(Action action) { instance().postponed.push_back(std::move(action)); }
 
@@ -97,15 +128,12 @@ OnSignal::OnSignal(int signal, Action action) : action_(std::move(action)) {
 }
 
 OnSignal::~OnSignal() { ev_signal_stop(instance().events, &watcher_); }
-
-OnChild::OnChild(std::function<void(pid_t, int)> action)
-    : action_([this, action = std::move(action)] { action(watcher_.rpid, watcher_.rstatus); }) {
-  ev_child_init(&watcher_, callBack<ev_child>, 0, 0);
-  watcher_.data = &action_;
-  ev_child_start(instance().events, &watcher_);
-}
 // NOLINTEND(bugprone-sizeof-expression,bugprone-casting-through-void)
 
-OnChild::~OnChild() { ev_child_stop(instance().events, &watcher_); }
+OnChild::OnChild(std::function<void(pid_t, int)> action) : id_(++instance().lastListener) {
+  instance().childListeners[id_] = std::move(action);
+}
+
+OnChild::~OnChild() { instance().childListeners.erase(id_); }
 
 }  // namespace berth::loop

@@ -16,6 +16,9 @@ using Action = std::function<void()>;
 void run();
 void stop();
 
+// In place of waitpid, for a child that has ended. It returns the status.
+void reapWith(int (*reap)(pid_t));
+
 // Runs once the present round of events has been handled.
 void later(Action action);
 
@@ -77,8 +80,7 @@ class OnChild {
   ~OnChild();
 
  private:
-  ev_child watcher_{};
-  Action action_;
+  uint64_t id_;
 };
 
 }  // namespace berth::loop

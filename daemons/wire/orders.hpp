@@ -29,7 +29,10 @@ struct LaunchStep {
   uint32_t nodeIndex = 0;
   Resources resources;
   Rendezvous rendezvous;
-  BERTH_FIELDS(id, nodeIndex, resources, rendezvous)
+  uint64_t tasks = 0;
+  uint64_t cpusPerTask = 0;
+  Sampling sampling;
+  BERTH_FIELDS(id, nodeIndex, resources, rendezvous, tasks, cpusPerTask, sampling)
 };
 
 // The result is stored.
@@ -48,12 +51,40 @@ struct GiveNotice {
   BERTH_FIELDS()
 };
 
+// Their results are stored.
+struct ForgetSteps {
+  std::vector<uint32_t> steps;  // sorted
+  BERTH_FIELDS(steps)
+};
+
+// Answered with a Holding that has a Measurement.
+struct TakeMeasurement {
+  uint64_t inquiry = 0;
+  BERTH_FIELDS(inquiry)
+};
+
 struct Order {
-  using Body = std::variant<Unknown, Launch, Terminate, Signal, SetTimeLimit, LaunchStep, Forget, Pause, GiveNotice>;
+  using Body = std::variant<Unknown, Launch, Terminate, Signal, SetTimeLimit, LaunchStep, Forget, Pause, GiveNotice,
+                            ForgetSteps, TakeMeasurement>;
 
   Attempt attempt;
   Body body;
   BERTH_FIELDS(attempt, body)
+};
+
+// What a step has used on one node.
+struct StepUse {
+  uint32_t id = 0;
+  int32_t status = 0;
+  Seconds ranFor = 0;
+  Consumption used;
+  BERTH_FIELDS(id, status, ranFor, used)
+};
+
+struct Measurement {
+  uint64_t inquiry = 0;
+  std::vector<StepUse> steps;
+  BERTH_FIELDS(inquiry, steps)
 };
 
 // Where an attempt stands on one node.
@@ -80,7 +111,13 @@ struct Holding {
   Seconds ranFor = 0;
   uint32_t stepsSeen = 0;  // every step below this has started here, or never will
   std::vector<uint32_t> steps;
-  BERTH_FIELDS(attempt, phase, cause, status, problem, nodeFault, ranFor, stepsSeen, steps)
+  std::vector<StepUse> endedSteps;  // until they are forgotten
+  // Once it is over. The rest is what no step has: more CPU time, the peak of them all, and the node's counters.
+  Box<Consumption> script;
+  Box<Consumption> rest;
+  Box<Measurement> measurement;  // only once
+  BERTH_FIELDS(attempt, phase, cause, status, problem, nodeFault, ranFor, stepsSeen, steps, endedSteps, script, rest,
+               measurement)
 };
 
 // The first message of a link. TLS has shown which key the agent has.
@@ -167,6 +204,21 @@ struct CpuPlace {
   BERTH_FIELDS(core, socket, numaNode)
 };
 
+// How the node measures jobs.
+struct Metering {
+  SeriesSet series = 0;  // that have a plugin
+  Sampling defaults;
+  bool usesCgroup = false;
+  std::string gathererSocket;
+  std::string runner;
+  std::string profilePlugin;
+  std::string whyNoProfiles;
+  std::string profileFolder;
+  bool makesUserFolders = false;  // as root, since the node's own file names that folder
+  BERTH_FIELDS(series, defaults, usesCgroup, gathererSocket, runner, profilePlugin, whyNoProfiles, profileFolder,
+               makesUserFolders)
+};
+
 // All that a keeper has to know about its node.
 struct KeeperSetup {
   std::string node;
@@ -186,8 +238,9 @@ struct KeeperSetup {
   uint64_t firstUserId = 0;
   uint64_t swapPercent = 0;
   std::vector<CpuPlace> places;  // by the system's numbers
+  Metering metering;
   BERTH_FIELDS(node, socket, scriptFolder, cgroupRoot, controllerAddress, cpus, gpuDevices, prolog, epilog,
-               prologTimeout, killWait, unkillableTimeout, propagatedLimits, firstUserId, swapPercent, places)
+               prologTimeout, killWait, unkillableTimeout, propagatedLimits, firstUserId, swapPercent, places, metering)
 };
 
 // A keeper answers with a Holding: at once when an agent connects (of job 0 if it is idle), and then at each change.

@@ -5,7 +5,7 @@
 // What passes between srun and the berth-step process that runs a step's tasks on one node.
 namespace berth {
 
-// From the keeper, when it starts that process.
+// From the keeper, when it starts that process. It comes in a file, to which the process then adds its TaskEvents.
 struct StepBrief {
   LaunchStep step;
   Launch launch;

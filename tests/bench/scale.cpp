@@ -18,8 +18,6 @@
 namespace berth {
 namespace {
 
-using fmt::format;
-
 constexpr Time kStart = 1'800'000'000;
 constexpr uint32_t kUsers = 1000;
 constexpr size_t kHabits = 40;  // the different jobs of each user
@@ -38,11 +36,12 @@ double seconds() { return std::chrono::duration<double>(std::chrono::steady_cloc
 Config configFor(const Options& options) {
   const uint64_t tenth = options.nodes / 10;
   return Config::parse(
-      format("NodeName=c[1-{}] Sockets=2 CoresPerSocket=16 RealMemory=128G\nNodeName=m[1-{}] Sockets=2 "
-             "CoresPerSocket=32 RealMemory=512G Features=big\n"
-             "NodeName=g[1-{}] Sockets=2 CoresPerSocket=16 RealMemory=256G Gres=gpu:4\nPartitionName=all Nodes=ALL\n"
-             "Licenses=fluent:{},matlab:{},vcs:{}\n{}",
-             options.nodes - (2 * tenth), tenth, tenth, tenth / 2, tenth, tenth / 10, join(options.lines, "\n")),
+      fmt::format(
+          "NodeName=c[1-{}] Sockets=2 CoresPerSocket=16 RealMemory=128G\nNodeName=m[1-{}] Sockets=2 "
+          "CoresPerSocket=32 RealMemory=512G Features=big\n"
+          "NodeName=g[1-{}] Sockets=2 CoresPerSocket=16 RealMemory=256G Gres=gpu:4\nPartitionName=all Nodes=ALL\n"
+          "Licenses=fluent:{},matlab:{},vcs:{}\n{}",
+          options.nodes - (2 * tenth), tenth, tenth, tenth / 2, tenth, tenth / 10, join(options.lines, "\n")),
       "bench");
 }
 
@@ -138,8 +137,8 @@ class Bench {
   }
 
   static Caller user(uint32_t number) {
-    const std::string group = format("group{}", number % 50);
-    return {{1000 + number, 1000 + (number % 50), format("user{}", number), group}, {group}};
+    const std::string group = fmt::format("group{}", number % 50);
+    return {{1000 + number, 1000 + (number % 50), fmt::format("user{}", number), group}, {group}};
   }
 
   template <typename Event>
@@ -199,7 +198,7 @@ class Bench {
     ask("sshare", DescribePolicy{DescribePolicy::Part::kShares});
     ask("sacctmgr", ChangeParties{ChangeParties::Action::kAdd, {{PartyKind::kUser, "DEFAULT", {"MaxJobs=100"}}}});
     tick("round under new limits");
-    ask("drain", ChangeNodes{expandHosts(format("c[1-{}]", std::min<uint64_t>(options_.nodes / 2, 4096))),
+    ask("drain", ChangeNodes{expandHosts(fmt::format("c[1-{}]", std::min<uint64_t>(options_.nodes / 2, 4096))),
                              ChangeNodes::Action::kDrain, "repair"});
     ask("maintenance",
         ChangeReservation{.name = "fix",

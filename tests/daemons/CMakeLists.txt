@@ -1,4 +1,5 @@
 add_executable(berth-cluster-tests
+  accounting_test.cpp
   commands_test.cpp
   config_test.cpp
   model_test.cpp
@@ -14,7 +15,7 @@ add_executable(berth-cluster-tests
   simulation/simulation_test.cpp
   store_test.cpp)
 target_link_libraries(berth-cluster-tests PRIVATE
-  berth_commands berth_controller_core berth_roster berth_simulator berth_step berth_store berth_test_support GTest::gmock_main)
+  berth_commands berth_controller_core berth_plugin_runner berth_roster berth_simulator berth_step berth_store berth_test_support GTest::gmock_main)
 gtest_discover_tests(berth-cluster-tests PROPERTIES TIMEOUT 300 LABELS cluster)
 
 add_dependencies(berth-cluster-tests berth-build cluster pam_berth patchinstall)
@@ -26,6 +27,7 @@ function(add_cluster_test name)
 endfunction()
 
 foreach(script
+    accounting/counters accounting/frequencies accounting/plugins accounting/profiles accounting/records accounting/usage
     as_root/cgroups as_root/failover as_root/full_disk as_root/logins as_root/partitions as_root/rollouts as_root/users
     like_slurm/arrays_and_dependencies like_slurm/batch like_slurm/control like_slurm/steps
     running/arrays running/hooks running/interactive running/limits running/mpi running/policies running/preemption
@@ -38,6 +40,7 @@ endforeach()
 set(with_postgres "${CMAKE_CURRENT_SOURCE_DIR}/with-postgres")
 add_cluster_test(postgres/units "${with_postgres}" env BERTH_SEEDS=3 $<TARGET_FILE:berth-cluster-tests> --gtest_filter=Stores.*:Simulated.*)
 foreach(script
+    accounting/records
     like_slurm/arrays_and_dependencies like_slurm/batch like_slurm/control like_slurm/steps
     running/arrays running/policies running/preemption running/rollouts surviving/crashes)
   add_cluster_test(postgres/${script} "${with_postgres}" "${CMAKE_CURRENT_SOURCE_DIR}/${script}")

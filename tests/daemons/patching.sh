@@ -12,7 +12,7 @@ make_vendor() {
     gpg --batch --quiet --passphrase '' --quick-generate-key "$name@example.org" ed25519 sign never
   done
   gpg --export vendor@example.org >"$vendor/key"
-  for component in common commands controller agent; do
+  for component in common commands controller agent plugins; do
     cmake --install "$1" --prefix "$vendor/base" --component $component >/dev/null
   done
   "$vendor/base/bin/patchinstall" --trust "$vendor/key" >/dev/null
@@ -56,5 +56,5 @@ end_stream() {
   becomes '' squeue -h -n wrap
   is "$(sort -n acknowledged)" sort -n ran
   is "$(sort -nu acknowledged)" sort -n acknowledged
-  is 'COMPLETED|0' sh -c 'sacct -nDP --name wrap -o state,restarts | sort -u'
+  is 'COMPLETED|0' sh -c 'sacct -nXDP --name wrap -o state,restarts | sort -u'
 }

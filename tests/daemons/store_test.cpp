@@ -26,6 +26,29 @@ TEST_F(Stores, KeepOnlyWhatWasCommitted) {
   EXPECT_TRUE(store.outcomeOfTask(2, 0) && !store.outcomeOfTask(2, 1) && !store.outcomeOf(1));
 }
 
+TEST_F(Stores, FindAUsersJobsInATimeRange) {
+  constexpr Time kHour = 3600;
+  Store store(openDatabase());
+  // Job 1 outlasts the others, and the clock was set back for job 2000.
+  for (JobId id = 1; id <= 2000; ++id) {
+    const Time submitted = id == 2000 ? 500 * kHour : static_cast<Time>(id) * kHour;
+    store.archive({.id = id, .request = Interned(Request{.user = {static_cast<uint32_t>(id % 3 == 0)}}), .submitted = submitted,
+                   .ended = id == 1 ? 3000 * kHour : submitted + 10}, true);
+  }
+  const auto found = [&](uint32_t owner, Time since, Time until) {
+    const auto [first, last] = store.familiesDuring(since, until);
+    std::vector<JobId> ids;
+    store.scanHistory({{first, INT64_MIN}, last, owner, since}, [&](const Bookmark&, const Job& job) {
+      ids.resize(ids.size() + (job.submitted <= until ? 1 : 0), job.id);
+      return true;
+    });
+    return ids;
+  };
+  EXPECT_THAT(found(0, 499 * kHour, 502 * kHour), testing::ElementsAre(1, 499, 500, 502, 2000));
+  EXPECT_THAT(found(1, 499 * kHour, 502 * kHour), testing::ElementsAre(501));
+  EXPECT_LT(store.familiesDuring(kHour, 100 * kHour).second, 300);
+}
+
 TEST_F(Stores, KeepASharedContextUntilItsLastJobGoes) {
   Store store(openDatabase());
   store.savePayload(1, {"one", {}, {"same"}});
@@ -83,7 +106,7 @@ TEST_F(Stores, ACopyHasEveryRowAndByte) {
   for (Store* each : {&store, &copy}) {
     JobId sum = 0;
     each->loadQueue([&](const Job& job) { sum += job.id; });
-    each->scanHistory({}, kJobs, [&](const Bookmark&, const Job& job) { return (sum += job.id) > 0; });
+    each->scanHistory({{}, kJobs}, [&](const Bookmark&, const Job& job) { return (sum += job.id) > 0; });
     EXPECT_EQ(sum, kJobs * (kJobs + 1) / 2);
   }
   size_t tables = 0;
@@ -97,7 +120,7 @@ TEST_F(Stores, ACopyHasEveryRowAndByte) {
 // The fixture is the dump of a database that a cluster left, with a job of each kind in it.
 TEST_F(Stores, Format1StillOpens) {
   openSqlite(at("old"))->runScript(readFile(sourceFolder() / "tests/daemons/fixtures/format1.sql"));
-  EXPECT_EQ(copyDatabase(*openSqlite(at("old")), *openDatabase(at("db"))), 15);
+  EXPECT_EQ(copyDatabase(*openSqlite(at("old")), *openDatabase(at("db"))), 16);
   Store store(postgresUrl().empty() ? openSqlite(at("old")) : openDatabase(at("db")));
   std::vector<Job> jobs;
   store.loadQueue([&](Job job) { jobs.push_back(std::move(job)); });

@@ -29,6 +29,8 @@ void fuzz(const std::string& input) {
       [&] { commands::Layout::parseLong(text); },
       [&] { step::takePmiRequest(text, 1); },
       [&] { step::takePmiRequest(text, 2); },
-      [&] { Invitation::parse(text); }};
+      [&] { Invitation::parse(text); },
+ [&] { Sampling::parseIntervals(text); },
+ [&] { parseSeries(text); }};
   parsers[static_cast<unsigned char>(input[0]) % parsers.size()]();
 }

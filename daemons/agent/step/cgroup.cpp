@@ -163,6 +163,14 @@ bool Cgroup::hasRunOutOfMemory() const {
   return limitsMemory_ && readFile(folder_ / "memory.events").find("\noom_kill 0\n") == std::string::npos;
 }
 
+std::pair<uint64_t, uint64_t> Cgroup::cpuTimes() const {
+  const std::string text = readFile(folder_ / "cpu.stat");
+  const auto timeOf = [&](std::string_view key) {
+    return std::strtoull(&text.at(text.find(key) + key.size()), nullptr, 10);
+  };
+  return {timeOf("user_usec"), timeOf("system_usec")};
+}
+
 void Cgroup::killAll() const { set(folder_ / "cgroup.kill", "1"); }
 
 }  // namespace berth::step

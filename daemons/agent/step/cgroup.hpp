@@ -29,6 +29,8 @@ class Cgroup {
   [[nodiscard]] const fs::path& folder() const { return folder_; }
   [[nodiscard]] bool limitsMemory() const { return limitsMemory_; }
   [[nodiscard]] bool hasRunOutOfMemory() const;
+  // User and system time, in microseconds.
+  [[nodiscard]] std::pair<uint64_t, uint64_t> cpuTimes() const;
   void killAll() const;
 
  private:

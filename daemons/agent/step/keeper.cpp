@@ -80,7 +80,7 @@ class Keeper {
       return;
     }
     if (auto* launch = std::get_if<Launch>(&order->body); launch != nullptr && !job_) {
-      job_ = std::make_unique<KeptJob>(setup_, std::move(*launch), files_,
+      job_ = std::make_unique<KeptJob>(setup_, std::move(*launch), belongings_,
                                        [this](const Holding& holding) { report(holding); });
     } else if (job_ && job_->holding().attempt == order->attempt) {
       std::holds_alternative<Forget>(order->body) ? job_.reset() : job_->obey(order->body);
@@ -99,7 +99,7 @@ class Keeper {
   std::string stem_;
   KeeperSetup setup_;
   bool isTerminated_ = false;
-  KeeperFiles files_{File::adopt(::open((stem_ + ".record").c_str(), O_WRONLY | O_CLOEXEC), "the record")};
+  Belongings belongings_{File::adopt(::open((stem_ + ".record").c_str(), O_WRONLY | O_CLOEXEC), "the record")};
   std::unique_ptr<KeptJob> job_;
   std::unique_ptr<Connection> agent_;
   Listener listener_{File::adopt(STDIN_FILENO, "the keeper's socket"),
@@ -107,7 +107,7 @@ class Keeper {
   loop::Timer spoolCheck_{[this] { checkSpool(); }};
   loop::OnSignal onTerm_{SIGTERM, [this] { onTerm(); }};
   loop::OnChild onChild_{[this](pid_t child, int status) {
-    if (job_) {
+    if (belongings_.bystanders.erase(child) == 0 && job_) {
       job_->onChild(child, status);
     }
   }};

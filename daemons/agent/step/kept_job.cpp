@@ -17,6 +17,7 @@ namespace {
 
 constexpr double kSweepInterval = 0.05;
 constexpr double kTimeToTidy = 0.5;
+constexpr double kTimeToRecord = 10;
 constexpr double kTimeToTell = 1;  // for the last line of a job that is out of memory
 
 // Often at first, when most jobs take their memory.
@@ -41,10 +42,10 @@ std::string_view noticeFor(JobState why) {
 
 }  // namespace
 
-KeptJob::KeptJob(KeeperSetup setup, Launch launch, const KeeperFiles& files, Report report)
+KeptJob::KeptJob(KeeperSetup setup, Launch launch, Belongings& keeper, Report report)
     : setup_(std::move(setup)),
       launch_(std::move(launch)),
-      files_(files),
+      keeper_(keeper),
       report_(std::move(report)),
       holding_{launch_.job.attempt()},
       timeLimit_(launch_.job.request->timeLimit),
@@ -80,7 +81,19 @@ void KeptJob::run() {
   deadline_.cancel();
   started_ = loop::now();
   try {
-    script_ = launch_.payload ? sandbox_->startScript(*launch_.payload, files_.complaints.second.descriptor()) : 0;
+    const auto scriptProcesses = [this] {
+      std::vector<pid_t> processes = ownChildren();
+      std::erase_if(processes, [&](pid_t child) { return steps_.contains(child); });
+      return processes;
+    };
+    meter_ = std::make_unique<JobMeter>(
+        setup_, launch_, *sandbox_,
+        JobMeter::Handlers{scriptProcesses, [this](pid_t child) { keeper_.bystanders.insert(child); }});
+    if (launch_.payload) {
+      StepMeter& meter = meter_->beginScript();
+      script_ = sandbox_->startScript(*launch_.payload, keeper_.complaints.second.descriptor());
+      meter.note({0, script_});
+    }
   } catch (const Error& error) {
     decide(Cause::kLaunchFailed, error.what());
     enter(Stage::kKilling);
@@ -88,7 +101,7 @@ void KeptJob::run() {
   }
   launch_.payload.reset();
   if (script_ != 0) {
-    noteSession(files_.record, {script_, static_cast<uint64_t>(loop::now())});
+    noteSession(keeper_.record, {script_, static_cast<uint64_t>(loop::now())});
   }
   setAlarms();
   if (launch_.share.resources.memory > 0) {
@@ -156,17 +169,32 @@ void KeptJob::startStep(const LaunchStep& step) {
     return;
   }
   holding_.stepsSeen = step.id + 1;
-  try {
-    if (stage_ == Stage::kRunning) {
-      auto [process, channel] = sandbox_->startStep(step);
-      steps_[process] = {step.id, std::move(channel)};
+  if (stage_ == Stage::kRunning) {
+    StepMeter& meter = meter_->beginStep(step);
+    try {
+      StepProcess process = sandbox_->startStep(step);
+      meter.follow(process.id, std::move(process.briefing), process.briefingSize);
+      steps_[process.id] = {step.id, std::move(process.channel)};
       holding_.steps.push_back(step.id);
       return;
+    } catch (const Error& error) {
+      fmt::print(stderr, "berth-step: cannot start step {}.{}: {}\n", holding_.attempt.job, step.id, error.what());
+      holding_.endedSteps.push_back(meter_->endStep(step.id, {}, 0));
     }
-  } catch (const Error& error) {
-    fmt::print(stderr, "berth-step: cannot start step {}.{}: {}\n", holding_.attempt.job, step.id, error.what());
   }
   report_(holding_);
+}
+
+std::vector<pid_t> KeptJob::ownChildren() const {
+  std::vector<pid_t> children = childrenOf(::getpid());
+  std::erase_if(children, [&](pid_t child) { return keeper_.bystanders.contains(child); });
+  return children;
+}
+
+void KeptJob::measure(uint64_t inquiry) {
+  Holding answer = holding_;
+  answer.measurement = Measurement{inquiry, meter_ ? meter_->measure() : std::vector<StepUse>()};
+  report_(answer);
 }
 
 void KeptJob::checkMemory() {
@@ -174,7 +202,8 @@ void KeptJob::checkMemory() {
   const Megabytes limit = launch_.share.resources.memory;
   const Megabytes swap = sandbox_->swap();
   const bool isConfined = cgroup != nullptr && cgroup->limitsMemory();
-  const std::vector<pid_t> processes = isConfined ? std::vector<pid_t>() : descendantsOf(::getpid());
+  std::vector<pid_t> processes = isConfined ? std::vector<pid_t>() : descendantsOf(::getpid());
+  std::erase_if(processes, [&](pid_t process) { return keeper_.bystanders.contains(process); });
   // In a cgroup, what is over the memory goes to swap for as long as that lasts.
   const bool isOver = isConfined ? cgroup->hasRunOutOfMemory() : useMoreThan(processes, limit);
   const bool isOverSwap = isConfined ? isOver && swap > 0 : !isOver && swapToMoreThan(processes, limit + swap);
@@ -199,7 +228,7 @@ void KeptJob::checkForKernelKill() {
 void KeptJob::signal(const Signal& order) const {
   using Target = Signal::Target;
   std::vector<pid_t> targets;
-  for (const pid_t child : childrenOf(::getpid())) {
+  for (const pid_t child : ownChildren()) {
     const auto step = steps_.find(child);
     const bool isStep = step != steps_.end();
     const bool isWhole = order.target == Target::kEverything ||
@@ -235,7 +264,14 @@ void KeptJob::obey(const Order::Body& order) {
                           setAlarms();
                         },
                         [&](const Pause& change) { pause(change.isPaused); }, [&](const GiveNotice&) { giveNotice(); },
-                        [&](const LaunchStep& step) { startStep(step); }, [](const auto&) {}},
+                        [&](const LaunchStep& step) { startStep(step); },
+                        [&](const TakeMeasurement& wanted) { measure(wanted.inquiry); },
+                        [&](const ForgetSteps& stored) {
+                          std::erase_if(holding_.endedSteps, [&](const StepUse& step) {
+                            return std::ranges::binary_search(stored.steps, step.id);
+                          });
+                        },
+                        [](const auto&) {}},
              order);
 }
 
@@ -246,6 +282,9 @@ void KeptJob::abandon() {
 
 void KeptJob::onChild(pid_t child, int status) {
   checkForKernelKill();
+  if (meter_ && child != hook_ && child != messenger_ && !steps_.contains(child)) {
+    meter_->onExit(keeper_.exit, status);
+  }
   if (child == hook_) {
     hook_ = 0;
     onHookExit(status);
@@ -254,6 +293,9 @@ void KeptJob::onChild(pid_t child, int status) {
     onScriptExit(status);
   } else if (const auto step = steps_.extract(child)) {
     std::erase(holding_.steps, step.mapped().id);
+    if (meter_) {
+      holding_.endedSteps.push_back(meter_->endStep(step.mapped().id, keeper_.exit, status));
+    }
     if (stage_ == Stage::kRunning && status != 0) {
       killMarked(fmt::format("{}={}", kStepVariable, stepMark(setup_, holding_.attempt, step.mapped().id)));
     }
@@ -267,7 +309,7 @@ void KeptJob::onChild(pid_t child, int status) {
 
 void KeptJob::onScriptExit(int status) {
   std::array<char, 2048> text{};
-  const ssize_t size = status == 0 ? 0 : ::read(files_.complaints.first.descriptor(), text.data(), text.size());
+  const ssize_t size = status == 0 ? 0 : ::read(keeper_.complaints.first.descriptor(), text.data(), text.size());
   holding_.status = size > 0 && WEXITSTATUS(status) == kLaunchFailure ? kLaunchFailure : status;
   decide(size > 0 ? Cause::kBadJob : Cause::kScriptEnded,
          std::string(text.data(), static_cast<size_t>(std::max<ssize_t>(size, 0))));
@@ -335,7 +377,15 @@ void KeptJob::enter(Stage stage) {
   sampling_.cancel();
   sweeping_.cancel();
   deadline_.set(static_cast<double>(stage == Stage::kEpilog ? setup_.prologTimeout : setup_.unkillableTimeout));
-  if (stage == Stage::kEpilog) {
+  if (stage == Stage::kRecording) {
+    deadline_.set(kTimeToRecord);
+    if (meter_) {
+      meter_->finish(holding_);
+    }
+    if (!meter_ || !meter_->awaitProfile([this] { finishRecording(); })) {
+      finishRecording();
+    }
+  } else if (stage == Stage::kEpilog) {
     try {
       report_(holding_);
       hook_ = startHook(setup_.epilog, "epilog_slurmd", setup_, launch_);
@@ -345,6 +395,10 @@ void KeptJob::enter(Stage stage) {
     }
   } else if (stage == Stage::kOver) {
     deadline_.cancel();
+    if (meter_) {  // a process could not be killed
+      meter_->finish(holding_);
+      meter_.reset();
+    }
     sandbox_.reset();
     holding_.phase = Holding::Phase::kOver;
     report_(holding_);
@@ -353,17 +407,27 @@ void KeptJob::enter(Stage stage) {
   }
 }
 
+// The epilog comes after it, and so can merge the profile.
+void KeptJob::finishRecording() {
+  if (const std::unique_ptr<JobMeter> meter = std::move(meter_); meter && !meter->profileProblem().empty()) {
+    holding_.rest->gap += (holding_.rest->gap.empty() ? "" : "; ") + meter->profileProblem();
+  }
+  enter(setup_.epilog.empty() ? Stage::kOver : Stage::kEpilog);
+}
+
 void KeptJob::sweep() {
   if (stage_ == Stage::kStopping && script_ == 0) {
     // What the script left behind goes with it. Steps have their time.
     if (steps_.empty() && messenger_ == 0) {
       enter(Stage::kKilling);
     } else {
-      killChildren([&](pid_t child) { return steps_.contains(child) || child == messenger_; });
+      killChildren([&](pid_t child) {
+        return steps_.contains(child) || child == messenger_ || keeper_.bystanders.contains(child);
+      });
     }
   } else if (stage_ == Stage::kKilling || stage_ == Stage::kTidying) {
-    if (!hasChildren()) {
-      enter(stage_ == Stage::kKilling && !setup_.epilog.empty() ? Stage::kEpilog : Stage::kOver);
+    if (keeper_.bystanders.empty() ? !hasChildren() : ownChildren().empty()) {
+      enter(stage_ == Stage::kKilling ? Stage::kRecording : Stage::kOver);
       return;
     }
     // A step ends by itself once its channel is closed, and has a moment to tidy up.
@@ -374,7 +438,8 @@ void KeptJob::sweep() {
     if (!sparesSteps && sandbox_ && sandbox_->cgroup() != nullptr) {
       sandbox_->cgroup()->killAll();
     }
-    killChildren([&](pid_t child) { return sparesSteps && steps_.contains(child); });
+    killChildren(
+        [&](pid_t child) { return (sparesSteps && steps_.contains(child)) || keeper_.bystanders.contains(child); });
     sweeping_.set(kSweepInterval);
   }
 }
@@ -382,6 +447,9 @@ void KeptJob::sweep() {
 void KeptJob::onDeadline() {
   if (stage_ == Stage::kStopping) {
     enter(Stage::kKilling);
+  } else if (stage_ == Stage::kRecording) {
+    signalAll({keeper_.bystanders.begin(), keeper_.bystanders.end()}, SIGKILL);
+    finishRecording();
   } else if (hook_ != 0 && !std::exchange(isHookOverdue_, true)) {
     ::kill(-hook_, SIGKILL);
     deadline_.set(static_cast<double>(setup_.unkillableTimeout));

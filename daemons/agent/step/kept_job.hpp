@@ -1,24 +1,29 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "daemons/agent/step/keeper_record.hpp"
-#include "daemons/agent/step/sandbox.hpp"
+#include "daemons/agent/step/metering/job_meter.hpp"
 #include "daemons/wire/event_loop.hpp"
 
 namespace berth::step {
 
-struct KeeperFiles {
+// What a keeper has from one attempt to the next.
+struct Belongings {
   File record;
   std::pair<File, File> complaints = makePipe(OwnEnd::kReading);  // from a script that could not start
+  std::set<pid_t> bystanders;  // children that are no part of a job; a profiler on a lost disk may never end
+  const Exit& exit = measureExits();
 };
 
-// One attempt on this node, from its prolog to its epilog. All of this process's descendants are the attempt's.
+// One attempt on this node, from its prolog to its epilog. All of this process's descendants but the bystanders are the
+// attempt's.
 class KeptJob {
  public:
   using Report = std::function<void(const Holding&)>;
 
-  KeptJob(KeeperSetup setup, Launch launch, const KeeperFiles& files, Report report);
+  KeptJob(KeeperSetup setup, Launch launch, Belongings& keeper, Report report);
 
   void obey(const Order::Body& order);
   void onChild(pid_t child, int status);
@@ -28,8 +33,8 @@ class KeptJob {
   [[nodiscard]] const Holding& holding() const { return holding_; }
 
  private:
-  // Stopping gives the processes time to go. Killing does not.
-  enum class Stage : uint8_t { kProlog, kRunning, kStopping, kKilling, kEpilog, kTidying, kOver };
+  // Stopping gives the processes time to go. Killing does not. Recording waits for the profile.
+  enum class Stage : uint8_t { kProlog, kRunning, kStopping, kKilling, kRecording, kEpilog, kTidying, kOver };
   using Cause = Holding::Cause;
 
   void begin();
@@ -42,23 +47,27 @@ class KeptJob {
   void checkMemory();
   void checkForKernelKill();
   void signal(const Signal& order) const;
+  [[nodiscard]] std::vector<pid_t> ownChildren() const;
+  void measure(uint64_t inquiry);
   void onScriptExit(int status);
   void onHookExit(int status);
 
   void decide(Cause cause, const std::string& problem = "");
   void stop(std::string_view why, bool isAtOnce = false);
   void enter(Stage stage);
+  void finishRecording();
   void sweep();
   void onDeadline();
 
   KeeperSetup setup_;
   Launch launch_;
-  const KeeperFiles& files_;
+  Belongings& keeper_;
   Report report_;
   Holding holding_;
   Stage stage_ = Stage::kProlog;
   double stageBegan_ = 0;
   std::unique_ptr<Sandbox> sandbox_;
+  std::unique_ptr<JobMeter> meter_;
 
   struct RunningStep {
     uint32_t id = 0;

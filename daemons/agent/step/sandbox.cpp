@@ -122,15 +122,16 @@ pid_t Sandbox::tellScript(const std::string& line) const {
 }
 
 // It is this very program, even if a patch has since replaced the file.
-std::pair<pid_t, File> Sandbox::startStep(const LaunchStep& step) const {
+StepProcess Sandbox::startStep(const LaunchStep& step) const {
   const IndexSet own = step.resources.gpus();
   const StepBrief brief{step,
                         {launch_.job, launch_.allocation, launch_.share},
                         setup_,
                         systemCpus(setup_, step.resources.cpus),
                         cudaNumbers(own.empty() ? launch_.share.resources.gpus() : own)};
-  const File briefing = File::inMemory();
-  briefing.write(encode(StreamMessage(brief)));
+  File briefing = File::inMemory();
+  const std::string bytes = encode(StreamMessage(brief));
+  briefing.write(bytes);
   auto [ours, theirs] = socketPair();
   ChildPlan plan = base_;
   plan.cpus = brief.cpus;
@@ -139,7 +140,14 @@ std::pair<pid_t, File> Sandbox::startStep(const LaunchStep& step) const {
   plan.title = "berth-step";
   plan.environment = {{"PATH", variable(userEnvironment(), "PATH")},
                       {kAttemptVariable, attemptMark(setup_, launch_.job.attempt())}};
-  return {spawn(plan), std::move(ours)};
+  return {spawn(plan), std::move(ours), std::move(briefing), bytes.size()};
+}
+
+std::pair<User, std::vector<uint32_t>> Sandbox::identity() const {
+  const std::optional<Account> account = base_.user ? base_.user : findAccount(::geteuid());
+  return {account ? User{account->uid, account->gid, account->name}
+                  : User{::geteuid(), ::getegid(), std::to_string(::geteuid())},
+          base_.groups};
 }
 
 pid_t startHook(const std::string& program, const char* context, const KeeperSetup& setup, const Launch& launch) {

@@ -6,6 +6,14 @@
 
 namespace berth::step {
 
+// The process that runs a step's tasks.
+struct StepProcess {
+  pid_t id = 0;
+  File channel;
+  File briefing;
+  uint64_t briefingSize = 0;
+};
+
 // Who an attempt runs as on this node, what confines it, and how each of its processes is started.
 class Sandbox {
  public:
@@ -18,9 +26,10 @@ class Sandbox {
   pid_t startScript(const Payload& payload, int complaints);
   // Adds a line to the script's standard error, as its user.
   [[nodiscard]] pid_t tellScript(const std::string& line) const;
-  // Also returns the way to it, on which it has been briefed.
-  [[nodiscard]] std::pair<pid_t, File> startStep(const LaunchStep& step) const;
+  [[nodiscard]] StepProcess startStep(const LaunchStep& step) const;
 
+  // The user as this node knows them, with their groups.
+  [[nodiscard]] std::pair<User, std::vector<uint32_t>> identity() const;
   [[nodiscard]] Megabytes swap() const {
     return std::min(launch_.share.resources.memory * setup_.swapPercent / 100, kMemoryLimit);
   }

@@ -10,6 +10,7 @@
 #include "common/error.hpp"
 #include "common/text.hpp"
 #include "daemons/agent/step/binding.hpp"
+#include "daemons/agent/step/metering/exit.hpp"
 #include "daemons/agent/step/mpi.hpp"
 #include "daemons/agent/step/node_environment.hpp"
 #include "daemons/agent/step/task_streams.hpp"
@@ -29,8 +30,9 @@ constexpr double kSweepInterval = 0.05;
 
 class Tasks {
  public:
-  explicit Tasks(StepBrief brief)
-      : brief_(std::move(brief)),
+  explicit Tasks(const File& briefing)
+      : briefing_(briefing),
+        brief_(std::get<StepBrief>(decode<StreamMessage>(capturedText(briefing)))),
         seal_(brief_.step.rendezvous.key, brief_.step.nodeIndex, Seal::Side::kNode),
         srun_(connectTcp(srunAddress(), brief_.step.rendezvous.port), kReplyLimit,
               {[this](std::string_view bytes) { onMessage(seal_.open(bytes)); },
@@ -117,7 +119,15 @@ class Tasks {
     }
     const File channel = mpi_ ? mpi_->connect(local, task, plan) : File();
     const std::vector<File> theirs = streams_.connect(task, plan);
-    running_[spawn(plan)] = task;
+    const pid_t process = spawn(plan);
+    running_[process] = started_[process] = task;
+    tellKeeper({task, process, microsecondsNow()});
+  }
+
+  // The tasks matter more than their figures, so a failure is let pass.
+  void tellKeeper(const TaskEvent& event) const {
+    const std::string frame = framed(encode(event));
+    std::ignore = ::write(briefing_.descriptor(), frame.data(), frame.size());
   }
 
   void start(const TaskSetup& setup) {
@@ -154,7 +164,13 @@ class Tasks {
     sampling_.set(kSamplingInterval);
   }
 
+  // An orphan counts for the task in whose session it was, or else for the first.
   void onChild(pid_t child, int status) {
+    const auto owner = started_.find(running_.contains(child) ? child : exit_.session);
+    if (!started_.empty()) {
+      tellKeeper(
+          {(owner != started_.end() ? owner : started_.begin())->second, child, microsecondsNow(), exit_.used, status});
+    }
     if (const auto task = running_.extract(child)) {
       streams_.drain(task.mapped());
       send(TaskExit{task.mapped(), status});
@@ -189,12 +205,15 @@ class Tasks {
     }
   }
 
+  const File& briefing_;
+  const Exit& exit_ = measureExits();
   StepBrief brief_;
   TaskSetup setup_;
   Seal seal_;
   bool isJobEnding_ = false;
   bool isFinishing_ = false;
   bool hasSaidSo_ = false;
+  std::map<pid_t, uint32_t> started_;
   std::map<pid_t, uint32_t> running_;
   std::set<std::string> emptied_;
   TaskStreams streams_{setup_, [this](const StreamMessage& message) { send(message); }};
@@ -212,7 +231,7 @@ void runTasks() {
   // It stays open, so that no other descriptor gets the number that the tasks' MPI channel needs.
   const File briefing = File::adopt(3, "the step's briefing");
   ::fcntl(3, F_SETFD, FD_CLOEXEC);
-  const Tasks tasks(std::get<StepBrief>(decode<StreamMessage>(capturedText(briefing))));
+  const Tasks tasks(briefing);
   loop::run();
 }
 

@@ -1,3 +1,4 @@
+#include "daemons/commands/accounting/archive.hpp"
 #include "daemons/commands/policy/party_list.hpp"
 #include "daemons/commands/program.hpp"
 #include "daemons/host/users.hpp"
@@ -15,6 +16,7 @@ constexpr Usage kUsage{
   delete user|group|account|qos NAME,...
   delete user NAME account=NAME
   list   user|group|account|qos|association [NAME,...] [withassoc] [format=FIELD,...]
+  archive dump PurgeJobAfter=N{months|days|hours} [Directory=DIR]
 
 `berth-controller --options` lists the keys. The name DEFAULT stands for all that have no setting of their own.)",
     "sacctmgr add account physics GrpTRES=cpu=512 Fairshare=30\nsacctmgr add user ann account=physics\n"
@@ -165,7 +167,12 @@ int sacctmgr(const Arguments& arguments) {
                {{"associations", 's', "", "List a line for each of a user's accounts", setTo(withAssociations)},
                 {"immediate", 'i', "", "", ignore},
                 {"quiet", 'Q', "", "", ignore}});
-  Command command = parse(parseFlags(flags, kUsage, arguments));
+  const Arguments words = parseFlags(flags, kUsage, arguments);
+  if (!words.empty() && toLower(words[0]) == "archive") {
+    archiveRecords({words.begin() + 1, words.end()});
+    return 0;
+  }
+  Command command = parse(words);
   command.choice.withAssociations = command.choice.withAssociations || withAssociations;
   if (const std::optional<Action> action = command.action) {
     Client client;

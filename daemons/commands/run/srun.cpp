@@ -163,7 +163,9 @@ int runStep(Client& client, const JobOptions& options, const Arguments& command,
                               {id,
                                ownsJob ? shapeOfWhole(options, job.allocation) : shapeWithin(options, job),
                                options.overlaps,
-                               {"", portOf(listener), key}});
+                               {"", portOf(listener), key},
+                               options.stepName,
+                               options.job.details.sampling});
   client.setPatience(std::nullopt);
   StepPlan plan = planStep(options, command, job, step);
   plan.key = key;
@@ -199,6 +201,7 @@ int srun(const Arguments& arguments) {
   applyVariables(flags, userEnvironment(), "SLURM_");
   applyVariables(flags, userEnvironment(), "SRUN_");
   options.job.request.shape.cpusPerTask = countIn("SRUN_CPUS_PER_TASK");
+  const std::string inheritedName = std::exchange(options.job.name, "");
   const Arguments command = parseFlags(flags, kUsage, arguments);
   if (options.mpi == "list") {
     fmt::print("MPI plugin types are...\n\tnone\n\tpmi2\n\tpmix\n");
@@ -207,6 +210,8 @@ int srun(const Arguments& arguments) {
   if (command.empty()) {
     throw Error("No command given to execute.");
   }
+  options.stepName = options.job.name.empty() ? fs::path(command[0]).filename().native() : options.job.name;
+  options.job.name = options.job.name.empty() ? inheritedName : options.job.name;
   complete(options, command[0]);
   options.job.details.command = command[0];
 

@@ -12,24 +12,30 @@
 namespace berth::commands {
 namespace {
 
+void fetchPages(Client& client, const ListJobs& call, JobList& list) {
+  forEachPage(client, call, [&](const JobPage& page) {
+    list.now = page.now;
+    for (const Packed<Job>& job : page.jobs) {
+      list.jobs.push_back(job.open());
+    }
+  });
+}
+
+}  // namespace
+
 // The controller makes the next page while this one is read.
-void fetchPages(Client& client, ListJobs call, JobList& list) {
+void forEachPage(Client& client, ListJobs call, const std::function<void(JobPage)>& take) {
   client.send(call);
   for (bool isLast = false; !isLast;) {
-    const auto page = client.receive<JobPage>();
+    auto page = client.receive<JobPage>();
     isLast = !page.next;
     if (page.next) {
       call.after = *page.next;
       client.send(call);
     }
-    list.now = page.now;
-    for (const Packed<Job>& job : page.jobs) {
-      list.jobs.push_back(job.open());
-    }
+    take(std::move(page));
   }
 }
-
-}  // namespace
 
 // In this order, a job that ends meanwhile is seen twice, and never not at all.
 JobList JobList::fetch(Client& client, const JobFilter& filter, const Extras& extras, ListJobs::Source source) {

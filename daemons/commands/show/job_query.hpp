@@ -7,6 +7,9 @@
 
 namespace berth::commands {
 
+// `take` must not use the client.
+void forEachPage(Client& client, ListJobs call, const std::function<void(JobPage)>& take);
+
 struct JobList {
   std::deque<Job> jobs;
   Time now = 0;  // on the controller

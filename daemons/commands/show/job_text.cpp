@@ -112,8 +112,9 @@ std::string JobRow::preemptor() const {
   return job->run && job->run->preemption ? std::to_string(job->run->preemption->by) : "";
 }
 
-std::string JobRow::exitCode() const {
-  const int status = job->run ? job->run->status : 0;
+std::string JobRow::exitCode() const { return formatExitCode(job->run ? job->run->status : 0); }
+
+std::string formatExitCode(int status) {
   return WIFSIGNALED(status) ? fmt::format("0:{}", WTERMSIG(status)) : fmt::format("{}:0", WEXITSTATUS(status));
 }
 

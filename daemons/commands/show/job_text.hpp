@@ -40,11 +40,12 @@ struct JobRow {
   [[nodiscard]] std::string preemptor() const;
   [[nodiscard]] std::string licenses() const { return formatGres(request().licenses); }
   [[nodiscard]] std::string expectedNodes() const { return job->outlook ? job->outlook->nodes : ""; }
-  // As CODE:SIGNAL.
   [[nodiscard]] std::string exitCode() const;
   [[nodiscard]] std::string file(size_t stream) const;
 };
 
+// As CODE:SIGNAL.
+std::string formatExitCode(int status);
 std::string orNull(const std::string& text);
 std::string timeOr(Time time, std::string_view otherwise);
 std::string limitText(Seconds limit, std::string (*format)(Seconds));

@@ -6,7 +6,7 @@
 
 namespace berth::commands {
 
-// The table of sacct, sacctmgr and sshare.
+// The table of sacct and its kin.
 class Report {
  public:
   template <typename Row>
@@ -14,6 +14,7 @@ class Report {
     std::string_view name;
     int width = 0;  // below zero for text on the left
     std::string (*text)(const Row&) = nullptr;
+    bool (*isShown)(const Row&) = nullptr;  // if not on every line
   };
 
   Flags flags();
@@ -32,10 +33,23 @@ class Report {
   void print(std::span<const Field<Row>> fields, const std::vector<Row>& rows) {
     addHeadings();
     for (const Row& row : rows) {
-      addLine([&](const Part& part) { return fields[part.field].text(row); });
+      add(fields, row);
     }
-    writeOut(text_);
+    flush();
   }
+
+  // The same, a line at a time.
+  void addHeadings();
+  template <typename Row>
+  void add(std::span<const Field<Row>> fields, const Row& row) {
+    addLine([&](const Part& part) {
+      const Field<Row>& field = fields[part.field];
+      return field.isShown == nullptr || field.isShown(row) ? field.text(row) : "";
+    });
+  }
+  void flush() { writeOut(text_); }
+
+  [[nodiscard]] bool hasHeadings() const { return hasHeadings_; }
 
  private:
   struct Part {
@@ -45,7 +59,6 @@ class Report {
   };
 
   void chooseAmong(const std::string& format, const std::vector<Part>& all);
-  void addHeadings();
   void addLine(const std::function<std::string(const Part&)>& textOf);
 
   std::vector<Part> parts_;

@@ -12,8 +12,6 @@
 namespace berth::commands {
 namespace {
 
-using fmt::format;
-
 void printRecord(Words lines, bool isOneLine) {
   std::erase(lines, "");
   std::ranges::transform(lines, lines.begin(), printable);
@@ -21,7 +19,7 @@ void printRecord(Words lines, bool isOneLine) {
 }
 
 std::string lineIf(const char* key, const std::string& value) {
-  return value.empty() ? "" : format("{}={}", key, value);
+  return value.empty() ? "" : fmt::format("{}={}", key, value);
 }
 std::string listOr(const Words& list, const char* otherwise) { return list.empty() ? otherwise : join(list, ","); }
 std::string countOrUnlimited(uint64_t count) { return count == 0 ? "UNLIMITED" : std::to_string(count); }
@@ -30,8 +28,8 @@ std::string arrayWords(const Job& job) {
   if (!job.array) {
     return "";
   }
-  return format("ArrayJobId={} ArrayTaskId={} {}", job.array->id, job.array->text(),
-                job.array->throttle == 0 ? "" : format("ArrayTaskThrottle={} ", job.array->throttle));
+  return fmt::format("ArrayJobId={} ArrayTaskId={} {}", job.array->id, job.array->text(),
+                     job.array->throttle == 0 ? "" : fmt::format("ArrayTaskThrottle={} ", job.array->throttle));
 }
 
 Words describe(const JobRow& row) {
@@ -40,37 +38,38 @@ Words describe(const JobRow& row) {
   const Details details = row.details();
   const uint64_t cpusPerTask = std::max<uint64_t>(shape.cpusPerTask, 1);
   return {
-      format("JobId={} {}JobName={}", row->id, arrayWords(*row.job), row->name),
-      format("UserId={}({}) GroupId={}({})", request.user.name, request.user.uid, groupName(request.user.gid),
-             request.user.gid),
-      format("Priority={} Nice={} Account={} QOS={}", row.priority(), request.nice, orNull(request.account),
-             request.qosName()),
-      format("JobState={} Reason={} Dependency={}", nameOf(row->shownState()),
-             replaceAll(nameOf(row->reason), " ", "_"), orNull(row->dependency ? row->dependency->text() : "")),
-      format("Requeue={:d} Restarts={} BatchFlag={:d} ExitCode={}", request.mayRequeue, row->restarts, request.isBatch,
-             row.exitCode()),
-      format("RunTime={} TimeLimit={}", formatDuration(row->elapsed(row.now)),
-             limitText(request.timeLimit, formatDuration)),
-      format("SubmitTime={} EligibleTime={}", formatTime(row->submitted), formatTime(row.eligible())),
-      format("StartTime={} EndTime={}", timeOr(row.expectedStart(), "Unknown"), timeOr(row.expectedEnd(), "Unknown")),
-      format("Partition={} AllocNode:Sid={}:0", row.partition(), details.submitHost),
-      format("ReqNodeList={} ExcNodeList={}", orNull(shape.requiredNodes), orNull(shape.excludedNodes)),
+      fmt::format("JobId={} {}JobName={}", row->id, arrayWords(*row.job), row->name),
+      fmt::format("UserId={}({}) GroupId={}({})", request.user.name, request.user.uid, groupName(request.user.gid),
+                  request.user.gid),
+      fmt::format("Priority={} Nice={} Account={} QOS={}", row.priority(), request.nice, orNull(request.account),
+                  request.qosName()),
+      fmt::format("JobState={} Reason={} Dependency={}", nameOf(row->shownState()),
+                  replaceAll(nameOf(row->reason), " ", "_"), orNull(row->dependency ? row->dependency->text() : "")),
+      fmt::format("Requeue={:d} Restarts={} BatchFlag={:d} ExitCode={}", request.mayRequeue, row->restarts,
+                  request.isBatch, row.exitCode()),
+      fmt::format("RunTime={} TimeLimit={}", formatDuration(row->elapsed(row.now)),
+                  limitText(request.timeLimit, formatDuration)),
+      fmt::format("SubmitTime={} EligibleTime={}", formatTime(row->submitted), formatTime(row.eligible())),
+      fmt::format("StartTime={} EndTime={}", timeOr(row.expectedStart(), "Unknown"),
+                  timeOr(row.expectedEnd(), "Unknown")),
+      fmt::format("Partition={} AllocNode:Sid={}:0", row.partition(), details.submitHost),
+      fmt::format("ReqNodeList={} ExcNodeList={}", orNull(shape.requiredNodes), orNull(shape.excludedNodes)),
       "NodeList=" + row.nodeList(),
       lineIf("SchedNodeList", row.expectedNodes()),
       row->run && row->run->preemption
-          ? format("PreemptTime={} PreemptedBy={}", formatTime(row->run->preemption->time), row.preemptor())
+          ? fmt::format("PreemptTime={} PreemptedBy={}", formatTime(row->run->preemption->time), row.preemptor())
           : "",
       lineIf("SuspendTime", row->isSuspended() ? formatTime(row->run->suspendedAt) : ""),
       lineIf("Reservation", request.reservation),
       lineIf("Licenses", row.licenses()),
       lineIf("BatchHost", row->run ? row->run->shares.at(0).node : ""),
-      format("NumNodes={} NumCPUs={} NumTasks={} CPUs/Task={}", row.nodes(), row.cpus(), shape.taskCount(),
-             cpusPerTask),
+      fmt::format("NumNodes={} NumCPUs={} NumTasks={} CPUs/Task={}", row.nodes(), row.cpus(), shape.taskCount(),
+                  cpusPerTask),
       "TRES=" + (row->run ? row.heldTres() : row.wantedTres()),
-      format("MinCPUsNode={} MinMemory{}={}", row.leastCpus(), shape.memoryPerCpu > 0 ? "CPU" : "Node",
-             formatMemory(row.leastMemory())),
+      fmt::format("MinCPUsNode={} MinMemory{}={}", row.leastCpus(), shape.memoryPerCpu > 0 ? "CPU" : "Node",
+                  formatMemory(row.leastMemory())),
       "Features=" + orNull(shape.constraint),
-      format("OverSubscribe={}", shape.isExclusive ? "NO" : "OK"),
+      fmt::format("OverSubscribe={}", shape.isExclusive ? "NO" : "OK"),
       "Command=" + orNull(details.command),
       "WorkDir=" + details.workFolder,
       lineIf("SystemComment", row->note ? *row->note : ""),
@@ -84,10 +83,10 @@ Words describe(const JobRow& row) {
 }
 
 std::string tresOf(uint64_t cpus, Megabytes memory, const std::vector<Gres>& gres) {
-  std::string text = cpus == 0 ? "" : format("cpu={}", cpus);
+  std::string text = cpus == 0 ? "" : fmt::format("cpu={}", cpus);
   text += memory == 0 ? "" : ",mem=" + formatMemory(memory);
   for (const Gres& each : gres) {
-    text += format(",gres/{}{}{}={}", each.name, each.type.empty() ? "" : ":", each.type, each.count);
+    text += fmt::format(",gres/{}{}{}={}", each.name, each.type.empty() ? "" : ":", each.type, each.count);
   }
   return text;
 }
@@ -95,23 +94,28 @@ std::string tresOf(uint64_t cpus, Megabytes memory, const std::vector<Gres>& gre
 Words describe(const NodeView& node, const Words& partitions) {
   const Hardware& hardware = node.hardware;
   const NodeRecord& record = node.record;
+  const std::optional<Power>& power = node.vitals.power;
   const std::string features = orNull(join(node.features, ","));
-  return {format("NodeName={} CoresPerSocket={}", record.name, hardware.coresPerSocket),
-          format("CPUAlloc={0} CPUEfctv={1} CPUTot={1} CPULoad={2}.{3:02}", node.used.cpus.size(), hardware.cpus,
-                 node.vitals.loadPercent / 100, node.vitals.loadPercent % 100),
-          "AvailableFeatures=" + features,
-          "ActiveFeatures=" + features,
-          "Gres=" + orNull(formatGres(hardware.gres)),
-          format("NodeAddr={0} NodeHostName={0} Version={1}", record.name, orNull(node.vitals.version)),
-          format("RealMemory={} AllocMem={} FreeMem={} Sockets={}", hardware.memory, node.used.memory,
-                 node.vitals.freeMemory, hardware.sockets),
-          format("State={} ThreadsPerCore={} Weight={}", stateWithFlags(node), hardware.threadsPerCore, node.weight),
-          lineIf("Partitions", join(partitions, ",")),
-          "CfgTRES=" + tresOf(hardware.cpus, hardware.memory, hardware.gres),
-          "AllocTRES=" + tresOf(node.used.cpus.size(), node.used.memory, node.used.gresCounts()),
-          lineIf("Reason", reasonOf(node) + (record.reasonTime == 0 ? ""
-                                                                    : format(" [{}@{}]", record.reasonUser,
-                                                                             formatTime(record.reasonTime))))};
+  return {
+      fmt::format("NodeName={} CoresPerSocket={}", record.name, hardware.coresPerSocket),
+      fmt::format("CPUAlloc={0} CPUEfctv={1} CPUTot={1} CPULoad={2}.{3:02}", node.used.cpus.size(), hardware.cpus,
+                  node.vitals.loadPercent / 100, node.vitals.loadPercent % 100),
+      "AvailableFeatures=" + features,
+      "ActiveFeatures=" + features,
+      "Gres=" + orNull(formatGres(hardware.gres)),
+      fmt::format("NodeAddr={0} NodeHostName={0} Version={1}", record.name, orNull(node.vitals.version)),
+      fmt::format("RealMemory={} AllocMem={} FreeMem={} Sockets={}", hardware.memory, node.used.memory,
+                  node.vitals.freeMemory, hardware.sockets),
+      fmt::format("State={} ThreadsPerCore={} Weight={}", stateWithFlags(node), hardware.threadsPerCore, node.weight),
+      lineIf("Partitions", join(partitions, ",")),
+      "CfgTRES=" + tresOf(hardware.cpus, hardware.memory, hardware.gres),
+      "AllocTRES=" + tresOf(node.used.cpus.size(), node.used.memory, node.used.gresCounts()),
+      power ? fmt::format("CurrentWatts={} AveWatts={} ConsumedJoules={}", power->watts, power->averageWatts,
+                          power->joules)
+            : "",
+      lineIf("Reason", reasonOf(node) + (record.reasonTime == 0 ? ""
+                                                                : fmt::format(" [{}@{}]", record.reasonUser,
+                                                                              formatTime(record.reasonTime))))};
 }
 
 }  // namespace
@@ -165,20 +169,20 @@ void showPartitions(Client& client, const std::string& which, bool isOneLine) {
     const bool isPerCpu = partition.defaultMemoryPerCpu > 0;
     printRecord(
         {"PartitionName=" + partition.name,
-         format("AllowGroups={} AllowAccounts={} AllowQos={}", listOr(partition.allowedGroups, "ALL"),
-                listOr(partition.allowedAccounts, "ALL"), listOr(partition.allowedQos, "ALL")),
-         format("Default={}", partition.isDefault ? "YES" : "NO"),
+         fmt::format("AllowGroups={} AllowAccounts={} AllowQos={}", listOr(partition.allowedGroups, "ALL"),
+                     listOr(partition.allowedAccounts, "ALL"), listOr(partition.allowedQos, "ALL")),
+         fmt::format("Default={}", partition.isDefault ? "YES" : "NO"),
          "DefaultTime=" + (partition.defaultTime == kUnlimited ? "NONE" : formatDuration(partition.defaultTime)),
-         format("MaxNodes={} MaxTime={} MinNodes={}", countOrUnlimited(partition.maxNodes),
-                limitText(partition.maxTime, formatDuration), partition.minNodes),
+         fmt::format("MaxNodes={} MaxTime={} MinNodes={}", countOrUnlimited(partition.maxNodes),
+                     limitText(partition.maxTime, formatDuration), partition.minNodes),
          "Nodes=" + orNull(partition.nodes),
-         format("PriorityJobFactor={} PriorityTier={}", partition.priority, partition.tier),
-         format("GraceTime={} PreemptMode={}", partition.graceTime,
-                nameOf(std::max(partition.preemptMode, PreemptMode::kOff))),
-         format("State={} TotalCPUs={} TotalNodes={}", nameOf(partition.state), cpus, nodes.size()),
-         format("DefMemPer{}={} MaxMemPerNode={}", isPerCpu ? "CPU" : "Node",
-                countOrUnlimited(isPerCpu ? partition.defaultMemoryPerCpu : partition.defaultMemoryPerNode),
-                countOrUnlimited(partition.maxMemoryPerNode))},
+         fmt::format("PriorityJobFactor={} PriorityTier={}", partition.priority, partition.tier),
+         fmt::format("GraceTime={} PreemptMode={}", partition.graceTime,
+                     nameOf(std::max(partition.preemptMode, PreemptMode::kOff))),
+         fmt::format("State={} TotalCPUs={} TotalNodes={}", nameOf(partition.state), cpus, nodes.size()),
+         fmt::format("DefMemPer{}={} MaxMemPerNode={}", isPerCpu ? "CPU" : "Node",
+                     countOrUnlimited(isPerCpu ? partition.defaultMemoryPerCpu : partition.defaultMemoryPerNode),
+                     countOrUnlimited(partition.maxMemoryPerNode))},
         isOneLine);
   }
 }
@@ -194,20 +198,20 @@ void showReservations(Client& client, const std::string& which, bool isOneLine) 
   }
   for (const auto& [reservation, next, isActive, cpus] : views) {
     const std::string flags =
-        format("{},{},{},{}", reservation.isMaintenance ? "MAINT" : "", reservation.isMagnetic ? "MAGNETIC" : "",
-               reservation.ignoresJobs ? "IGNORE_JOBS" : "", reservation.mayOverlap ? "OVERLAP" : "");
-    printRecord(
-        {format("ReservationName={} StartTime={} EndTime={} Duration={}", reservation.name, formatTime(next.begin),
-                timeOr(next.end == kNever ? 0 : next.end, "None"), limitText(reservation.duration, formatDuration)),
-         format("Nodes={} NodeCnt={} CoreCnt={} PartitionName={} Flags={}", orNull(reservation.nodes),
-                expandHosts(reservation.nodes).size(), cpus, orNull(reservation.partition),
-                join(split(flags, ','), ",")),
-         lineIf("Days", reservation.daysText()),
-         format("Users={} Groups={} Accounts={} QOS={} State={}", listOr(reservation.users, "(null)"),
-                listOr(reservation.groups, "(null)"), listOr(reservation.accounts, "(null)"),
-                listOr(reservation.qos, "(null)"), isActive ? "ACTIVE" : "INACTIVE"),
-         lineIf("MaxTime", reservation.maxTime == 0 ? "" : formatDuration(reservation.maxTime))},
-        isOneLine);
+        fmt::format("{},{},{},{}", reservation.isMaintenance ? "MAINT" : "", reservation.isMagnetic ? "MAGNETIC" : "",
+                    reservation.ignoresJobs ? "IGNORE_JOBS" : "", reservation.mayOverlap ? "OVERLAP" : "");
+    printRecord({fmt::format("ReservationName={} StartTime={} EndTime={} Duration={}", reservation.name,
+                             formatTime(next.begin), timeOr(next.end == kNever ? 0 : next.end, "None"),
+                             limitText(reservation.duration, formatDuration)),
+                 fmt::format("Nodes={} NodeCnt={} CoreCnt={} PartitionName={} Flags={}", orNull(reservation.nodes),
+                             expandHosts(reservation.nodes).size(), cpus, orNull(reservation.partition),
+                             join(split(flags, ','), ",")),
+                 lineIf("Days", reservation.daysText()),
+                 fmt::format("Users={} Groups={} Accounts={} QOS={} State={}", listOr(reservation.users, "(null)"),
+                             listOr(reservation.groups, "(null)"), listOr(reservation.accounts, "(null)"),
+                             listOr(reservation.qos, "(null)"), isActive ? "ACTIVE" : "INACTIVE"),
+                 lineIf("MaxTime", reservation.maxTime == 0 ? "" : formatDuration(reservation.maxTime))},
+                isOneLine);
   }
 }
 
@@ -222,8 +226,8 @@ void showLicenses(Client& client, const std::string& which, bool isOneLine) {
   }
   for (const auto& [license, free] : views) {
     printRecord({"LicenseName=" + license.name,
-                 format("Total={} Used={} Free={}", license.count, static_cast<int64_t>(license.count) - free,
-                        std::max<int64_t>(free, 0)),
+                 fmt::format("Total={} Used={} Free={}", license.count, static_cast<int64_t>(license.count) - free,
+                             std::max<int64_t>(free, 0)),
                  lineIf("Nodes", license.nodes)},
                 isOneLine);
   }

@@ -13,8 +13,7 @@ namespace {
 using Text = const std::string&;
 
 // Slurm's, which would change what a job means, and which Berth cannot honour. A name that ends in = takes a value.
-constexpr auto kRefused = std::to_array<std::pair<const char*, char>>({{"acctg-freq=", 0},
-                                                                       {"batch=", 0},
+constexpr auto kRefused = std::to_array<std::pair<const char*, char>>({{"batch=", 0},
                                                                        {"bb=", 0},
                                                                        {"bbf=", 0},
                                                                        {"bcast", 0},
@@ -43,7 +42,6 @@ constexpr auto kRefused = std::to_array<std::pair<const char*, char>>({{"acctg-f
                                                                        {"prefer=", 0},
                                                                        {"preserve-env", 'E'},
                                                                        {"priority=", 0},
-                                                                       {"profile=", 0},
                                                                        {"prolog=", 0},
                                                                        {"reboot", 0},
                                                                        {"relative=", 'r'},
@@ -202,6 +200,10 @@ Flags jobFlags(JobOptions& options) {
       {"chdir", 'D', "DIR", "The working folder", store(details.workFolder)},
       {"comment", 0, "TEXT", "A note on the job", store(details.comment)},
       {"wckey", 0, "KEY", "Another", store(details.wckey), "WCKEY"},
+      {"profile", 0, "SERIES,...|all|none", "Write task, energy, network or filesystem samples to a profile",
+       store(details.sampling.profiled, parseSeries), "PROFILE"},
+      {"acctg-freq", 0, "SERIES=SECONDS,...", "The time between samples, in place of the cluster's",
+       [&](Text value) { details.sampling = Sampling::parseIntervals(value).over(details.sampling); }, "ACCTG_FREQ"},
       {"mail-type", 0, "EVENT,...", "Mail on BEGIN, END, FAIL, REQUEUE, TIME_LIMIT or ALL",
        store(details.mailEvents, parseMailEvents)},
       {"mail-user", 0, "ADDRESS", "Where to", store(details.mailUser)},
@@ -287,9 +289,11 @@ Flags flagsFor(JobOptions& options, Submitter submitter) {
   Flags flags = resourceFlags(options);
   const auto add = [&](Flags more) { std::ranges::move(more, std::back_inserter(flags)); };
   add(jobFlags(options));
-  add(submitter == kSalloc
-          ? Flags{{"no-shell", 0, "", "Run nothing, and leave the job to scancel", setTo(options.hasNoShell)}}
-          : launchFlags(options));
+  if (submitter == kSalloc) {
+    flags.push_back({"no-shell", 0, "", "Run nothing, and leave the job to scancel", setTo(options.hasNoShell)});
+  } else {
+    add(launchFlags(options));
+  }
   if (submitter == kSbatch) {
     add(batchFlags(options));
   } else {

@@ -26,6 +26,7 @@ struct JobOptions {
   bool hasNoShell = false;
   // srun.
   JobId within = 0;
+  std::string stepName;
   std::string mpi;
   std::optional<bool> killsOnBadExit;
   bool labels = false;

@@ -86,8 +86,8 @@ void PrivateCluster::prepare(const PrivateOptions& options) {
 
   const fs::path commands = folder_ / "commands";
   fs::create_directory(commands);
-  for (const std::string name : {"berth", "sacct", "sacctmgr", "salloc", "sbatch", "scancel", "scontrol", "sinfo",
-                                 "sprio", "squeue", "srun", "sshare"}) {
+  for (const std::string name : {"berth", "sacct", "sacctmgr", "salloc", "sbatch", "scancel", "scontrol", "seff",
+                                 "sh5util", "sinfo", "sprio", "squeue", "sreport", "srun", "sshare", "sstat"}) {
     fs::remove(commands / name);
     fs::create_symlink(siblingProgram(name == "srun" || name == "salloc" ? "berth-run" : "berth"), commands / name);
   }

@@ -69,6 +69,14 @@ struct Owner {
   double deadline = 0;
 };
 
+// An sstat that waits for the nodes.
+struct Inquiry {
+  ClientId client = 0;
+  double deadline = 0;
+  std::set<std::string> awaited;
+  std::map<uint32_t, StepRecord> steps;
+};
+
 // Since this controller began.
 struct Tally {
   uint64_t submitted = 0;
@@ -102,10 +110,13 @@ struct Cluster {
   std::optional<std::set<std::tuple<uint32_t, size_t, JobId, JobId>>> byName;  // made when first needed
   std::deque<JobId> toConsider;
   std::set<JobId> unsaved;
+  std::set<JobId> loosened;  // jobs that have met conditions which their saved record still has
 
   std::multimap<JobId, Waiter> waiters;
   std::map<JobId, Owner> owners;
   std::set<std::pair<ClientId, JobId>> interests;  // in both of those
+  std::map<uint64_t, Inquiry> inquiries;
+  uint64_t lastInquiry = 0;
 
   // An entry that no longer applies does nothing when its time comes.
   std::set<std::pair<Time, JobId>> jobAlarms;

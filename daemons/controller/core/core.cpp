@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/error.hpp"
+#include "daemons/controller/core/accounting.hpp"
 #include "daemons/controller/core/admission.hpp"
 #include "daemons/controller/core/eligibility.hpp"
 #include "daemons/controller/core/job_control.hpp"
@@ -74,6 +75,7 @@ void advance(Cluster& cluster, Now now) {
   ringUntil(cluster.jobAlarms, now.wall, [&](JobId id) { cluster.toConsider.push_back(id); });
   ringUntil(cluster.ownerAlarms, now.steady, [&](JobId id) { checkOwner(cluster, id); });
   ringUntil(cluster.nodeAlarms, now.steady, [&](const std::string& name) { checkSilence(cluster, name); });
+  answerOverdueInquiries(cluster);
 }
 
 Time nextWallAlarm(const Cluster& cluster) {
@@ -86,6 +88,8 @@ double secondsToWait(const Cluster& cluster) {
   // The wall clock has whole seconds only.
   wait = std::min(wait, std::max(static_cast<double>(nextWallAlarm(cluster) - cluster.now.wall - 1), 0.1));
   wait = cluster.ownerAlarms.empty() ? wait : std::min(wait, cluster.ownerAlarms.begin()->first - cluster.now.steady);
+  wait = cluster.inquiries.empty() ? wait
+                                   : std::min(wait, cluster.inquiries.begin()->second.deadline - cluster.now.steady);
   return cluster.nodeAlarms.empty() ? wait : std::min(wait, cluster.nodeAlarms.begin()->first - cluster.now.steady);
 }
 
@@ -97,6 +101,9 @@ void onCall(Cluster& cluster, ClientId client, const Caller& caller, const Call:
                    [&](const Await& body) { await(cluster, client, caller, body); },
                    [&](const StartStep& body) { await(cluster, client, caller, body); },
                    [&](const ListJobs& body) { answer(listJobs(cluster, body)); },
+                   [&](const ListSteps& body) { answer(listSteps(cluster, body)); },
+                   [&](const MeasureJob& body) { measureJob(cluster, client, caller, body); },
+                   [&](const Purge& body) { answer(purge(cluster, caller, body)); },
                    [&](const DescribeCluster& body) { answer(describeCluster(cluster, body)); },
                    [&](const Relinquish& body) { answer(relinquish(cluster, caller, body)); },
                    [&](const Cancel& body) { answer(cancel(cluster, caller, body)); },

@@ -127,6 +127,9 @@ Reason checkDependency(Cluster& cluster, Job& job) {
     cluster.unsaved.insert(job.id);
     return Reason::kNone;
   }
+  if (left < conditions.size()) {
+    cluster.loosened.insert(job.id);
+  }
   conditions.resize(left);
   const auto failures = static_cast<size_t>(std::ranges::count(conditions, true, &Condition::hasFailed));
   return failures >= (job.dependency->needsOnlyOne ? conditions.size() : 1) ? Reason::kDependencyNeverSatisfied

@@ -174,7 +174,7 @@ Done cancel(Cluster& cluster, const Caller& caller, const Cancel& call) {
   Progress progress = call.progress.done == 0 ? Progress{0, cluster.lastJobId} : call.progress;
   size_t work = 0;
   const auto cancelIfPassing = [&](Job& job, const Selector& selector) {
-    if (job.family() <= progress.lastFamily && passes(job, call.filter) &&
+    if (job.family() <= progress.lastFamily && call.filter.passes(job) &&
         (!call.signal || isKill(call.signal) || selector.id != 0 || job.state == JobState::kRunning)) {
       work += kWorkOfCancelling;
       tryOn(labelOf(job, selector), done, [&] { cancelOne(cluster, caller, job, selector, call.signal); });

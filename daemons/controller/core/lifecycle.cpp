@@ -4,10 +4,12 @@
 
 #include "common/error.hpp"
 #include "common/text.hpp"
+#include "daemons/controller/core/accounting.hpp"
 #include "daemons/controller/core/dependencies.hpp"
 #include "daemons/controller/core/eligibility.hpp"
 #include "daemons/controller/core/preemption.hpp"
 #include "daemons/controller/core/queue.hpp"
+#include "daemons/controller/core/steps.hpp"
 #include "daemons/controller/core/waiters.hpp"
 
 namespace berth::controller {
@@ -77,7 +79,9 @@ void requeue(Cluster& cluster, Job& job) {
 void finish(Cluster& cluster, Job& job) {
   const bool requeues = job.run && job.run->willRequeue;
   if (job.run) {
-    job.run->steps.clear();
+    for (const Step& step : std::exchange(job.run->steps, {})) {
+      archiveStep(cluster, job, step);
+    }
     cluster.scheduler->finish(job);
   }
   if (job.run && job.array) {
@@ -85,6 +89,9 @@ void finish(Cluster& cluster, Job& job) {
   }
   wakeThrottled(cluster, job);
   cluster.records.archive(job, !requeues);
+  if (!cluster.settings().completionWriter.empty()) {
+    cluster.records.saveCompletion(job);
+  }
   cluster.tally.ended.at(static_cast<size_t>(job.state)) += job.taskCount();
   cluster.actions.events.push_back(fmt::format("job {} of {} is {}{}{}", job.label(), job.request->user.name,
                                                nameOf(job.state), job.run ? " on " + nodeListOf(job.run->shares) : "",
@@ -104,6 +111,7 @@ void finish(Cluster& cluster, Job& job) {
     cluster.records.dropPayload(family);
   }
   cluster.owners.erase(id);
+  cluster.loosened.erase(id);
   answerWaiters(cluster, id);
   if (family != id) {
     answerWaiters(cluster, family);
@@ -178,9 +186,7 @@ void brief(Cluster& cluster, Job& job, size_t share, bool withLaunch) {
   for (const Step& step : job.run->steps) {
     const auto part = std::ranges::find(step.shares, node, &Share::node);
     if (part != step.shares.end() && !part->isReleased) {
-      cluster.order(
-          node, job,
-          LaunchStep{step.id, static_cast<uint32_t>(part - step.shares.begin()), part->resources, step.rendezvous});
+      cluster.order(node, job, launchOf(step, static_cast<uint32_t>(part - step.shares.begin())));
     }
   }
 }
@@ -228,6 +234,9 @@ void release(Cluster& cluster, Job& job, size_t share) {
 }
 
 void loseShare(Cluster& cluster, Job& job, size_t share, const std::string& why) {
+  if (!job.run->shares[share].isReleased) {
+    chargeShare(job, share, nullptr);
+  }
   if (job.state == JobState::kRunning) {
     job.note = fmt::format("{}: {}", job.run->shares[share].node, why);
   }

@@ -16,18 +16,13 @@ constexpr size_t kJobsLookedAt = 2048;
 constexpr size_t kNodesInPage = 4096;
 constexpr size_t kPageBytes = size_t{1} << 20;
 
-template <typename List, typename Item>
-bool allows(const List& list, const Item& item) {
-  return list.empty() || std::ranges::find(list, item) != list.end();
-}
-
 class Pager {
  public:
   Pager(const Cluster& cluster, const ListJobs& call) : cluster_(cluster), call_(call) { page.now = cluster.now.wall; }
 
   // Returns whether there is room for more.
   bool add(const Bookmark& place, const Job& job, bool isWanted) {
-    if (isWanted && passes(job, call_.filter)) {
+    if (isWanted && call_.filter.passes(job)) {
       bytes_ += page.jobs.emplace_back(pack(shown(cluster_, job, call_.extras))).bytes.size();
     }
     if (++seen_ == kJobsLookedAt || bytes_ > kPageBytes) {
@@ -72,8 +67,10 @@ void listHistory(Cluster& cluster, const ListJobs& call, Pager& pager) {
   const Time since = isRecent ? cluster.now.wall - static_cast<Time>(cluster.settings().minJobAge) : call.filter.since;
   const auto from = [&](JobId family) { return std::max(call.after, Bookmark{family, INT64_MIN}); };
   if (call.filter.jobs.empty()) {
+    const JobFilter& filter = call.filter;
+    const auto [first, last] = records.familiesDuring(since, filter.until);
     records.scanHistory(
-        from(records.firstFamilyEndedSince(since)), INT64_MAX,
+        {from(first), last, filter.users.size() == 1 ? std::optional(filter.users[0]) : std::nullopt, since},
         [&](const Bookmark& place, const Job& job) { return pager.add(place, job, job.ended >= since); });
     return;
   }
@@ -82,7 +79,7 @@ void listHistory(Cluster& cluster, const ListJobs& call, Pager& pager) {
     byFamily[records.familyOf(selector.id)].push_back(&selector);
   }
   for (auto next = byFamily.lower_bound(call.after.family); next != byFamily.end() && !pager.page.next; ++next) {
-    records.scanHistory(from(next->first), next->first, [&](const Bookmark& place, const Job& job) {
+    records.scanHistory({from(next->first), next->first}, [&](const Bookmark& place, const Job& job) {
       return pager.add(place, job,
                        job.ended >= since && std::ranges::any_of(next->second, [&](const Selector* selector) {
                          return job.isNamedBy(*selector);
@@ -159,19 +156,6 @@ Job shown(const Cluster& cluster, const Job& job, const Extras& extras) {
     addOutlook(cluster, job, extras, copy);
   }
   return copy;
-}
-
-bool passes(const Job& job, const JobFilter& filter) {
-  const Request& request = *job.request;
-  const auto isWantedPartition = [&](const std::string& name) { return allows(filter.partitions, name); };
-  const auto isWantedNode = [&](const Share& share) { return std::ranges::binary_search(filter.nodes, share.node); };
-  return allows(filter.users, request.user.uid) && allows(filter.states, job.shownState()) &&
-         allows(filter.names, job.name) && allows(filter.accounts, request.account) &&
-         (filter.qos.empty() || allows(filter.qos, request.qosName())) &&
-         allows(filter.reservations, request.reservation) && (filter.until == 0 || job.submitted <= filter.until) &&
-         (filter.partitions.empty() ||
-          std::ranges::any_of(split(job.run ? job.run->partition : request.partitions, ','), isWantedPartition)) &&
-         (filter.nodes.empty() || (job.run && std::ranges::any_of(job.run->shares, isWantedNode)));
 }
 
 JobPage listJobs(Cluster& cluster, const ListJobs& call) {

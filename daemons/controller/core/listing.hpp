@@ -7,9 +7,6 @@ namespace berth::controller {
 // The job as anyone may see it.
 Job shown(const Cluster& cluster, const Job& job, const Extras& extras);
 
-// All of the filter but its list of jobs.
-bool passes(const Job& job, const JobFilter& filter);
-
 JobPage listJobs(Cluster& cluster, const ListJobs& call);
 PolicyView describePolicy(const Cluster& cluster, const DescribePolicy& call);
 ClusterView describeCluster(const Cluster& cluster, const DescribeCluster& call);

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "common/error.hpp"
+#include "daemons/controller/core/accounting.hpp"
 #include "daemons/controller/core/core.hpp"
 #include "daemons/controller/core/lifecycle.hpp"
 #include "daemons/controller/core/nodes.hpp"
@@ -96,14 +97,19 @@ void onHolding(Cluster& cluster, Node& node, const Holding& holding) {
     brief(cluster, *job, share, true);
     return;
   }
+  if (holding.measurement) {
+    noteMeasurement(cluster, *job, share, *holding.measurement);
+  }
   if (holding.phase == Phase::kHeld) {
     applyCause(cluster, node, *job, holding);
-    noteSteps(cluster, *job, node.record.name, holding);
+    noteSteps(cluster, *job, share, holding);
     return;
   }
   job->run->shares[share].isReleased = true;  // so that it is not told to terminate
   job->run->status = share == 0 && job->request->isBatch ? holding.status : job->run->status;
   applyCause(cluster, node, *job, holding);
+  noteSteps(cluster, *job, share, holding);
+  chargeShare(*job, share, &holding);
   loseShare(cluster, *job, share, "the node gave it up");  // only releases, unless the node gave no cause
 }
 

@@ -1,8 +1,10 @@
 #include "daemons/controller/core/steps.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "common/error.hpp"
+#include "daemons/controller/core/accounting.hpp"
 #include "daemons/controller/core/admission.hpp"
 #include "daemons/controller/core/waiters.hpp"
 #include "daemons/model/host_list.hpp"
@@ -12,6 +14,7 @@ namespace berth::controller {
 namespace {
 
 constexpr size_t kStepLimit = 10'000;  // at once, in one job
+constexpr size_t kNameLimit = 256;
 
 // Steps share their job's memory, so they take only CPUs and generic resources from each other.
 std::optional<std::vector<Share>> placeStep(Cluster& cluster, const Job& job, Shape shape, bool amongOthers) {
@@ -101,30 +104,58 @@ std::optional<Step> startStep(Cluster& cluster, Job& job, const StartStep& call,
   if (!shares) {
     return std::nullopt;
   }
-  const Step& step = run.steps.emplace_back(Step{
-      run.stepsStarted++, *std::move(shares), call.overlaps, {address, call.rendezvous.port, call.rendezvous.key}});
+  const Step& step = run.steps.emplace_back(Step{run.stepsStarted++,
+                                                 *std::move(shares),
+                                                 call.overlaps,
+                                                 {address, call.rendezvous.port, call.rendezvous.key},
+                                                 call.name.substr(0, kNameLimit),
+                                                 std::max<uint64_t>(call.shape.cpusPerTask, 1),
+                                                 call.sampling,
+                                                 cluster.now.wall});
   cluster.unsaved.insert(job.id);
   for (uint32_t i = 0; i < step.shares.size(); ++i) {
-    cluster.order(step.shares[i].node, job, LaunchStep{step.id, i, step.shares[i].resources, step.rendezvous});
+    cluster.order(step.shares[i].node, job, launchOf(step, i));
   }
   return step;
 }
 
-// This need not be saved, since the node says it again after a restart. But the next step is saved with it.
-void noteSteps(Cluster& cluster, Job& job, const std::string& node, const Holding& holding) {
+LaunchStep launchOf(const Step& step, uint32_t node) {
+  const Share& share = step.shares[node];
+  return {step.id, node, share.resources, step.rendezvous, share.tasks, step.cpusPerTask, step.sampling};
+}
+
+// A node repeats a step's figures until it hears that they are stored. They count only as its share is released.
+void noteSteps(Cluster& cluster, Job& job, size_t share, const Holding& holding) {
+  const std::string& node = job.run->shares[share].node;
+  std::map<uint32_t, const StepUse*> uses;
+  for (const StepUse& use : holding.endedSteps) {
+    uses[use.id] = &use;
+  }
+  if (!uses.empty() && holding.phase == Holding::Phase::kHeld) {
+    cluster.order(node, job, ForgetSteps{std::ranges::to<std::vector>(std::views::keys(uses))});
+  }
   bool isChanged = false;
   for (Step& step : job.run->steps) {
-    const auto share = std::ranges::find(step.shares, node, &Share::node);
-    if (share != step.shares.end() && step.id < holding.stepsSeen &&
-        !std::ranges::binary_search(holding.steps, step.id)) {
-      isChanged = !std::exchange(share->isReleased, true) || isChanged;
+    const auto part = std::ranges::find(step.shares, node, &Share::node);
+    const bool hasEnded =
+        uses.contains(step.id) || (step.id < holding.stepsSeen && !std::ranges::binary_search(holding.steps, step.id));
+    if (part != step.shares.end() && hasEnded && !std::exchange(part->isReleased, true)) {
+      chargeStep(job, step, share, uses[step.id], cluster.now.wall);
+      isChanged = true;
     }
   }
-  if (isChanged) {
-    std::erase_if(job.run->steps,
-                  [](const Step& step) { return std::ranges::all_of(step.shares, &Share::isReleased); });
-    answerWaiters(cluster, job.id);
+  if (!isChanged) {
+    return;
   }
+  std::erase_if(job.run->steps, [&](const Step& step) {
+    const bool hasEnded = std::ranges::all_of(step.shares, &Share::isReleased);
+    if (hasEnded) {
+      archiveStep(cluster, job, step);
+    }
+    return hasEnded;
+  });
+  cluster.unsaved.insert(job.id);
+  answerWaiters(cluster, job.id);
 }
 
 }  // namespace berth::controller

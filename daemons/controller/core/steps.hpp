@@ -11,6 +11,8 @@ void requireRoom(Cluster& cluster, const Job& job, const Shape& shape);
 std::optional<Step> startStep(Cluster& cluster, Job& job, const StartStep& call, const std::string& address);
 
 // Frees what the node's ended steps had.
-void noteSteps(Cluster& cluster, Job& job, const std::string& node, const Holding& holding);
+void noteSteps(Cluster& cluster, Job& job, size_t share, const Holding& holding);
+// For the node at that place in the step.
+LaunchStep launchOf(const Step& step, uint32_t node);
 
 }  // namespace berth::controller

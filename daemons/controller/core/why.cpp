@@ -14,14 +14,12 @@
 namespace berth::controller {
 namespace {
 
-using fmt::format;
-
 constexpr size_t kAlternativeLimit = 20;
 // Tries times nodes. More would keep other events waiting.
 constexpr uint64_t kWorkLimit = 50'000;
 
 std::string counted(uint64_t count, std::string_view thing) {
-  return format("{} {}{}", count, thing, count == 1 ? "" : "s");
+  return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
 }
 
 // The highest from 1 to `high` that does, or zero.
@@ -37,7 +35,7 @@ class Explainer {
         scheduler_(*cluster.scheduler),
         job_(job),
         request_(*job.request),
-        update_(format("scontrol update JobId={}", job.id)) {
+        update_(fmt::format("scontrol update JobId={}", job.id)) {
     const Shape& shape = request_.shape;
     triesLeft_ = kWorkLimit / (std::min<uint64_t>(shape.taskCount(), cluster.nodes.size()) +
                                expandHosts(shape.requiredNodes + "," + shape.excludedNodes, 2 * kHostLimit).size() + 1);
@@ -45,14 +43,15 @@ class Explainer {
 
   [[nodiscard]] Words lines() const {
     const Reason reason = shown(cluster_, job_, {}).reason;
-    Words lines = {format("Job {} is pending ({}).", job_.label(), nameOf(reason))};
+    Words lines = {fmt::format("Job {} is pending ({}).", job_.label(), nameOf(reason))};
     if (job_.reason != Reason::kNone) {
       const auto [cause, remedy] = beforeTheQueue();
-      lines.insert(lines.end(), {cause,
-                                 job_.reason == Reason::kBeginTime
-                                     ? format("It should start at {}, if there is room then.", formatTime(job_.begin))
-                                     : "Until then it has no start time.",
-                                 remedy});
+      lines.insert(lines.end(),
+                   {cause,
+                    job_.reason == Reason::kBeginTime
+                        ? fmt::format("It should start at {}, if there is room then.", formatTime(job_.begin))
+                        : "Until then it has no start time.",
+                    remedy});
       return lines;
     }
     const std::optional<sched::Forecast> forecast = scheduler_.forecastOf(job_);
@@ -67,33 +66,33 @@ class Explainer {
 
  private:
   [[nodiscard]] std::pair<std::string, std::string> beforeTheQueue() const {
-    const std::string release = format("To let it go: scontrol release {}", job_.id);
-    const std::string note = job_.note ? format(" ({})", *job_.note) : "";
+    const std::string release = fmt::format("To let it go: scontrol release {}", job_.id);
+    const std::string note = job_.note ? fmt::format(" ({})", *job_.note) : "";
     switch (job_.reason) {
       case Reason::kHeldByUser:
         return {"Its user holds it.", release};
       case Reason::kHeldByAdmin:
-        return {"An operator holds it.", format("An operator can run: scontrol release {}", job_.id)};
+        return {"An operator holds it.", fmt::format("An operator can run: scontrol release {}", job_.id)};
       case Reason::kLaunchKeptFailing:
-        return {format("It is held, because it could not be launched{}.", note), release};
+        return {fmt::format("It is held, because it could not be launched{}.", note), release};
       case Reason::kKeptOverusing:
-        return {format("It is held, because it kept running out of memory{}.", note),
-                format("Give it more with `{} MinMemoryNode=SIZE`. {}", update_, release)};
+        return {fmt::format("It is held, because it kept running out of memory{}.", note),
+                fmt::format("Give it more with `{} MinMemoryNode=SIZE`. {}", update_, release)};
       case Reason::kPartitionRemoved:
-        return {format("Its partition, {}, is no longer in the configuration.", request_.partitions),
-                format("To move it: {} Partition=NAME", update_)};
+        return {fmt::format("Its partition, {}, is no longer in the configuration.", request_.partitions),
+                fmt::format("To move it: {} Partition=NAME", update_)};
       case Reason::kDependency:
       case Reason::kDependencyNeverSatisfied:
-        return {format("It depends on other jobs: {}.{}", job_.dependency ? job_.dependency->text() : "",
-                       job_.reason == Reason::kDependency ? "" : " That can no longer come true."),
-                format("To go without them: {} Dependency=", update_)};
+        return {fmt::format("It depends on other jobs: {}.{}", job_.dependency ? job_.dependency->text() : "",
+                            job_.reason == Reason::kDependency ? "" : " That can no longer come true."),
+                fmt::format("To go without them: {} Dependency=", update_)};
       case Reason::kBeginTime:
-        return {"It has asked not to begin yet.", format("To let it go: {} StartTime=now", update_)};
+        return {"It has asked not to begin yet.", fmt::format("To let it go: {} StartTime=now", update_)};
       case Reason::kArrayThrottle:
-        return {format("Its array runs only {} at a time.", counted(job_.array->throttle, "task")),
-                format("To lift that: {} ArrayTaskThrottle=0", update_)};
+        return {fmt::format("Its array runs only {} at a time.", counted(job_.array->throttle, "task")),
+                fmt::format("To lift that: {} ArrayTaskThrottle=0", update_)};
       default:
-        return {format("It cannot run{}.", note), format("To remove it: scancel {}", job_.id)};
+        return {fmt::format("It cannot run{}.", note), fmt::format("To remove it: scancel {}", job_.id)};
     }
   }
 
@@ -104,9 +103,9 @@ class Explainer {
     text += shape.fewestNodes() > 1 || shape.isExclusive
                 ? " on " + counted(shape.fewestNodes(), shape.isExclusive ? "whole node" : "node")
                 : "";
-    text +=
-        shape.memoryPerNode > 0U ? format(", with {} on a node", formatMemory(shape.memoryPerNode.value_or(0))) : "";
-    text += shape.memoryPerCpu > 0 ? format(", with {} for each CPU", formatMemory(shape.memoryPerCpu)) : "";
+    text += shape.memoryPerNode > 0U ? fmt::format(", with {} on a node", formatMemory(shape.memoryPerNode.value_or(0)))
+                                     : "";
+    text += shape.memoryPerCpu > 0 ? fmt::format(", with {} for each CPU", formatMemory(shape.memoryPerCpu)) : "";
     return text;
   }
 
@@ -118,9 +117,9 @@ class Explainer {
       for (size_t i = 0; i < free.size(); ++i) {
         most = cluster_.config->licenses[i].name == wanted.name ? std::max(most, free[i]) : most;
       }
-      parts.push_back(format("{} of {}, which has {} free", wanted.count, wanted.name, most));
+      parts.push_back(fmt::format("{} of {}, which has {} free", wanted.count, wanted.name, most));
     }
-    return format("It needs licences: {}.", join(parts, "; "));
+    return fmt::format("It needs licences: {}.", join(parts, "; "));
   }
 
   [[nodiscard]] std::string reservationsInTheWay() const {
@@ -128,50 +127,52 @@ class Explainer {
     for (const std::string& name : scheduler_.reservationsAgainst(job_)) {
       const Window window = cluster_.reservations.at(name).occurrenceAfter(cluster_.now.wall);
       if (name == request_.reservation) {
-        return format("Its reservation, {}, begins at {}.", name, formatTime(window.begin));
+        return fmt::format("Its reservation, {}, begins at {}.", name, formatTime(window.begin));
       }
-      parts.push_back(format("{}, from {}{}", name, formatTime(window.begin),
-                             window.end == kNever ? " on" : " to " + formatTime(window.end)));
+      parts.push_back(fmt::format("{}, from {}{}", name, formatTime(window.begin),
+                                  window.end == kNever ? " on" : " to " + formatTime(window.end)));
     }
-    return format("{}, it would run on nodes that are reserved: {}.",
-                  request_.timeLimit == kUnlimited ? "With no time limit"
-                                                   : "Within its limit of " + formatDuration(request_.timeLimit),
-                  join(parts, "; "));
+    return fmt::format("{}, it would run on nodes that are reserved: {}.",
+                       request_.timeLimit == kUnlimited ? "With no time limit"
+                                                        : "Within its limit of " + formatDuration(request_.timeLimit),
+                       join(parts, "; "));
   }
 
   [[nodiscard]] std::string restraint() const {
     const sched::Restraint limit = scheduler_.restraintOn(job_).value_or(sched::Restraint());
     if (limit.measure == kJobs && limit.used >= limit.limit) {
-      return format("{} is {}, and {} running.", limit.name, limit.limit,
-                    limit.used == 1 ? "1 job is" : format("{} jobs are", limit.used));
+      return fmt::format("{} is {}, and {} running.", limit.name, limit.limit,
+                         limit.used == 1 ? "1 job is" : fmt::format("{} jobs are", limit.used));
     }
-    return format("{} is {}, with {} in use, and it needs {}.{}", limit.name, limit.limit, limit.used, limit.needed,
-                  limit.used + limit.needed <= limit.limit ? " The rest is kept for jobs that are ahead of it." : "");
+    return fmt::format(
+        "{} is {}, with {} in use, and it needs {}.{}", limit.name, limit.limit, limit.used, limit.needed,
+        limit.used + limit.needed <= limit.limit ? " The rest is kept for jobs that are ahead of it." : "");
   }
 
   [[nodiscard]] std::string whyNotFree() const {
     const auto busy = std::ranges::find_if(cluster_.nodes, [](const Node& node) { return !node.whyBusy().empty(); });
-    return busy == cluster_.nodes.end()
-               ? "Other jobs have too much of that."
-               : format("Other jobs have it, or the nodes are busy, as {} is: {}.", busy->record.name, busy->whyBusy());
+    return busy == cluster_.nodes.end() ? "Other jobs have too much of that."
+                                        : fmt::format("Other jobs have it, or the nodes are busy, as {} is: {}.",
+                                                      busy->record.name, busy->whyBusy());
   }
 
   [[nodiscard]] std::string cause(Reason reason, const std::optional<sched::Forecast>& forecast) const {
     switch (reason) {
       case Reason::kPartitionDown:
-        return format("Partition {} is not starting jobs. An operator can set it UP.", request_.partitions);
+        return fmt::format("Partition {} is not starting jobs. An operator can set it UP.", request_.partitions);
       case Reason::kNodesUnavailable:
-        return format("It needs {}, and too few of the nodes that could give that are in service; `sinfo -R` says why.",
-                      wants());
+        return fmt::format(
+            "It needs {}, and too few of the nodes that could give that are in service; `sinfo -R` says why.", wants());
       case Reason::kPartitionConfig:
         if (std::ranges::any_of(request_.licenses,
                                 [&](const Gres& wanted) { return mostOf(cluster_, wanted.name) < wanted.count; })) {
-          return format("It needs the licences {}, and the cluster no longer has so many.",
-                        formatGres(request_.licenses));
+          return fmt::format("It needs the licences {}, and the cluster no longer has so many.",
+                             formatGres(request_.licenses));
         }
-        return format("It needs {}, which partition {} can no longer give it.", wants(), request_.partitions);
+        return fmt::format("It needs {}, which partition {} can no longer give it.", wants(), request_.partitions);
       case Reason::kReservationDeleted:
-        return format("Its reservation, {}, is over, has been deleted, or no longer lists it.", request_.reservation);
+        return fmt::format("Its reservation, {}, is over, has been deleted, or no longer lists it.",
+                           request_.reservation);
       case Reason::kLicenses:
         return shortLicenses();
       case Reason::kReservation:
@@ -186,12 +187,12 @@ class Explainer {
     if (forecast && forecast->hasPreempted) {
       return "It has preempted other jobs, and waits for them to leave.";
     }
-    std::string text = format("It needs {}. ", wants());
+    std::string text = fmt::format("It needs {}. ", wants());
     text += scheduler_.wouldStart(request_, &job_, true) ? "That is free, but it would delay a job that is ahead of it."
                                                          : whyNotFree();
     if (forecast) {
       text += forecast->ahead == 0 ? " It is next in its partition."
-                                   : format(" It is behind {}; sprio shows why.", counted(forecast->ahead, "job"));
+                                   : fmt::format(" It is behind {}; sprio shows why.", counted(forecast->ahead, "job"));
     }
     return text;
   }
@@ -204,7 +205,7 @@ class Explainer {
     if (!forecast->isKnown(cluster_.now.wall)) {
       return "It has no start time, because it waits for jobs that have no time limit or are suspended.";
     }
-    return format(
+    return fmt::format(
         "It should start at {}, in {}, on {}. {}", formatTime(forecast->start),
         formatDuration(static_cast<Seconds>(std::max<Time>(forecast->start - cluster_.now.wall, 0))), forecast->nodes,
         forecast->isPromised || forecast->hasPreempted ? "No backfilled job will delay that." : "That is an estimate.");
@@ -231,7 +232,7 @@ class Explainer {
   }
 
   void offer(Words& changes, const std::string& what, const std::string& setting) const {
-    changes.push_back(format("{}: {} {}", what, update_, setting));
+    changes.push_back(fmt::format("{}: {} {}", what, update_, setting));
   }
 
   void offerLess(Words& changes) const {
@@ -241,7 +242,8 @@ class Explainer {
     if (const Seconds most = unit * highestOrZero(limit / unit, [&](uint64_t units) {
                                return startsWith([&](Request& to) { to.timeLimit = units * unit; });
                              })) {
-      offer(changes, format("a time limit of {} or less", formatDuration(most)), "TimeLimit=" + formatDuration(most));
+      offer(changes, fmt::format("a time limit of {} or less", formatDuration(most)),
+            "TimeLimit=" + formatDuration(most));
     }
     for (const auto& [member, thing, key] : {std::tuple(&Shape::tasks, "task", "NumTasks"),
                                              {&Shape::cpusPerTask, "CPU", "CPUsPerTask"},
@@ -254,7 +256,7 @@ class Explainer {
       };
       if (const uint64_t most = highestOrZero(std::max<uint64_t>(shape.*member, 1) - 1, starts)) {
         offer(changes, counted(most, thing) + (member == &Shape::cpusPerTask ? " for each task" : ""),
-              format("{}={}", key, most));
+              fmt::format("{}={}", key, most));
       }
     }
     const Megabytes asked = std::max({shape.memoryPerCpu, shape.memoryPerNode.value_or(0), Megabytes{1}});
@@ -264,8 +266,8 @@ class Explainer {
           [&](Request& to) { isPerCpu ? to.shape.memoryPerCpu = memory : to.shape.memoryPerNode.emplace(memory); });
     };
     if (const Megabytes most = highestOrZero(asked - 1, starts)) {
-      offer(changes, format("{} of memory", formatMemory(most)),
-            format("MinMemory{}={}", isPerCpu ? "CPU" : "Node", most));
+      offer(changes, fmt::format("{} of memory", formatMemory(most)),
+            fmt::format("MinMemory{}={}", isPerCpu ? "CPU" : "Node", most));
     }
   }
 
@@ -309,17 +311,18 @@ class Explainer {
 };
 
 std::string stateOf(const Job& job) {
-  std::string text = format("Job {} is not waiting: it is {}", job.label(), nameOf(job.shownState()));
-  text += job.run ? format(", and started at {} on {}.", formatTime(job.run->start), nodeListOf(job.run->shares)) : ".";
+  std::string text = fmt::format("Job {} is not waiting: it is {}", job.label(), nameOf(job.shownState()));
+  text += job.run ? fmt::format(", and started at {} on {}.", formatTime(job.run->start), nodeListOf(job.run->shares))
+                  : ".";
   if (job.isSuspended() && job.run->awaitsAdmin) {
-    return text + format("\nAn operator has suspended it, and can run: scontrol resume {}", job.id);
+    return text + fmt::format("\nAn operator has suspended it, and can run: scontrol resume {}", job.id);
   }
   if (job.state == JobState::kRunning && job.run->preemption && (job.isSuspended() || job.run->isEvicted())) {
-    text += format("\nJob {} has preempted it. ", job.run->preemption->by);
+    text += fmt::format("\nJob {} has preempted it. ", job.run->preemption->by);
     return text + (job.isSuspended() ? "It resumes once its CPUs are free again."
-                                     : format("Its grace ends at {}.", formatTime(job.run->preemption->time)));
+                                     : fmt::format("Its grace ends at {}.", formatTime(job.run->preemption->time)));
   }
-  return text + (job.note ? format("\nNote: {}.", *job.note) : "");
+  return text + (job.note ? fmt::format("\nNote: {}.", *job.note) : "");
 }
 
 }  // namespace

@@ -20,7 +20,7 @@ printf '%s\n' root:x:0: berth:x:900: ann:x:2001: bob:x:2002: olga:x:2003: physic
 mount --bind etc/passwd /etc/passwd
 mount --bind etc/group /etc/group
 mkdir commands
-for command in sacct sbatch scancel scontrol sinfo squeue srun berth; do
+for command in sacct sacctmgr sbatch scancel scontrol sinfo squeue srun sstat berth; do
   ln -s "$bin/berth" "commands/$command"
 done
 top=$PWD

@@ -7,8 +7,6 @@
 namespace berth::test {
 namespace {
 
-using fmt::format;
-
 struct Features {
   bool hasRivals = false;  // partitions that overlap, and priorities other than age
   bool hasLimits = false;
@@ -24,7 +22,7 @@ class Dice {
   std::string among(const Words& choices) { return choices[upTo(choices.size()) - 1]; }
 
   std::string configuration(const Features& features) {
-    std::string text = format(
+    std::string text = fmt::format(
         "NodeName=a[1-{}] CPUs=4 RealMemory=400 Features=small\nNodeName=b[1-{}] Sockets=2 CoresPerSocket=2 "
         "ThreadsPerCore=2 RealMemory=600 Gres=gpu:x:2,gpu:y:1\nPartitionName=p Nodes=ALL\nLicenses=one:4\n"
         "LicenseName=two Count=2 Nodes=a[1-2]\nLicenseName=two Count=3 Nodes=b1\nQOSName=hi\nQOSName=lo\n"
@@ -32,21 +30,21 @@ class Dice {
         1 + upTo(4), upTo(3), upTo(4), among({"firstfit", "firstfit", "bestfit", "shortest", "none"}),
         among({"minresource", "pack", "spread"}));
     if (oneIn(2)) {
-      text += format(
+      text += fmt::format(
           "ReservationName=day Days=ALL StartTime=0{}:00 Duration={} Nodes=a1,b1 Users=bob MaxTime={} Flags={}\n",
           upTo(5), 30 * upTo(6), 10 * (upTo(3) - 1), among({"MAGNETIC", "OVERLAP"}));
     }
     if (oneIn(3)) {
-      text += format("ReservationName=fix StartTime={} Duration=45 Nodes=ALL Flags=MAINT\n",
-                     formatTime(kMonday + static_cast<Time>(upTo(20000))));
+      text += fmt::format("ReservationName=fix StartTime={} Duration=45 Nodes=ALL Flags=MAINT\n",
+                          formatTime(kMonday + static_cast<Time>(upTo(20000))));
     }
-    text += features.hasRivals ? format(
+    text += features.hasRivals ? fmt::format(
                                      "PartitionName=q Nodes=a2,b1 PriorityJobFactor={}\nXFactorWeight={} ProcWeight={} "
                                      "SchedulerPolicy={}\nQOSName=hi Priority={}\n",
                                      upTo(99), upTo(30) - 1, upTo(9) - 1, among({"fairshare", "responsive"}), upTo(200))
                                : "PartitionName=q Nodes=ALL State=INACTIVE\nFSWeight=0\n";
     if (features.hasLimits) {
-      text += format(
+      text += fmt::format(
           "UserName=ann MaxJobs={} MaxCPUsPerUser={}\nGroupName=b GrpCPUs={} GrpGPUs={}\nAccountName=x GrpJobs={} "
           "MaxSubmitJobs=9\n"
           "QOSName=lo GrpCPUs={} MaxJobs={} MaxGPUsPerUser=2\nQOSName=hi Exempt={}\n",
@@ -55,7 +53,7 @@ class Dice {
     }
     if (features.preempts) {
       const Words modes = {"REQUEUE", "CANCEL", "SUSPEND"};
-      text += format(
+      text += fmt::format(
           "PartitionName=top Nodes=ALL PriorityTier=2\nPreemptMode={}\nQOSName=hi Preempt=lo,normal\nQOSName=normal "
           "Preempt=lo\nQOSName=lo PreemptMode={} GraceTime={}\n",
           among(modes), among(modes), 90 * (upTo(3) - 1));
@@ -66,17 +64,18 @@ class Dice {
   std::string job() {
     const uint64_t nodes = upTo(3);
     std::string flags =
-        among({"", "", format("-n{}", upTo(14)), format("-c{}", upTo(6)), format("-N{} -n{}", nodes, nodes + upTo(8)),
-               format("-N{} --ntasks-per-node={}", nodes, upTo(4)), format("-N{} --exclusive", nodes),
-               format("-N1-{}", nodes), format("-n{} --hint=nomultithread", upTo(4)),
-               format("-n{} --ntasks-per-socket={}", upTo(6), upTo(2))});
-    flags += " " + among({"", "", format("--mem={}", upTo(400)), format("--mem-per-cpu={}", upTo(150))});
-    flags += " " + among({"", "", "", "", "--gres=gpu:1", "--gres=gpu:y:1", format("-G{}", upTo(4)), "-Csmall", "-wa2",
-                          "-xa1,b1"});
-    flags += " " + among({"", "", "", format("-Lone:{}", upTo(4)), format("-Ltwo:{},one", upTo(3))});
+        among({"", "", fmt::format("-n{}", upTo(14)), fmt::format("-c{}", upTo(6)),
+               fmt::format("-N{} -n{}", nodes, nodes + upTo(8)),
+               fmt::format("-N{} --ntasks-per-node={}", nodes, upTo(4)), fmt::format("-N{} --exclusive", nodes),
+               fmt::format("-N1-{}", nodes), fmt::format("-n{} --hint=nomultithread", upTo(4)),
+               fmt::format("-n{} --ntasks-per-socket={}", upTo(6), upTo(2))});
+    flags += " " + among({"", "", fmt::format("--mem={}", upTo(400)), fmt::format("--mem-per-cpu={}", upTo(150))});
+    flags += " " + among({"", "", "", "", "--gres=gpu:1", "--gres=gpu:y:1", fmt::format("-G{}", upTo(4)), "-Csmall",
+                          "-wa2", "-xa1,b1"});
+    flags += " " + among({"", "", "", fmt::format("-Lone:{}", upTo(4)), fmt::format("-Ltwo:{},one", upTo(3))});
     flags += " " + among({"", "", "", "", "", "-a1-3", "--reservation=day", "-Ax"});
-    return format("{} -t{} -q{} -p{}", flags, upTo(oneIn(2) ? 15 : 200), among({"normal", "normal", "hi", "lo"}),
-                  among({"p", "p", "p", "q", "p,q", "top"}));
+    return fmt::format("{} -t{} -q{} -p{}", flags, upTo(oneIn(2) ? 15 : 200), among({"normal", "normal", "hi", "lo"}),
+                       among({"p", "p", "p", "q", "p,q", "top"}));
   }
 
   // Returns zero if it is refused.
@@ -241,7 +240,7 @@ void forEachSeed(const Features& features, const std::function<void(const std::s
   for (unsigned seed = 0; seed < seeds && !testing::Test::HasFailure(); ++seed) {
     Dice dice(seed);
     const std::string configuration = dice.configuration(features);
-    SCOPED_TRACE(format("seed {}:\n{}", seed, configuration));
+    SCOPED_TRACE(fmt::format("seed {}:\n{}", seed, configuration));
     test(configuration, dice);
   }
 }
@@ -289,9 +288,9 @@ TEST(AnyWorkload, StarvesNoJob) {
     const auto flood = [&] {
       const auto isWaiting = [](const auto& entry) { return !entry.second.run && entry.second.request->nice == 0; };
       while (std::ranges::count_if(world.cluster().jobs, isWaiting) < 8) {
-        world.submit(format("-t{} -q{} -Lone", 100 + dice.upTo(100), dice.among({"normal", "hi", "lo"})),
+        world.submit(fmt::format("-t{} -q{} -Lone", 100 + dice.upTo(100), dice.among({"normal", "hi", "lo"})),
                      dice.among({"ann", "bob", "cy"}));
-        world.submit(format("-t{} -c2", 100 + dice.upTo(100)), dice.among({"ann", "bob", "cy"}));
+        world.submit(fmt::format("-t{} -c2", 100 + dice.upTo(100)), dice.among({"ann", "bob", "cy"}));
       }
     };
     flood();
@@ -300,7 +299,7 @@ TEST(AnyWorkload, StarvesNoJob) {
     const auto isThere = [&](JobId id) { return world.cluster().jobs.contains(id); };
     for (; std::ranges::any_of(first, isThere); world.pass(1800)) {
       ASSERT_LT(world.now(), kMonday + (Time{30} * 86400)) << world.why(*std::ranges::find_if(first, isThere));
-      world.submit(format("-t{}", 100 + dice.upTo(100)), dice.among({"ann", "bob", "cy"}));
+      world.submit(fmt::format("-t{}", 100 + dice.upTo(100)), dice.among({"ann", "bob", "cy"}));
       flood();
     }
   });

@@ -1,0 +1,54 @@
+#include "daemons/commands/accounting/history.hpp"
+#include <ranges>
+
+#include <algorithm>
+
+#include "daemons/commands/program.hpp"
+#include "daemons/model/host_list.hpp"
+
+namespace berth::commands {
+
+std::vector<StepRecord> fetchSteps(Client& client, std::vector<Attempt> attempts) {
+  constexpr ptrdiff_t kAttemptsAtOnce = 1024;
+  std::ranges::sort(attempts);
+  std::vector<StepRecord> steps;
+  uint32_t firstStep = 0;
+  for (auto next = attempts.begin(); next != attempts.end();) {
+    const auto end = next + std::min(attempts.end() - next, kAttemptsAtOnce);
+    auto page = client.ask<StepPage>(ListSteps{{next, end}, firstStep});
+    const bool isCut = page.hasMore && !page.steps.empty();
+    next = isCut ? std::lower_bound(next, end, page.steps.back().attempt) : end;
+    firstStep = isCut ? page.steps.back().id + 1 : 0;
+    steps.append_range(std::views::as_rvalue(page.steps));
+  }
+  return steps;
+}
+
+JobList findJobs(Client& client, const Selector& selector) {
+  JobList list = JobList::fetch(client, {.jobs = {selector}}, {.details = true}, ListJobs::Source::kHistory);
+  list.dropEarlierAttempts();
+  if (list.jobs.empty()) {
+    throw Error("there is no job {}", selector.text());
+  }
+  std::ranges::sort(list.jobs, {}, Bookmark::of);
+  return list;
+}
+
+std::vector<StepRecord> measureSteps(Client& client, JobId job) {
+  auto page = client.ask<StepPage>(MeasureJob{job});
+  if (!page.silentNodes.empty()) {
+    inform(fmt::format("the figures of job {} lack {}, which did not answer", job, compressHosts(page.silentNodes)));
+  }
+  return std::move(page.steps);
+}
+
+std::string fetchSetting(Client& client, std::string_view name) {
+  for (const std::string& line : client.ask<ClusterView>(DescribeCluster()).settings) {
+    if (line.starts_with(fmt::format("{}=", name))) {
+      return line.substr(name.size() + 1);
+    }
+  }
+  return "";
+}
+
+}  // namespace berth::commands

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "daemons/commands/show/job_query.hpp"
+
+namespace berth::commands {
+
+// Those of the attempts that have started any, in order. The scripts are not among them.
+std::vector<StepRecord> fetchSteps(Client& client, std::vector<Attempt> attempts);
+
+// The latest attempt of each job or task that the selector names. Throws if there is none.
+JobList findJobs(Client& client, const Selector& selector);
+
+// Asks the nodes for the steps that run, the script last, and tells the user of those that do not answer.
+std::vector<StepRecord> measureSteps(Client& client, JobId job);
+
+// The value of one of the cluster's settings, by its main name.
+std::string fetchSetting(Client& client, std::string_view name);
+
+}  // namespace berth::commands

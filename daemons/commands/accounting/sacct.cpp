@@ -1,0 +1,171 @@
+#include <unistd.h>
+
+#include <ranges>
+#include "daemons/commands/accounting/archive.hpp"
+#include "daemons/commands/accounting/history.hpp"
+#include "daemons/commands/accounting/record_fields.hpp"
+#include "daemons/commands/program.hpp"
+
+namespace berth::commands {
+namespace {
+
+using Text = const std::string&;
+
+constexpr Usage kUsage{"sacct [OPTION]...\n\nBy default it lists your jobs since midnight, each with its steps.",
+                       "sacct -j 1234 -o JobID,State,Elapsed,TotalCPU,MaxRSS\nsacct -aX -S now-7days -s failed"};
+
+struct Choice {
+  JobFilter filter;
+  Words archives;
+  bool showsAttempts = false;
+  bool standsAlone = false;
+  bool truncates = false;
+  char unit = 0;
+};
+
+Time parsePast(std::string_view text) { return parseTime(text, currentTime(), Tense::kPast); }
+
+struct Records {
+  JobList list;
+  std::vector<StepRecord> steps;  // in order
+};
+
+Records readRecords(const Choice& choice) {
+  Records records;
+  if (!choice.archives.empty()) {
+    readArchives(choice.archives, choice.filter, [&](Job job, std::span<const StepRecord> steps) {
+      records.list.jobs.push_back(std::move(job));
+      records.steps.append_range(steps);
+    });
+    std::ranges::stable_sort(records.steps, {}, &StepRecord::attempt);
+    return records;
+  }
+  Client client;
+  records.list = JobList::fetch(client, choice.filter, {.details = true}, ListJobs::Source::kHistory);
+  std::vector<Attempt> withSteps;
+  for (const Job& job : records.list.jobs) {
+    if (!choice.standsAlone && job.run && job.run->stepsStarted > 0) {
+      withSteps.push_back(job.attempt());
+    }
+  }
+  records.steps = fetchSteps(client, std::move(withSteps));
+  return records;
+}
+
+// An end of zero is still to come.
+void truncate(Time& start, Time& end, const JobFilter& range) {
+  start = std::max(start, range.since);
+  end = range.until != 0 && (end > range.until || (end == 0 && range.until < currentTime())) ? range.until : end;
+  start = end != 0 ? std::min(start, end) : start;
+}
+
+void truncate(Records& records, const JobFilter& range) {
+  for (Job& job : records.list.jobs) {
+    if (job.run) {
+      truncate(job.run->start, job.ended, range);
+    }
+  }
+  for (StepRecord& step : records.steps) {
+    truncate(step.start, step.ended, range);
+  }
+}
+
+// 12.0 names one step, and 12 the job with all of them.
+bool isNamed(const Job& job, const StepRecord* step, const std::vector<Selector>& selectors) {
+  return std::ranges::any_of(selectors, [&](const Selector& selector) {
+    return job.isNamedBy(selector) && (!selector.step || (step != nullptr && step->id == selector.step));
+  });
+}
+
+void print(const Records& records, const Choice& choice, Report& report) {
+  std::vector<const Job*> jobs;
+  jobs.append_range(std::views::transform(records.list.jobs, [](const Job& job) { return &job; }));
+  std::ranges::sort(jobs, {}, [](const Job* job) {
+    return std::tuple(job->family(), job->array ? job->array->lowestTask() : 0, job->restarts);
+  });
+  const bool namesSteps = !choice.standsAlone && std::ranges::any_of(choice.filter.jobs, [](const Selector& named) {
+    return named.step.has_value();
+  });
+  report.addHeadings();
+  for (const Job* job : jobs) {
+    const auto add = [&](const StepRecord* step) {
+      if (!namesSteps || isNamed(*job, step, choice.filter.jobs)) {
+        report.add(recordFields(), RecordRow{{job, records.list.now, choice.unit}, step, choice.standsAlone});
+      }
+    };
+    add(nullptr);
+    if (choice.standsAlone || !job->run) {
+      continue;
+    }
+    if (job->request->isBatch) {
+      const StepRecord script = scriptOf(*job);
+      add(&script);
+    }
+    for (const StepRecord& step : std::ranges::equal_range(records.steps, job->attempt(), {}, &StepRecord::attempt)) {
+      add(&step);
+    }
+  }
+  report.flush();
+}
+
+}  // namespace
+
+int sacct(const Arguments& arguments) {
+  Choice choice;
+  JobFilter& filter = choice.filter;
+  Report report;
+  std::string format = variable(userEnvironment(), "SACCT_FORMAT");
+  std::string more;
+  bool showsAll = ::geteuid() == 0;
+  Flags flags = filterFlags(filter, "u rANq");
+  flags.append_range(report.flags());
+  flags.append_range(unitFlags(choice.unit));
+  flags.insert(
+      flags.end(),
+      {{"jobs", 'j', "JOB[.STEP],...", "Only these jobs, from any time",
+        [&](Text value) { filter.jobs.append_range(Selector::parseList(value)); }},
+       {"state", 's', "STATE,...", "Only jobs that are in these states", store(filter.states, parseStates)},
+       {"starttime", 'S', "TIME", "Only jobs that had not ended by then", store(filter.since, parsePast)},
+       {"endtime", 'E', "TIME", "Only jobs that were submitted by then", store(filter.until, parsePast)},
+       {"truncate", 'T', "", "Cut each start and end to those times", setTo(choice.truncates)},
+       {"allusers", 'a', "", "Everybody's jobs", setTo(showsAll)},
+       {"allocations", 'X', "", "No steps; a job's line then has the figures of them all", setTo(choice.standsAlone)},
+       {"duplicates", 'D', "", "Also the earlier attempts of requeued jobs", setTo(choice.showsAttempts)},
+       archiveFlag(choice.archives),
+       {"format", 'o', "FIELD[%WIDTH],...", "The fields", [&](Text value) { more += "," + value; }},
+       {"brief", 'b', "", "Only JobID, State and ExitCode", [&](Text) { more += ",JobID,State,ExitCode"; }},
+       {"helpformat", 'e', "", "List the fields", [&](Text) { more = "?"; }},
+       {"long", 'l', "", "All fields", [&](Text) { more += ",JobID,ALL"; }},
+       {"uid", 0, "X", "", flags[0].apply},
+       {"allclusters", 'L', "", "", [](Text) {}}});
+  if (const Arguments rest = parseFlags(flags, kUsage, arguments); !rest.empty()) {
+    throw Error("Unknown arguments: {}", join(rest, " "));
+  }
+  if (more == "?") {
+    std::ranges::for_each(recordFields(), [](const RecordField& field) { fmt::print("{}\n", field.name); });
+    return 0;
+  }
+  format = format.empty() ? "JobID,JobName,Partition,Account,AllocCPUS,State,ExitCode" : format;
+  report.choose(more.empty() ? format : more, recordFields());
+  if (filter.until != 0 && filter.until < filter.since) {
+    throw Error("Start time ({}) requested is after end time ({}).", formatTime(filter.since),
+                formatTime(filter.until));
+  }
+  if (filter.jobs.empty()) {
+    filter.since = filter.since == 0 && choice.archives.empty() ? parsePast("today") : filter.since;
+    filter.users = filter.users.empty() && !showsAll ? std::vector{::geteuid()} : filter.users;
+  }
+
+  Records records = readRecords(choice);
+  if (!choice.showsAttempts) {
+    records.list.dropEarlierAttempts();
+  }
+  records.list.narrowArrays(filter.jobs, false);
+  if (choice.truncates) {
+    truncate(records, filter);
+  }
+  print(records, choice, report);
+  return 0;
+}
+
+}  // namespace berth::commands

@@ -1,0 +1,30 @@
+#include "common/text.hpp"
+#include "daemons/commands/accounting/efficiency.hpp"
+#include "daemons/commands/accounting/history.hpp"
+#include "daemons/commands/program.hpp"
+
+namespace berth::commands {
+
+int seff(const Arguments& arguments) {
+  constexpr Usage kUsage{
+      "seff JOB...\n\nShows how much of its CPUs and memory a job used, and what to ask for next time.",
+      "seff 1234\nseff 1234_7"};
+  const std::vector<Selector> selectors = Selector::parseList(join(parseFlags({}, kUsage, arguments), ","));
+  if (selectors.empty()) {
+    throw UsageError("name a job");
+  }
+  Client client;
+  std::string_view gap;
+  for (const Selector& selector : selectors) {
+    const JobList list = findJobs(client, selector);
+    for (const Job& job : list.jobs) {
+      fmt::print("{}", std::exchange(gap, "\n"));
+      for (const auto& [label, text] : describeEfficiency(client, job, list.now)) {
+        fmt::print("{}: {}\n", label, text);
+      }
+    }
+  }
+  return 0;
+}
+
+}  // namespace berth::commands

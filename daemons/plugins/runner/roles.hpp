@@ -1,0 +1,13 @@
+#pragma once
+
+// What berth-plugins can be started for. Each has its master on standard input, and ends when that closes.
+namespace berth::plugins {
+
+// For an agent. Its keepers' socket listens on standard output, and standard error is a CallWatch.
+void gather();
+// For one job's keeper.
+void profile();
+// For the controller.
+void writeCompletions();
+
+}  // namespace berth::plugins

@@ -1,0 +1,166 @@
+#include <unistd.h>
+
+#include "common/text.hpp"
+#include "daemons/commands/accounting/history.hpp"
+#include "daemons/commands/program.hpp"
+#include "daemons/host/users.hpp"
+#include "daemons/profiles/commands.hpp"
+#include "daemons/profiles/extract.hpp"
+#include "daemons/profiles/merge.hpp"
+
+namespace berth::profiles {
+namespace {
+
+using Text = const std::string&;
+
+constexpr Usage kUsage{
+    "sh5util [OPTION]... -j JOB[.STEP]\n\nMerges the files that a job's nodes wrote for --profile into job_JOB.h5, and "
+    "then "
+    "removes them. With -E, -I or -L it reads that file.",
+    "sh5util -j 1234\nsh5util -j 1234 -E -s Tasks -l Node:TimeSeries -o tasks.csv\nsh5util -j 1234 -I -s Energy -d "
+    "Power"};
+
+enum class Mode : uint8_t { kMerge, kExtract, kItem, kList };
+
+struct Options {
+  Mode mode = Mode::kMerge;
+  std::optional<Selector> job;
+  Selection selection;
+  bool asTotals = true;
+  std::string item;
+  fs::path output;
+  fs::path folder;
+  std::string user;
+  bool keepsFiles = false;
+};
+
+void chooseSeries(Selection& selection, const std::string& text) {
+  const bool isOneTask = toLower(text).starts_with("task_");
+  const std::string name =
+      oneOf(isOneTask ? "task" : text, {"energy", "filesystem", "lustre", "network", "task", "tasks"});
+  selection.task = isOneTask ? std::to_string(parseCount(text.substr(text.find('_') + 1))) : "";
+  selection.series = name == "lustre" ? "filesystem" : name + (name == "task" ? "s" : "");
+  selection.series[0] = toUpper(selection.series)[0];
+}
+
+// Files are named by a job's own id, which for an array's task only the controller knows.
+JobId idOf(const Selector& selector) {
+  if (selector.tasks.empty()) {
+    return selector.id;
+  }
+  commands::Client client;
+  const commands::JobList list = commands::findJobs(client, selector);
+  return list.jobs.size() == 1 ? list.jobs[0].id : throw Error("name only one task of the array");
+}
+
+fs::path folderOf(const Options& options) {
+  fs::path top = options.folder;
+  if (top.empty()) {
+    commands::Client client;
+    top = commands::fetchSetting(client, "ProfileHDF5Dir");
+  }
+  if (top.empty()) {
+    throw Error("berth.conf has no ProfileHDF5Dir; name the folder with -p");
+  }
+  const uint32_t uid = ::geteuid();
+  return top /
+         (options.user.empty() ? findAccount(uid).value_or(Account{.name = std::to_string(uid)}).name : options.user);
+}
+
+int mergeFiles(const Options& options, JobId job, const fs::path& output) {
+  const fs::path folder = folderOf(options);
+  std::vector<NodeFile> files = findNodeFiles(folder, job);
+  std::erase_if(files, [&](const NodeFile& file) {
+    return !options.selection.step.empty() && file.step != options.selection.step;
+  });
+  if (files.empty()) {
+    throw Error("{} has no files of job {}; they are merged already, or it ran without --profile, or it needs --user",
+                folder.native(), options.job->text());
+  }
+  commands::inform(fmt::format("Merging node-step files into {}", output.native()));
+  const Merged merged = merge(files, output);
+  for (const fs::path& path : options.keepsFiles ? std::vector<fs::path>() : merged.finished) {
+    if (::unlink(path.c_str()) != 0) {
+      throw systemError("remove the merged", path.native());
+    }
+  }
+  std::ranges::for_each(merged.remarks, commands::inform);
+  std::ranges::for_each(merged.problems, commands::complain);
+  return merged.problems.empty() ? 0 : 1;
+}
+
+// A mistake leaves a file that is there as it was.
+void writeCsv(const Options& options, const fs::path& output) {
+  if (std::error_code absent; fs::equivalent(output, options.selection.input, absent)) {
+    throw Error("the output would replace the profile; choose another with -o");
+  }
+  const File text = File::inMemory();
+  std::string summary;
+  if (options.mode == Mode::kExtract) {
+    extractSeries(options.selection, options.asTotals, text);
+  } else {
+    summary = extractItem(options.selection, options.item, text);
+  }
+  File file = output == "-" ? commands::ownStream(STDOUT_FILENO) : File::create(output);
+  text.rewind();
+  text.readBlocks([&](std::string_view block) { file.write(block); });
+  file.close();
+  if (output != "-") {
+    commands::inform(
+        fmt::format("Extracted job data from {} into {}", options.selection.input.native(), output.native()));
+    fmt::print("{}", summary);
+  }
+}
+
+}  // namespace
+
+int sh5util(const Arguments& arguments) {
+  Options options;
+  Selection& selection = options.selection;
+  const auto choose = [&](Mode mode) { return [&options, mode](Text) { options.mode = mode; }; };
+  const Flags flags = {
+      {"jobs", 'j', "JOB[.STEP]", "The job, or one of its steps", store(options.job, Selector::parse)},
+      {"profiledir", 'p', "DIR", "In place of ProfileHDF5Dir", store(options.folder)},
+      {"user", 'u', "NAME", "Whose job it is, if not yours", store(options.user)},
+      {"savefiles", 'S', "", "Keep the nodes' files", setTo(options.keepsFiles)},
+      {"extract", 'E', "", "Write a series as CSV, by default into extract_JOB.csv", choose(Mode::kExtract)},
+      {"item-extract", 'I', "", "Write one item of every node or task side by side, as CSV", choose(Mode::kItem)},
+      {"list", 'L', "", "List the items of a series", choose(Mode::kList)},
+      {"series", 's', "NAME", "Energy, Filesystem, Network, Tasks (the default) or Task_N",
+       [&](Text value) { chooseSeries(selection, value); }},
+      {"level", 'l', "LEVEL", "Node:Totals (the default) or Node:TimeSeries",
+       [&](Text value) { options.asTotals = oneOf(value, {"node:totals", "node:timeseries"}) == "node:totals"; }},
+      {"data", 'd', "ITEM", "The item, for -I", store(options.item)},
+      {"node", 'N', "NAME", "Only this node", [&](Text value) { selection.node = value == "*" ? "" : value; }},
+      {"input", 'i', "FILE", "The merged file, in place of job_JOB.h5", store(selection.input)},
+      {"output", 'o', "FILE", "The file to write; for CSV, - is standard output", store(options.output)},
+      {"verbose", 'v', "", "", [](Text) {}}};
+  selection.series = "Tasks";
+  if (!parseFlags(flags, kUsage, arguments).empty() ||
+      (!options.job && (options.mode == Mode::kMerge || selection.input.empty()))) {
+    throw UsageError("name one job with -j");
+  }
+  if (options.mode == Mode::kItem && options.item.empty()) {
+    throw UsageError("name the item with -d; -L lists them");
+  }
+  const JobId job = options.job ? idOf(*options.job) : 0;
+  const std::string merged = fmt::format("job_{}.h5", job);
+  selection.step = options.job && options.job->step ? nameOfStep(*options.job->step) : "";
+  selection.input = selection.input.empty() ? merged : selection.input.native();
+  const auto outputOr = [&](const std::string& usual) {
+    return options.output.empty() ? fs::path(usual) : options.output;
+  };
+  if (options.mode == Mode::kMerge) {
+    return mergeFiles(options, job, outputOr(merged));
+  }
+  if (options.mode == Mode::kList) {
+    fmt::print("{}\n", join(listItems(selection), "\n"));
+  } else {
+    writeCsv(options, outputOr(options.mode == Mode::kExtract
+                                   ? fmt::format("extract_{}.csv", job)
+                                   : fmt::format("{}_{}_{}.csv", selection.series, options.item, job)));
+  }
+  return 0;
+}
+
+}  // namespace berth::profiles
