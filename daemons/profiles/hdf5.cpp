@@ -11,6 +11,7 @@ namespace berth::h5 {
 namespace {
 
 constexpr size_t kValueLimit = size_t{1} << 28;  // in one table
+constexpr uintmax_t kSmallFile = uintmax_t{8} << 20;
 
 // The format of HDF5 1.8, whose small groups take no tree or heap of their own.
 hid_t fileAccess() {
@@ -21,6 +22,11 @@ hid_t fileAccess() {
     check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
     check(H5Pset_file_locking(access, false, true));
     check(H5Pset_cache(access, 0, 1, 0, 1));
+    // A merge never comes back to what it has written, and a cache that grows would only spread over more memory.
+    H5AC_cache_config_t cache{.version = H5AC__CURR_CACHE_CONFIG_VERSION};
+    check(H5Pget_mdc_config(access, &cache));
+    cache.min_size = cache.initial_size = cache.max_size = size_t{48} << 10;
+    check(H5Pset_mdc_config(access, &cache));
     return access;
   }();
   return list;
@@ -77,14 +83,24 @@ Handle::~Handle() {
   }
 }
 
+// A small one is read in one go, which is also one moment of a file that is being written.
 Handle openFile(const fs::path& path) {
-  const hid_t access = fileAccess();
-  return Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access));
+  static const hid_t inMemory = [] {
+    const hid_t access = check(H5Pcopy(fileAccess()));
+    check(H5Pset_fapl_core(access, 1, false));
+    return access;
+  }();
+  std::error_code absent;
+  return Handle(
+      H5Fopen(path.c_str(), H5F_ACC_RDONLY, fs::file_size(path, absent) <= kSmallFile ? inMemory : fileAccess()));
 }
 
+// Most tables have few chunks, so the nodes of their index are small.
 Handle createFile(const fs::path& path) {
   const hid_t access = fileAccess();
-  return Handle(H5Fcreate(path.c_str(), H5F_ACC_EXCL, H5P_DEFAULT, access));
+  const Handle creation(H5Pcreate(H5P_FILE_CREATE));
+  check(H5Pset_istore_k(creation, 4));
+  return Handle(H5Fcreate(path.c_str(), H5F_ACC_EXCL, creation, access));
 }
 
 Handle makeGroup(hid_t place, const std::string& path) {

@@ -19,7 +19,7 @@ constexpr useconds_t kWait = 50'000;
 class Draft {
  public:
   Draft(const fs::path& output, Origin origin)
-      : origin_(origin), path_(fmt::format("{}.{}.part", output.native(), ::getpid())), file_(h5::createFile(path_)) {}
+      : origin_(origin), path_(draftOf(output)), file_(h5::createFile(path_)) {}
   Draft(const Draft&) = delete;
   Draft& operator=(const Draft&) = delete;
   ~Draft() { ::unlink(path_.c_str()); }
@@ -77,7 +77,9 @@ class Merger {
     bool isOpen = false;
     try {
       do {
-        ::usleep(isOpen ? kWait : 0);
+        if (isOpen) {
+          ::usleep(kWait);
+        }
         file = {};
         file = h5::openFile(input.path);
         isOpen = h5::numberAttribute(file, kOpenAttribute) == 1;
@@ -138,6 +140,8 @@ class Merger {
 };
 
 }  // namespace
+
+fs::path draftOf(const fs::path& output) { return fmt::format("{}.{}.part", output.native(), ::getpid()); }
 
 Merged merge(const std::vector<NodeFile>& files, const fs::path& output) {
   try {

@@ -1,5 +1,8 @@
 #include <unistd.h>
 
+#include <csignal>
+
+#include "common/parallel.hpp"
 #include "common/text.hpp"
 #include "daemons/commands/accounting/history.hpp"
 #include "daemons/commands/program.hpp"
@@ -67,6 +70,23 @@ fs::path folderOf(const Options& options) {
          (options.user.empty() ? findAccount(uid).value_or(Account{.name = std::to_string(uid)}).name : options.user);
 }
 
+// When the disk is full, HDF5 1.10 crashes as it tidies up.
+void explainCrashes(const fs::path& output) {
+  static const std::string draft = draftOf(output);
+  static const std::string message = fmt::format(
+      "sh5util: error: the HDF5 library has crashed, as it does if there is no room for {} or an input is damaged. No "
+      "file was changed\n",
+      output.native());
+  std::signal(SIGXFSZ, SIG_IGN);
+  for (const int fatal : {SIGSEGV, SIGABRT, SIGFPE, SIGINT, SIGTERM}) {
+    std::signal(fatal, [](int number) {
+      ::unlink(draft.c_str());
+      std::ignore = ::write(STDERR_FILENO, message.data(), number == SIGINT || number == SIGTERM ? 0 : message.size());
+      ::_exit(1);
+    });
+  }
+}
+
 int mergeFiles(const Options& options, JobId job, const fs::path& output) {
   const fs::path folder = folderOf(options);
   std::vector<NodeFile> files = findNodeFiles(folder, job);
@@ -78,11 +98,11 @@ int mergeFiles(const Options& options, JobId job, const fs::path& output) {
                 folder.native(), options.job->text());
   }
   commands::inform(fmt::format("Merging node-step files into {}", output.native()));
+  explainCrashes(output);
   const Merged merged = merge(files, output);
-  for (const fs::path& path : options.keepsFiles ? std::vector<fs::path>() : merged.finished) {
-    if (::unlink(path.c_str()) != 0) {
-      throw systemError("remove the merged", path.native());
-    }
+  if (!options.keepsFiles) {
+    constexpr unsigned kAtOnce = 8;  // each waits for the disk or the file server
+    forEachInParallel(merged.finished.size(), kAtOnce, [&](size_t i) { fs::remove(merged.finished[i]); });
   }
   std::ranges::for_each(merged.remarks, commands::inform);
   std::ranges::for_each(merged.problems, commands::complain);

@@ -1,7 +1,7 @@
 // Usage: fill-history DATABASE COUNT
 //
-// Adds a year of ended jobs from 1,000 users to an SQLite job database. A tenth are user 1000's, a tenth have a step, and
-// one in a thousand runs for a week.
+// Adds a year of ended jobs from 1,000 users to an SQLite job database. A tenth are user 1000's, a tenth have a step,
+// and one in a thousand runs for a week.
 #include <random>
 
 #include "daemons/store/store.hpp"
@@ -23,16 +23,23 @@ int main(int count, char** words) {
       const Consumption used{random() % (1U << 30), 5000, {1, some(), some(), some(), {}, some(), some()}, some()};
       const Job job{.id = id,
                     .name = "run" + std::to_string(id % 100),
-                    .request = Interned(Request{{uid, uid, name, name}, "main", "account" + std::to_string(uid % 50), {}, 7200, 0, true}),
-                    .details = pack(Details{.workFolder = "/home/" + name, .submitHost = "login1", .command = "/home/" + name + "/job.sh"}),
+                    .request = Interned(Request{
+                        {uid, uid, name, name}, "main", "account" + std::to_string(uid % 50), {}, 7200, 0, true}),
+                    .details = pack(Details{
+                        .workFolder = "/home/" + name, .submitHost = "login1", .command = "/home/" + name + "/job.sh"}),
                     .submitted = submitted,
                     .ended = ended,
                     .state = JobState::kCompleted,
-                    .run = Run{.partition = "main", .start = submitted, .shares = {{"node1", 1, Resources::numbered(4, 4096, {}), true}},
-                               .stepsStarted = id % 10 == 0 ? 1U : 0U, .script = used, .used = used}};
+                    .run = Run{.partition = "main",
+                               .start = submitted,
+                               .shares = {{"node1", 1, Resources::numbered(4, 4096, {}), true}},
+                               .stepsStarted = id % 10 == 0 ? 1U : 0U,
+                               .script = used,
+                               .used = used}};
       store.archive(job, true);
       if (job.run->stepsStarted > 0) {
-        store.archiveStep({job.attempt(), 0, "solver", submitted, ended, JobState::kCompleted, 0, "node1", 1, 1, 4, used});
+        store.archiveStep(
+            {job.attempt(), 0, "solver", submitted, ended, JobState::kCompleted, 0, "node1", 1, 1, 4, used});
       }
       if (id % 200'000 == 0 || id == jobs) {
         store.commit();

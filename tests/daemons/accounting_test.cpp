@@ -78,7 +78,8 @@ TEST(Tasks, NoTotalFallsOrCountsTwice) {
   tally.finish(4);
   EXPECT_THAT(told, testing::ElementsAre(50, 7, 50, 8, 60, 8, 9));
   const Consumption used = tally.consumption();
-  EXPECT_EQ(std::tuple(used.userTime, used.tasks.cpu.task, used.tasks.resident.extreme, used.peakMemory.extreme, tally.status()),
+  EXPECT_EQ(std::tuple(used.userTime, used.tasks.cpu.task, used.tasks.resident.extreme, used.peakMemory.extreme,
+                       tally.status()),
             std::tuple(69, 5, 30, 40, 256));
 }
 

@@ -32,8 +32,11 @@ TEST_F(Stores, FindAUsersJobsInATimeRange) {
   // Job 1 outlasts the others, and the clock was set back for job 2000.
   for (JobId id = 1; id <= 2000; ++id) {
     const Time submitted = id == 2000 ? 500 * kHour : static_cast<Time>(id) * kHour;
-    store.archive({.id = id, .request = Interned(Request{.user = {static_cast<uint32_t>(id % 3 == 0)}}), .submitted = submitted,
-                   .ended = id == 1 ? 3000 * kHour : submitted + 10}, true);
+    store.archive({.id = id,
+                   .request = Interned(Request{.user = {static_cast<uint32_t>(id % 3 == 0)}}),
+                   .submitted = submitted,
+                   .ended = id == 1 ? 3000 * kHour : submitted + 10},
+                  true);
   }
   const auto found = [&](uint32_t owner, Time since, Time until) {
     const auto [first, last] = store.familiesDuring(since, until);

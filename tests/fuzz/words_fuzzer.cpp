@@ -30,7 +30,7 @@ void fuzz(const std::string& input) {
       [&] { step::takePmiRequest(text, 1); },
       [&] { step::takePmiRequest(text, 2); },
       [&] { Invitation::parse(text); },
- [&] { Sampling::parseIntervals(text); },
- [&] { parseSeries(text); }};
+      [&] { Sampling::parseIntervals(text); },
+      [&] { parseSeries(text); }};
   parsers[static_cast<unsigned char>(input[0]) % parsers.size()]();
 }

@@ -85,7 +85,9 @@ class Gatherer {
           {counter->source, counter->quantity, counter->value, counter->range});
     };
     // A job may have ended while no gatherer answered, or with its keeper.
-    std::erase_if(ledger_.tenants, [&](const Tenant& tenant) { return !isOccupiedBy(tenancy_.descriptor(), static_cast<uid_t>(tenant.attempt.job)); });
+    std::erase_if(ledger_.tenants, [&](const Tenant& tenant) {
+      return !isOccupiedBy(tenancy_.descriptor(), static_cast<uid_t>(tenant.attempt.job));
+    });
     SeriesSet read = 0;
     for (const Series series : kAllSeries) {
       const struct berth_plugin* plugin = slotOf(series).plugin;

@@ -15,7 +15,7 @@ namespace {
 
 using namespace profiles;
 
-constexpr size_t kRowsInChunk = 32;
+constexpr size_t kRowsInChunk = 16;
 
 struct Profile {
   fs::path path;
