@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Counter files as the kernel lays them out, in the folder `hardware/NODE`. No real device is involved.
+# shellcheck disable=SC2034 # the scripts use them
 . "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
 
-# shellcheck disable=SC2034 # the scripts use it
 all_gatherers=(--set AcctGatherEnergyType=acct_gather_energy/rapl --set AcctGatherInfinibandType=acct_gather_infiniband/ofed
   --set AcctGatherFilesystemType=acct_gather_filesystem/lustre)
 
