@@ -87,7 +87,7 @@ void endGroup(pid_t group) {
 const Environment& userEnvironment() {
   static const Environment environment = [] {
     Environment variables;
-    for (char** entry = environ; *entry != nullptr; ++entry) {
+    for (char* const* entry = environ; *entry != nullptr; ++entry) {
       const std::string_view text = *entry;
       if (const size_t equals = text.find('='); equals != std::string_view::npos) {
         variables.emplace(text.substr(0, equals), text.substr(equals + 1));
@@ -106,8 +106,7 @@ std::string variable(const Environment& environment, const std::string& name) {
 Process::Process(const Command& command, const Streams& streams) {
   throwIfInterrupted();
   const std::string& name = command.program.empty() ? command.arguments.at(0) : command.program.native();
-  const std::optional<fs::path> program =
-      name.find('/') == std::string::npos ? findProgram(name, command.environment) : name;
+  const std::optional<fs::path> program = !name.contains('/') ? findProgram(name, command.environment) : name;
   if (!program) {
     throw Error("cannot run {}: it is not on PATH; install it", name);
   }

@@ -34,7 +34,7 @@ std::string withUnixLines(std::string_view text) {
 }
 
 void requireText(std::string_view text, std::string_view origin) {
-  if (text.find('\0') != std::string_view::npos) {
+  if (text.contains('\0')) {
     throw Error("{} holds NUL bytes, as UTF-16 and binary files do; save it as UTF-8 text", origin);
   }
 }
@@ -162,10 +162,9 @@ std::string asHtml(std::string_view text) {
 }
 
 std::string formatUtc(int64_t time, const char* format) {
-  const auto seconds = static_cast<time_t>(time);
   std::tm parts{};
   std::array<char, 64> buffer{};
-  if (::gmtime_r(&seconds, &parts) == nullptr) {
+  if (::gmtime_r(&time, &parts) == nullptr) {
     throw Error("the time {} is out of range", time);
   }
   return {buffer.data(), std::strftime(buffer.data(), buffer.size(), format, &parts)};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "common/error.hpp"
 #include "common/text.hpp"
@@ -17,7 +18,7 @@ toml::table parse(std::string_view text, std::string_view origin, size_t sizeLim
   }
   requireText(text, origin);
   for (const Line& line : splitLines(text)) {
-    if (static_cast<size_t>(std::ranges::count(line.text, '.')) > kDotLimit) {
+    if (std::cmp_greater(std::ranges::count(line.text, '.'), kDotLimit)) {
       throw Error("{} has a line with more than {} dots; break it", origin, kDotLimit);
     }
   }

@@ -1,6 +1,7 @@
 install(DIRECTORY ../rpm/sites/ ../deb/sites/ DESTINATION ${CMAKE_INSTALL_DATADIR}/berth/sites COMPONENT contribs)
 
 if(WITH_PAM)
+  omit_standard_headers()
   find_library(PAM_LIBRARY pam REQUIRED)
   add_library(pam_berth MODULE pam/pam_berth.cpp)
   target_link_libraries(pam_berth PRIVATE ${PAM_LIBRARY})

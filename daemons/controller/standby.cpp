@@ -25,7 +25,8 @@ void Standby::tryToLead() {
     if (!database_) {
       database_ = std::make_unique<Postgres>(settings_.databaseUrl, static_cast<unsigned>(settings_.controllerTimeout));
     }
-    if ((hasLock_ = database_->tryToLead())) {
+    hasLock_ = database_->tryToLead();
+    if (hasLock_) {
       loop::stop();
       return;
     }
@@ -48,11 +49,11 @@ void Standby::tryToLead() {
 }
 
 void Standby::followLeader(const std::string& key) {
-  const Credential credential{
-      station_.name, {controllerHostsOf(settings_), settings_.controllerPort, Identity(key).fingerprint(), key}};
-  uplink_.emplace(Uplink::Handlers{[this](const Downward& message) { onDownward(message); },
-                                   [this] { relay_->onLost(); }, [credential] { return credential; },
-                                   [](const Credential&) {}});
+  Credential credential{station_.name,
+                        {controllerHostsOf(settings_), settings_.controllerPort, Identity(key).fingerprint(), key}};
+  uplink_.emplace(
+      Uplink::Handlers{[this](const Downward& message) { onDownward(message); }, [this] { relay_->onLost(); },
+                       [credential = std::move(credential)] { return credential; }, [](const Credential&) {}});
   relay_.emplace(station_.socket, station_.options.isPrivate, *uplink_);
 }
 

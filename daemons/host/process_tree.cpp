@@ -103,7 +103,7 @@ void killMarked(const std::string& mark, Session session) {
     for (const fs::directory_entry& folder : fs::directory_iterator("/proc")) {
       const std::string name = folder.path().filename();
       if (isNumber(name) && ((session.leader > 1 && ::getsid(std::stoi(name)) == session.leader) ||
-                             ('\0' + readProc(folder.path() / "environ")).find(entry) != std::string::npos)) {
+                             ('\0' + readProc(folder.path() / "environ")).contains(entry))) {
         std::vector<pid_t> family = descendantsOf(std::stoi(name));
         family.push_back(std::stoi(name));
         signalAll(family, SIGKILL);

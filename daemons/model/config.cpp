@@ -36,7 +36,7 @@ Pairs splitPairs(std::string_view line) {
     line.remove_prefix(1);
     // After "Key= ", a word with = in it is the next key.
     const std::string_view next = skipSpace(line);
-    line = next.substr(0, next.find_first_of(kSpace)).find('=') == std::string_view::npos ? next : line;
+    line = !next.substr(0, next.find_first_of(kSpace)).contains('=') ? next : line;
     const bool isQuoted = line.starts_with('"');
     const size_t end = isQuoted ? line.find('"', 1) : std::min(line.find_first_of(kSpace), line.size());
     if (end == std::string_view::npos) {

@@ -50,6 +50,7 @@ void Consumption::add(const Consumption& other) {
   tasks.add(other.tasks);
   widen(peakMemory, other.peakMemory, other.peakMemory.extreme > peakMemory.extreme);
   nodes.add(other.nodes);
+  lacksSamples = lacksSamples || other.lacksSamples;
   gap = gap.empty() ? other.gap.substr(0, 500) : gap;
 }
 

@@ -51,8 +51,9 @@ struct Consumption {
   TaskFigures tasks;
   Extent peakMemory;  // of all its tasks on a node together, over the nodes
   NodeFigures nodes;
-  std::string gap;  // why something is missing
-  BERTH_FIELDS(userTime, systemTime, tasks, peakMemory, nodes, gap)
+  std::string gap;            // why something is missing
+  bool lacksSamples = false;  // of its tasks, so the memory may be too low
+  BERTH_FIELDS(userTime, systemTime, tasks, peakMemory, nodes, gap, lacksSamples)
 
   [[nodiscard]] uint64_t cpuTime() const { return userTime + systemTime; }
   // That of another node.

@@ -34,8 +34,8 @@ void addConditions(Dependency& dependency, Condition::Kind kind, std::string_vie
 }  // namespace
 
 Dependency Dependency::parse(std::string_view text) {
-  Dependency dependency{.needsOnlyOne = text.find('?') != std::string_view::npos};
-  if (dependency.needsOnlyOne && text.find(',') != std::string_view::npos) {
+  Dependency dependency{.needsOnlyOne = text.contains('?')};
+  if (dependency.needsOnlyOne && text.contains(',')) {
     throw Error("Job dependency problem: use either , (all of them) or ? (any of them)");
   }
   // A bare id goes with the kind before it.

@@ -44,7 +44,7 @@ std::vector<std::string> expandNumbers(std::string_view ranges, std::string_view
 // Takes one pattern off the front of `rest`.
 std::vector<std::string> expandPattern(std::string_view& rest, std::string_view list, size_t limit) {
   std::vector<std::string> names = {""};
-  while (!rest.empty() && std::string_view(", \t\r\n").find(rest[0]) == std::string_view::npos) {
+  while (!rest.empty() && !std::string_view(", \t\r\n").contains(rest[0])) {
     const bool isRange = rest[0] == '[';
     const size_t end = isRange ? rest.find(']') : std::min(rest.find_first_of("[], \t\r\n"), rest.size());
     if (end == 0 || end == std::string_view::npos) {

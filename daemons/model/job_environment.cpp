@@ -71,7 +71,7 @@ std::optional<std::string> meaningOf(char mark, size_t width, const NamePlace& p
 }
 
 std::string expandMarks(std::string_view pattern, const NamePlace& place) {
-  if (pattern.find('\\') != std::string_view::npos) {  // turns the marks off
+  if (pattern.contains('\\')) {  // turns the marks off
     return replaceAll(pattern, "\\", "");
   }
   std::string name;

@@ -24,7 +24,7 @@ Seconds duration(std::string_view value) {
 }
 
 Words names(std::string_view value) {
-  if (value.starts_with('-') || value.find(",-") != std::string_view::npos) {
+  if (value.starts_with('-') || value.contains(",-")) {
     throw Error("Berth lists those who may use it, and not those who may not");
   }
   return words(value);

@@ -55,7 +55,7 @@ std::optional<Time> parseCalendar(const std::string& text, Time now, Tense tense
     if (parts.tm_mday != day) {  // as with February 30
       return std::nullopt;
     }
-    const bool hasDate = format.find("%d") != std::string_view::npos;
+    const bool hasDate = format.contains("%d");
     return !hasDate && tense == Tense::kFuture && time < now ? std::mktime(&tomorrow) : time;
   }
   return std::nullopt;

@@ -201,7 +201,7 @@ class Driver {
     }
   }
 
-  int conclude() const {
+  [[nodiscard]] int conclude() const {
     const Rollout& rollout = view_.rollout;
     const std::string problems = grouped(view_, &Participant::problem);
     if (rollout.phase == Phase::kFailed && (!isStoppingInstall() || !problems.empty())) {
@@ -248,7 +248,7 @@ class Driver {
   Rollout wanted_;
   bool showsPlan_;
   commands::Client client_;
-  std::string place_ = Installation::own() ? Installation::own()->place() : "";
+  std::string place_ = Installation::own() != nullptr ? Installation::own()->place() : "";
   RolloutView view_;
   std::map<std::pair<std::string, Phase>, double> nextSummons_;
   size_t wavesShown_ = 0;

@@ -35,13 +35,13 @@ Installation::Installation(const fs::path& prefix)
       top_(prefix == "/usr" ? "/" : prefix),
       state_(top_ / (top_ == "/" ? kPackagedPatchStateFolder : kPatchStateFolder)) {}
 
-const std::optional<Installation>& Installation::own() {
+const Installation* Installation::own() {
   static const std::optional<Installation> found = []() -> std::optional<Installation> {
     const fs::path above = ownFolder().parent_path();
     const fs::path prefix = above.filename() == "libexec" ? above.parent_path() : above;
     return fs::exists(prefix / "share/berth/product.json") ? std::optional(Installation(prefix)) : std::nullopt;
   }();
-  return found;
+  return found ? &*found : nullptr;
 }
 
 std::string Installation::place() const {
@@ -100,8 +100,8 @@ std::string Installation::recover() const {
 }
 
 Config loadDaemonConfig(const DaemonOptions& options) {
-  const std::optional<Installation>& tree = Installation::own();
-  const bool isPatched = tree && fs::exists(tree->stateFile(kHistoryFile));
+  const Installation* tree = Installation::own();
+  const bool isPatched = tree != nullptr && fs::exists(tree->stateFile(kHistoryFile));
   const auto load = [&](const Patches& patches) {
     const std::string more = options.isPrivate ? "\n\n" + join(patches.settings, "\n") : "";
     return Config::parse(

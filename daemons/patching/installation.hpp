@@ -22,7 +22,7 @@ struct Patches {
 class Installation {
  public:
   // Nothing for a program that runs from a build folder.
-  static const std::optional<Installation>& own();
+  static const Installation* own();
 
   [[nodiscard]] const fs::path& top() const { return top_; }
   [[nodiscard]] fs::path stateFile(std::string_view name) const { return state_ / name; }

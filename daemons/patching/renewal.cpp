@@ -35,7 +35,7 @@ void awaitWholeTree(const Installation& tree) {
 }  // namespace
 
 Renewal::Renewal(Daemon daemon, const DaemonOptions& options) : daemon_(daemon) {
-  if (!tree_) {
+  if (tree_ == nullptr) {
     return;
   }
   programs_ = {siblingProgram(daemon == Daemon::kAgent ? "berth-agent" : "berth-controller")};
@@ -84,7 +84,7 @@ Words Renewal::settingsThatMatter(const Patches& patches) const {
 
 Build Renewal::describe() {
   Build build{.version = berthVersion(), .process = static_cast<uint32_t>(::getpid())};
-  if (!tree_) {
+  if (tree_ == nullptr) {
     return build;
   }
   try {
@@ -136,7 +136,7 @@ void Renewal::restart(const fs::path& socket) const {
   sigset_t none;
   sigemptyset(&none);
   ::pthread_sigmask(SIG_SETMASK, &none, nullptr);
-  const File lifeline = leaveUnderstudy(*tree_, command_, socket);
+  [[maybe_unused]] const File lifeline = leaveUnderstudy(*tree_, command_, socket);
   replaceWith(command_);
 }
 

@@ -30,7 +30,7 @@ class Renewal {
   [[nodiscard]] Words settingsThatMatter(const Patches& patches) const;
 
   Daemon daemon_;
-  const std::optional<Installation>& tree_ = Installation::own();
+  const Installation* tree_ = Installation::own();
   Arguments command_;
   std::vector<fs::path> programs_;
   std::vector<Stamp> started_;

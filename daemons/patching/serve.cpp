@@ -48,7 +48,7 @@ class Patcher {
   }
 
   static const Installation& tree() {
-    if (!Installation::own()) {
+    if (Installation::own() == nullptr) {
       throw Error("it runs from {}, which is not an install; use packages, or `cmake --install`", ownFolder().native());
     }
     return *Installation::own();
@@ -235,7 +235,7 @@ class Patcher {
   }
 
   void undo() {
-    if (!Installation::own()) {
+    if (Installation::own() == nullptr) {
       return;
     }
     if (trial_) {

@@ -6,9 +6,10 @@
 // /Steps/STEP/Nodes/NODE. In it are the tables Energy, Filesystem, Network and Tasks/N. That much is Slurm's layout.
 namespace berth::profiles {
 
-// Berth adds these attributes. A node's file, and a merged one, have the first three at their root.
+// Berth adds these attributes. A node's file, and a merged one, have the first four at their root.
 constexpr const char* kFormatAttribute = "Berth Format";
 constexpr int64_t kFormat = 1;
+constexpr const char* kJobAttribute = "Job Id";
 constexpr const char* kSubmittedAttribute = "Submit Time";
 constexpr const char* kRestartsAttribute = "Restarts";
 // At the root of a node's file: 1 until its writer has closed it.

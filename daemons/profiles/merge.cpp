@@ -1,5 +1,6 @@
 #include "daemons/profiles/merge.hpp"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <map>
@@ -13,6 +14,7 @@ namespace {
 
 // A step's writer closes its file a moment after srun has returned.
 constexpr int kWaitsForWriters = 20;
+constexpr int kWaitsForLock = 1200;
 constexpr useconds_t kWait = 50'000;
 
 // The output, under another name until it is whole.
@@ -45,6 +47,7 @@ class Draft {
     }
     h5::setAttribute(file_, "Number of Steps", std::ssize(steps_));
     h5::setAttribute(file_, kFormatAttribute, kFormat);
+    h5::setAttribute(file_, kJobAttribute, static_cast<int64_t>(origin_.job));
     h5::setAttribute(file_, kSubmittedAttribute, origin_.submitted);
     h5::setAttribute(file_, kRestartsAttribute, origin_.restarts);
     steps_.clear();
@@ -68,7 +71,7 @@ class Draft {
 
 class Merger {
  public:
-  explicit Merger(fs::path output) : output_(std::move(output)) {}
+  Merger(JobId job, fs::path output) : job_(job), output_(std::move(output)) {}
 
   // One that cannot be opened is left out. Any later failure may be the output's, and ends the merge.
   void add(const NodeFile& input) {
@@ -84,7 +87,7 @@ class Merger {
         file = h5::openFile(input.path);
         isOpen = h5::numberAttribute(file, kOpenAttribute) == 1;
       } while (isOpen && waitsLeft_-- > 0);
-      origin = Origin::of(file);
+      origin = Origin::of(file, job_);
       if (!h5::has(file, input.node)) {
         throw Error("it has no group {}", input.node);
       }
@@ -132,6 +135,7 @@ class Merger {
   }
 
  private:
+  JobId job_;
   fs::path output_;
   std::unique_ptr<Draft> draft_;
   std::map<Origin, size_t> counts_;
@@ -141,15 +145,28 @@ class Merger {
 
 }  // namespace
 
+MergeLock::MergeLock(const fs::path& output) : path_(output.native() + ".lock") {
+  for (int waits = 0; ::mknod(path_.c_str(), S_IFREG | 0600, 0) != 0; ++waits, ::usleep(kWait)) {
+    if (errno != EEXIST) {
+      throw systemError("merge into", output.native());
+    }
+    if (waits == kWaitsForLock) {
+      throw Error("another merge into {} is under way; if there is none, remove {}", output.native(), path_.native());
+    }
+  }
+}
+
+MergeLock::~MergeLock() { ::unlink(path_.c_str()); }
+
 fs::path draftOf(const fs::path& output) { return fmt::format("{}.{}.part", output.native(), ::getpid()); }
 
-Merged merge(const std::vector<NodeFile>& files, const fs::path& output) {
+Merged merge(JobId job, const std::vector<NodeFile>& files, const fs::path& output) {
   try {
     std::optional<Origin> earlier;
     if (fs::exists(output) && fs::file_size(output) > 0) {
-      earlier = Origin::of(h5::openFile(output));
+      earlier = Origin::of(h5::openFile(output), output.filename() == fmt::format("job_{}.h5", job) ? job : 0);
     }
-    Merger merger(output);
+    Merger merger(job, output);
     for (const NodeFile& file : files) {
       merger.add(file);
     }

@@ -28,8 +28,8 @@ constexpr size_t kNodesUnfolded = 8;
 
 void readProfile(const Job& job, const fs::path& folder, const fs::path& merged, Timelines& timelines) {
   const auto isOfJob = [&](hid_t file) {
-    const Origin origin = Origin::of(file);
-    return origin == Origin() || origin == Origin{job.submitted, job.restarts};
+    const Origin origin = Origin::of(file, job.id);
+    return origin == Origin{job.id} || origin == Origin{job.id, job.submitted, job.restarts};
   };
   std::set<std::pair<std::string, std::string>> seen;
   for (const NodeFile& input :

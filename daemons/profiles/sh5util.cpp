@@ -71,17 +71,20 @@ fs::path folderOf(const Options& options) {
 }
 
 // When the disk is full, HDF5 1.10 crashes as it tidies up.
-void explainCrashes(const fs::path& output) {
+void explainCrashes(const fs::path& output, const MergeLock& held) {
+  static const std::string lock = held.path();
   static const std::string draft = draftOf(output);
   static const std::string message = fmt::format(
       "sh5util: error: the HDF5 library has crashed, as it does if there is no room for {} or an input is damaged. No "
       "file was changed\n",
       output.native());
   std::signal(SIGXFSZ, SIG_IGN);
-  for (const int fatal : {SIGSEGV, SIGABRT, SIGFPE, SIGINT, SIGTERM}) {
+  for (const int fatal : {SIGSEGV, SIGABRT, SIGFPE, SIGHUP, SIGINT, SIGTERM}) {
     std::signal(fatal, [](int number) {
       ::unlink(draft.c_str());
-      std::ignore = ::write(STDERR_FILENO, message.data(), number == SIGINT || number == SIGTERM ? 0 : message.size());
+      ::unlink(lock.c_str());
+      std::ignore = ::write(STDERR_FILENO, message.data(),
+                            number == SIGHUP || number == SIGINT || number == SIGTERM ? 0 : message.size());
       ::_exit(1);
     });
   }
@@ -89,17 +92,18 @@ void explainCrashes(const fs::path& output) {
 
 int mergeFiles(const Options& options, JobId job, const fs::path& output) {
   const fs::path folder = folderOf(options);
+  const MergeLock lock(output);
+  explainCrashes(output, lock);
   std::vector<NodeFile> files = findNodeFiles(folder, job);
   std::erase_if(files, [&](const NodeFile& file) {
     return !options.selection.step.empty() && file.step != options.selection.step;
   });
   if (files.empty()) {
     throw Error("{} has no files of job {}; they are merged already, or it ran without --profile, or it needs --user",
-                folder.native(), options.job->text());
+                folder.native(), job);
   }
   commands::inform(fmt::format("Merging node-step files into {}", output.native()));
-  explainCrashes(output);
-  const Merged merged = merge(files, output);
+  const Merged merged = merge(job, files, output);
   if (!options.keepsFiles) {
     constexpr unsigned kAtOnce = 8;  // each waits for the disk or the file server
     forEachInParallel(merged.finished.size(), kAtOnce, [&](size_t i) { fs::remove(merged.finished[i]); });

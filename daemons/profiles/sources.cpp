@@ -33,17 +33,18 @@ std::vector<NodeFile> findNodeFiles(const fs::path& folder, JobId job) {
   return files;
 }
 
-Origin Origin::of(hid_t file) {
+Origin Origin::of(hid_t file, JobId named) {
   if (const int64_t format = h5::numberAttribute(file, kFormatAttribute).value_or(0); format > kFormat) {
     throw Error("it has format {}, and this Berth reads format {}; use the newer Berth", format, kFormat);
   }
-  return {h5::numberAttribute(file, kSubmittedAttribute).value_or(0),
+  return {static_cast<JobId>(h5::numberAttribute(file, kJobAttribute).value_or(named)),
+          h5::numberAttribute(file, kSubmittedAttribute).value_or(0),
           h5::numberAttribute(file, kRestartsAttribute).value_or(0)};
 }
 
 void forEachNode(hid_t file,
                  const std::function<void(const std::string& step, const std::string& node, hid_t group)>& visit) {
-  Origin::of(file);
+  Origin::of(file, 0);
   if (!h5::has(file, "Steps")) {
     throw Error("it is not a merged profile; `sh5util -j JOB` makes one");
   }

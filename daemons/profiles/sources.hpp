@@ -15,14 +15,15 @@ struct NodeFile {
 // In the order of steps and nodes. None if the folder is not there.
 std::vector<NodeFile> findNodeFiles(const fs::path& folder, JobId job);
 
-// Which attempt a file is of. Later ones are greater, and Slurm's files have zeros.
+// Which attempt a file is of. Later ones are greater, and Slurm's files have only the job.
 struct Origin {
+  JobId job = 0;
   int64_t submitted = 0;
   int64_t restarts = 0;
   auto operator<=>(const Origin&) const = default;
 
-  // Throws if the file is of a newer format.
-  static Origin of(hid_t file);
+  // `named` is the job that the file's name points to. Throws if it is of a newer format.
+  static Origin of(hid_t file, JobId named);
 };
 
 // Calls back with the group of each step and node in a merged file.

@@ -43,11 +43,11 @@ std::vector<double> Timelines::curveOf(const h5::Table& table, std::string_view 
     const double from = std::max(to - std::max(span, 1.0), 0.0);
     const double level = isAlone ? table.at(row, values) : 0;
     const double rate = kind == Kind::kAmount ? table.at(row, values) / (to - from) : level;
-    for (double begin = std::floor(from / period) * period; begin < to;
-         begin += period) {  // NOLINT(bugprone-float-loop-counter): whole numbers
+    for (auto i = static_cast<size_t>(from / period); static_cast<double>(i) * period < to; ++i) {
+      const double begin = static_cast<double>(i) * period;
       const double overlap = std::min(to, begin + period) - std::max(from, begin);
-      sums[static_cast<size_t>(begin / period)] += rate * overlap;
-      covered[static_cast<size_t>(begin / period)] += isAlone ? overlap : 0;
+      sums[i] += rate * overlap;
+      covered[i] += isAlone ? overlap : 0;
     }
   }
   // A task that ran for part of a period has used nothing in the rest of it. A node has, but it was not measured.

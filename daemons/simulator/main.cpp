@@ -31,13 +31,12 @@ Config configFor(const Options& options, const Trace& trace, const std::string& 
   }
   text += join(options.lines, "\n") + (policy.empty() ? "\n" : "\nSchedulerPolicy=" + policy + "\n");
   // A trace has its limits in seconds.
-  text +=
-      options.configFile.empty() && toLower(text).find("timelimitunit") == std::string::npos ? "TimeLimitUnit=1\n" : "";
+  text += options.configFile.empty() && !toLower(text).contains("timelimitunit") ? "TimeLimitUnit=1\n" : "";
   const auto parse = [&] {
     return Config::parse(text, options.configFile.empty() ? "--set" : options.configFile,
                          [](const std::string& file) { return readFile(file); });
   };
-  const auto lacks = [&](const char* key) { return toLower(text).find(key) == std::string::npos; };
+  const auto lacks = [&](const char* key) { return !toLower(text).contains(key); };
   if (options.configFile.empty() ? lacks("nodename") : lacks("nodename") && lacks("include")) {
     if (trace.cpus + trace.nodes == 0) {
       throw Error(

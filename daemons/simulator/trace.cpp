@@ -8,6 +8,7 @@
 #include <cmath>
 #include <memory>
 #include <optional>
+#include <utility>
 
 #include "common/error.hpp"
 #include "common/text.hpp"
@@ -67,13 +68,13 @@ void readHeader(std::string_view line, Trace& trace) {
 
 // Empty if it is a job.
 std::string_view flawOf(const Row& row, int64_t cpus) {
-  if (row[kSubmit] < 0 || row[kSubmit] > static_cast<Time>(kDurationLimit)) {
+  if (row[kSubmit] < 0 || std::cmp_greater(row[kSubmit], kDurationLimit)) {
     return "its submit time is unknown, or past 100 years";
   }
   if (row[kRun] <= 0) {
     return "its run time is not positive";
   }
-  if (cpus <= 0 || cpus > static_cast<int64_t>(kCountLimit)) {
+  if (cpus <= 0 || std::cmp_greater(cpus, kCountLimit)) {
     return "its number of processors is not valid";
   }
   return std::max(row[kRun], row[kEstimate]) > static_cast<Time>(kDurationLimit) / 10 ? "it is longer than 10 years"

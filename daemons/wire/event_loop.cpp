@@ -2,13 +2,13 @@
 
 #include <sys/wait.h>
 
+#include <cstdio>
+#include <cstdlib>
 #include <ctime>
 #include <deque>
 #include <exception>
 #include <map>
 #include <utility>
-
-#include "common/error.hpp"
 
 namespace berth::loop {
 namespace {
@@ -30,10 +30,11 @@ struct Loop {
   std::map<uint64_t, std::function<void(pid_t, int)>> childListeners;
 };
 
-Loop& instance() {
+Loop& instance() noexcept {
   static Loop loop;
   if (loop.events == nullptr) {
-    throw Error("cannot start an event loop; the process may have no descriptors left");
+    std::fputs("cannot start an event loop; the process may have no descriptors left\n", stderr);
+    std::_Exit(1);
   }
   return loop;
 }

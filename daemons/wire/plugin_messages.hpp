@@ -65,7 +65,7 @@ struct Gather {
 
   SeriesSet series = 0;
   Attempt attempt;
-  uint64_t cpus = 0;
+  uint64_t cpus = 0;  // none while it is suspended
   bool isLast = false;
   int32_t parent = 0;  // of all the roots
   std::vector<TaskRoots> tasks;

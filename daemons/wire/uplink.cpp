@@ -65,6 +65,7 @@ void Uplink::callAll() {
 void Uplink::connect(Line& line) {
   try {
     reload();
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): reload() has set it
     line.connection = dial(credential_, identity_->second, line.host, "", line.failures,
                            {[this, &line](std::string_view bytes) { onMessage(line, decode<Downward>(bytes)); },
                             [this, &line](const std::string& reason) { retry(line, reason); }});

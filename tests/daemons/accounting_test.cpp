@@ -33,6 +33,19 @@ TEST(Counters, ASourceThatAppearsBringsNoPast) {
   EXPECT_EQ(ledger.totals.bytesIn, 3);
 }
 
+TEST(Counters, NoJobHasEnergyFromBeforeItOrFromItsPause) {
+  CounterLedger ledger;
+  const auto read = [&](uint64_t value) { ledger.take({{"a", BERTH_MICROJOULES, value}}); };
+  read(0);
+  ledger.attend({.attempt = {1, 0}, .cpus = 1}, true);
+  ledger.attend({.attempt = {1, 1}, .cpus = 1}, false);
+  read(5000);
+  ledger.attend({.attempt = {2}, .cpus = 0}, true);
+  read(5010);
+  EXPECT_EQ(ledger.attend({.attempt = {1, 1}}, true).energy, 10);
+  EXPECT_EQ(ledger.attend({.attempt = {2}}, true).energy, 0);
+}
+
 // Jobs come and go, and the gatherer is restarted from its file.
 TEST(Counters, EveryJouleGoesToExactlyOneJob) {
   for (unsigned seed = 1; seed <= 20; ++seed) {
@@ -47,7 +60,7 @@ TEST(Counters, EveryJouleGoesToExactlyOneJob) {
       whileOccupied += running.empty() ? 0 : rise;
       meter = (meter + rise) % 1'000'000;
       ledger.take({{"package", BERTH_MICROJOULES, meter, 1'000'000}});
-      const uint64_t energy = ledger.attend({.attempt = {job}, .cpus = job, .isLast = isLast}).energy;
+      const uint64_t energy = ledger.attend({.attempt = {job}, .cpus = job, .isLast = isLast}, true).energy;
       charged += isLast ? energy : 0;
       isLast ? running.erase(job) : running.insert(job).second;
       ledger = decode<CounterLedger>(encode(ledger));

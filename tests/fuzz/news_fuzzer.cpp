@@ -14,7 +14,6 @@ void fuzz(const std::string& input) {
       berth::release::Changelog(News(input, "demo", "NEWS"), {"1.0.0", "0pre1"}, 0).rpmText("A");
   for (const berth::Line& line : berth::splitLines(changelog)) {
     promise(line.text.empty() || line.text.starts_with("- ") || line.text.starts_with("  ") ||
-            line.text.starts_with("\xC2\xA0") ||
-            (line.text.starts_with("* ") && line.text.find(" A - ") != std::string_view::npos));
+            line.text.starts_with("\xC2\xA0") || (line.text.starts_with("* ") && line.text.contains(" A - ")));
   }
 }

@@ -12,7 +12,7 @@ void fuzz(const std::string& input) {
   const Manifest manifest =
       input.starts_with('{') ? Manifest::parse(input) : berth::patch::Patch::read(file, {}).manifest;
   for (const berth::patch::Change& change : manifest.changes) {
-    promise(!change.path.starts_with('/') && ("/" + change.path + "/").find("/../") == std::string::npos);
+    promise(!change.path.starts_with('/') && !("/" + change.path + "/").contains("/../"));
   }
   promise(Manifest::parse(manifest.text()).text() == manifest.text());
 }

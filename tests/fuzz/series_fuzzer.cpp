@@ -5,8 +5,8 @@
 void fuzz(const std::string& input) {
   const auto series = berth::release::Series::read([&](const std::string&) { return input; });
   for (const auto& [name, level] : series.patches) {
-    promise(!name.starts_with('/') && !name.starts_with('-') && ("/" + name).find("/..") == std::string::npos);
+    promise(!name.starts_with('/') && !name.starts_with('-') && !("/" + name).contains("/.."));
     promise(level.size() == 3 && level.starts_with("-p"));
   }
-  promise(series.mark.empty() == series.patches.empty() && series.mark.find('-') == std::string::npos);
+  promise(series.mark.empty() == series.patches.empty() && !series.mark.contains('-'));
 }

@@ -144,7 +144,7 @@ TEST_F(Patching, ARealKillAtAnyChangeLeavesOldOrNew) {
   for (const bool rollBack : {true, false}) {
     for (const char* call : {"renameat", "unlinkat", "mkdirat", "linkat", "fsync"}) {
       for (int number = 1, status = 1; status != 0; ++number) {
-        if ((pversions().find("none") == std::string::npos) != rollBack) {
+        if ((!pversions().contains("none")) != rollBack) {
           patchinstall(rollBack ? Arguments{file} : Arguments{"-r", "1"});
         }
         environment["ASAN_OPTIONS"] = "detect_leaks=0";  // which cannot work under ptrace
@@ -156,7 +156,7 @@ TEST_F(Patching, ARealKillAtAnyChangeLeavesOldOrNew) {
         ASSERT_THAT(status, testing::AnyOf(0, 128 + SIGKILL));
         kills += status != 0 ? 1 : 0;
         patchinstall({"--recover"});
-        const bool isOld = pversions().find("none") != std::string::npos;
+        const bool isOld = pversions().contains("none");
         ASSERT_EQ(tree("top", isOld), isOld ? old : tree("new")) << call << " " << number;
       }
     }

@@ -60,7 +60,7 @@ std::vector<std::string> Scratch::list(const fs::path& folder) const {
 
 std::string Scratch::find(const fs::path& folder, std::string_view part) const {
   std::vector<std::string> names = list(folder);
-  std::erase_if(names, [&](const std::string& name) { return name.find(part) == std::string::npos; });
+  std::erase_if(names, [&](const std::string& name) { return !name.contains(part); });
   if (names.size() != 1) {
     throw Error("expected one '{}' among: {}", part, join(list(folder), " "));
   }

@@ -1,5 +1,7 @@
 #include "buildtools/delta/coding/byte_model.hpp"
 
+#include <utility>
+
 namespace berth::delta {
 
 History History::at(View file, size_t position, Texture texture) {
@@ -49,7 +51,7 @@ Hint ByteModel::listen(Echo& echo, size_t position, const History& history) cons
            byteAt(place - 1 - length) == static_cast<uint8_t>(history.bytes >> (8 * length))) {
       ++length;
     }
-    if (length >= static_cast<size_t>(echo.order) && length > echo.length) {
+    if (std::cmp_greater_equal(length, echo.order) && length > echo.length) {
       echo.next = place;
       echo.length = length;
       echo.misses = 0;

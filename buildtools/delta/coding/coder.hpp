@@ -111,8 +111,8 @@ class NumberModel {
     if (isZero_.code(coder, value == 0)) {
       return 0;
     }
-    const auto top = static_cast<int>(std::bit_width(limit)) - 1;
-    const auto given = static_cast<int>(std::bit_width(value)) - 1;
+    const auto top = std::bit_width(limit) - 1;
+    const auto given = std::bit_width(value) - 1;
     int bits = 0;
     for (size_t node = 1; node < 64;) {
       const int step = 64 >> std::bit_width(node);

@@ -144,12 +144,12 @@ std::string compressAgainst(View old, View bytes, int level) {
   const size_t larger = std::max(old.size(), bytes.size());
   set(ZSTD_c_compressionLevel, level);
   set(ZSTD_c_contentSizeFlag, 0);
-  set(ZSTD_c_windowLog, std::clamp(static_cast<int>(std::bit_width(old.size() + bytes.size())), 10, 31));
+  set(ZSTD_c_windowLog, std::clamp(std::bit_width(old.size() + bytes.size()), 10, 31));
   set(ZSTD_c_enableLongDistanceMatching, larger > (1 << 20) ? 1 : 0);
   if (level >= 19 && larger > (1 << 17)) {
     ::malloc_trim(0);
     // The level's own tables would take more memory than a delta may.
-    const int tableLog = std::min(static_cast<int>(std::bit_width((2 * larger) + (4 << 20))) - 1, 24);
+    const int tableLog = std::min(std::bit_width((2 * larger) + (4 << 20)) - 1, 24);
     set(ZSTD_c_chainLog, tableLog);
     set(ZSTD_c_hashLog, tableLog - 3);
   }

@@ -116,7 +116,7 @@ template <size_t Count>
 class CounterTable {
  public:
   explicit CounterTable(size_t expected)
-      : bits_(std::clamp(static_cast<int>(std::bit_width(expected)), 8, Count == 1 ? 18 : 17)),
+      : bits_(std::clamp(std::bit_width(expected), 8, Count == 1 ? 18 : 17)),
         slots_(zeroed<std::vector<Slot>>(size_t{1} << bits_)) {}
 
   void prefetch(uint64_t hash) const { __builtin_prefetch(&slots_[hash >> (64 - bits_)]); }

@@ -1,5 +1,7 @@
 #include "buildtools/delta/coding/script.hpp"
 
+#include <utility>
+
 namespace berth::delta {
 namespace {
 
@@ -44,7 +46,7 @@ class CopyModel {
                                             onMainLine == 1 ? here - earlierMain_.shift() : main_.from + main_.length};
     const auto [from, guess] = sources_.at((2 * onMainLine) + (gap == 0 ? 1 : 0)).code(coder, guesses, copy.from);
     const int64_t distance = std::abs(from - guesses.at(guess));
-    requireSound(from >= 0 && static_cast<uint64_t>(from) < oldSize_);
+    requireSound(from >= 0 && std::cmp_less(from, oldSize_));
     return finish(coder, lengths_.at((distance > 32 ? 1U : 0U) + (distance > 4096 ? 1U : 0U)), position,
                   static_cast<size_t>(from), copy.length);
   }

@@ -73,7 +73,7 @@ AddressMap::AddressMap(const Layout& old, const Alignment& alignment, const Move
   }
   // Several pages for each piece keep most searches to one step. No page is so large that a search takes long.
   const uint64_t top = pieces_.back().start;
-  pageBits_ = std::min(static_cast<int>(std::bit_width(top / (16 * pieces_.size()))), 12);
+  pageBits_ = std::min(std::bit_width(top / (16 * pieces_.size())), 12);
   firstOfPage_.resize((top >> pageBits_) + 1);
   uint32_t piece = 0;
   for (uint64_t page = 0; page < firstOfPage_.size(); ++page) {

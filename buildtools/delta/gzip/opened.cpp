@@ -119,7 +119,7 @@ struct Codes {
       if (symbol < 16) {
         lengths.push_back(symbol);
       } else if (symbol == 16) {
-        lengths.resize(lengths.size() + 3 + reader.take(2), lengths.empty() ? 0 : size_t{lengths.back()});
+        lengths.resize(lengths.size() + 3 + reader.take(2), lengths.empty() ? 0 : lengths.back());
       } else {
         lengths.resize(lengths.size() + (symbol == 17 ? 3 + reader.take(3) : 11 + reader.take(7)));
       }

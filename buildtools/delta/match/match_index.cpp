@@ -7,7 +7,7 @@ namespace berth::delta {
 
 MatchIndex::MatchIndex(View file, size_t window, size_t stride)
     : window_(window),
-      bits_(std::max(static_cast<int>(std::bit_width(file.size() / stride)) - 2, 4)),
+      bits_(std::max(std::bit_width(file.size() / stride) - 2, 4)),
       starts_(zeroed<std::vector<uint32_t>>((size_t{1} << bits_) + 2)) {
   const size_t count = file.size() < window ? 0 : ((file.size() - window) / stride) + 1;
   positions_ = zeroed<std::vector<uint32_t>>(count);

@@ -14,8 +14,7 @@ namespace {
 std::optional<std::string> plainWord(std::string_view text) {
   std::string word;
   char quote = 0;
-  for (size_t i = 0;
-       i < text.size() && (quote != 0 || std::string_view(" \t;").find(text[i]) == std::string_view::npos); ++i) {
+  for (size_t i = 0; i < text.size() && (quote != 0 || !std::string_view(" \t;").contains(text[i])); ++i) {
     const char c = text[i];
     if (c == quote || (quote == 0 && (c == '\'' || c == '"'))) {
       quote = quote == 0 ? c : '\0';

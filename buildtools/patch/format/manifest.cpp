@@ -52,8 +52,7 @@ Node nodeFrom(const Json& json) {
       throw Error("a patch cannot set the attribute {:.100}", printable(entry.first));
     }
   }
-  if (node.content.kind == Kind::kLink &&
-      (node.content.identity.empty() || node.content.identity.find('\0') != std::string::npos)) {
+  if (node.content.kind == Kind::kLink && (node.content.identity.empty() || node.content.identity.contains('\0'))) {
     throw Error("a link has no proper target");
   }
   return node;
@@ -185,7 +184,7 @@ void Fix::requireValid() const {
 
 std::optional<Product> Product::parse(std::string_view text) {
   std::optional<Product> product;
-  if (text.find("\"berth-product\"") != std::string_view::npos) {
+  if (text.contains("\"berth-product\"")) {
     readDocument(text, "product.json", [&](const Json& json) { product = productFrom(json.at("berth-product")); });
   }
   return product;

@@ -20,8 +20,7 @@ bool isOneOf(std::string_view word, std::initializer_list<std::string_view> word
 
 bool isPlainPath(std::string_view path) {
   const std::vector<std::string> parts = split(path, '/');
-  return !parts.empty() && path.size() < PATH_MAX && path.find('\0') == std::string_view::npos &&
-         join(parts, "/") == path &&
+  return !parts.empty() && path.size() < PATH_MAX && !path.contains('\0') && join(parts, "/") == path &&
          std::ranges::none_of(
              parts, [](const std::string& part) { return part == "." || part == ".." || part.size() > NAME_MAX; });
 }
@@ -29,7 +28,7 @@ bool isPlainPath(std::string_view path) {
 bool isStatePath(std::string_view path) {
   const std::string lower = toLower(path);  // some file systems ignore case
   return isWithin(lower, kPatchStateFolder) || isWithin(lower, kPackagedPatchStateFolder) ||
-         lower.find(kMountStore) != std::string::npos;
+         lower.contains(kMountStore);
 }
 
 bool isSitePath(std::string_view path) {

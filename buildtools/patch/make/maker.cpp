@@ -33,9 +33,9 @@ std::string startOf(const Edition& edition, const std::string& path) {
 }
 
 bool holdsPrivateKey(std::string_view start) {
-  return start.find('\0') == std::string_view::npos && std::ranges::any_of(splitLines(start), [](const Line& line) {
-           return line.text.starts_with("-----BEGIN ") && line.text.find("PRIVATE KEY") != std::string_view::npos;
-         });
+  return !start.contains('\0') && std::ranges::any_of(splitLines(start), [](const Line& line) {
+    return line.text.starts_with("-----BEGIN ") && line.text.contains("PRIVATE KEY");
+  });
 }
 
 // A program is the product's wherever it lies: LSF keeps its daemons in etc.
@@ -62,10 +62,7 @@ void notePackages(Manifest& manifest, const Edition& from, const Edition& to) {
         !matchesAny("/" + path, {"*/doc/*", "*/man/*", "*/info/*", "*/locale/*"})) {
       // One with the product's name in it is the least likely to be another product's.
       std::string& witness = manifest.witnesses.try_emplace(*item.packages.begin(), path).first->second;
-      witness =
-          witness.find(from.product.name) == std::string::npos && path.find(from.product.name) != std::string::npos
-              ? path
-              : witness;
+      witness = !witness.contains(from.product.name) && path.contains(from.product.name) ? path : witness;
     }
   }
   if (manifest.witnesses.size() < 2) {

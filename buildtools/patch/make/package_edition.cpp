@@ -98,7 +98,7 @@ class Unpacker {
       }
       item->second.node.owner = unlessRoot(fields[0]);
       item->second.node.group = unlessRoot(fields[1]);
-      if (fields[2].find('c') != std::string::npos) {
+      if (fields[2].contains('c')) {
         edition_.configuration.insert(item->first);
       }
       if (fields[3].size() > 1) {

@@ -17,7 +17,7 @@ std::vector<std::string> components(const Manifest& manifest) {
     const Node& node = change.after.content.exists() ? change.after : change.before;
     const std::string_view name = nameOf(change.path);
     if (node.content.kind == Kind::kFile &&
-        ((node.mode & 0111) != 0 || name.ends_with(".so") || name.find(".so.") != std::string_view::npos)) {
+        ((node.mode & 0111) != 0 || name.ends_with(".so") || name.contains(".so."))) {
       programs.insert(printable(name));
     }
     folders.insert(printable(parentOf(change.path).empty() ? change.path : parentOf(change.path)));

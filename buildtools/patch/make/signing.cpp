@@ -12,7 +12,7 @@ Signer::Signer(std::string key) : key_(std::move(key)) {
   for (const std::string& line : split(listing.output, '\n')) {
     const std::vector<std::string> fields = splitFields(line, ':');
     if (fields.size() > 11 && (fields[0] == "sec" || fields[0] == "ssb") &&
-        fields[1].find_first_of("erid") == std::string::npos && fields[11].find('s') != std::string::npos) {
+        fields[1].find_first_of("erid") == std::string::npos && fields[11].contains('s')) {
       time_ = std::max(time_, std::stoll(fields[5]));
     }
   }

@@ -72,7 +72,7 @@ std::vector<Key> trustKeys(const Tree& tree, std::string_view text) {
   // The status lines give the fingerprint of each key in the file.
   const Outcome import = capture(keyring.gpg({"--status-fd=1", "--import"}), text);
   std::vector<Key> keys = keyring.list();
-  std::erase_if(keys, [&](const Key& key) { return import.output.find(key.fingerprint) == std::string::npos; });
+  std::erase_if(keys, [&](const Key& key) { return !import.output.contains(key.fingerprint); });
   if (keys.empty()) {
     throw Error("the file holds no OpenPGP key; make one with `gpg --export KEY`:\n{}", trim(import.errors));
   }
@@ -92,7 +92,7 @@ Key revokeKey(const Tree& tree, const std::string& name) {
   std::vector<Key> keys = trustedKeys(tree);
   std::erase_if(keys, [&](const Key& key) {
     return (digits.size() < 8 || !key.fingerprint.ends_with(digits)) &&
-           (name.empty() || toLower(key.name).find(toLower(name)) == std::string::npos);
+           (name.empty() || !toLower(key.name).contains(toLower(name)));
   });
   if (keys.size() != 1) {
     throw Error("{} trusted keys match '{}'; give one fingerprint from `patchinstall --keys`", keys.size(), name);

@@ -15,13 +15,12 @@ namespace berth::patch {
 namespace {
 
 // The folders in which Berth's packages put things of their own.
-const std::vector<std::string> kPackagedRoots = split(
-    "etc usr/bin usr/lib usr/lib/aarch64-linux-gnu/security usr/lib/powerpc64le-linux-gnu/security "
+constexpr std::string_view kPackagedRoots =
+    "etc usr/bin usr/include usr/lib usr/lib/aarch64-linux-gnu/security usr/lib/powerpc64le-linux-gnu/security "
     "usr/lib/systemd/system usr/lib/sysusers.d usr/lib/tmpfiles.d usr/lib/x86_64-linux-gnu/security usr/lib64 "
     "usr/lib64/security usr/libexec usr/sbin usr/share usr/share/bash-completion/completions usr/share/doc "
     "usr/share/licenses "
-    "usr/share/man/man1 usr/share/man/man5 usr/share/man/man8",
-    ' ');
+    "usr/share/man/man1 usr/share/man/man5 usr/share/man/man8";
 
 // berth, berth-build, berth.conf.5.gz, patchinstall.
 bool isBerthName(std::string_view name) {
@@ -65,12 +64,15 @@ std::vector<std::string> Tree::builtInFixes() const {
 }
 
 bool Tree::owns(std::string_view path) const {
-  return !isStatePath(path) && (!isPackaged_ || std::ranges::any_of(kPackagedRoots, [&](const std::string& root) {
+  static const std::vector<std::string> packagedRoots = split(kPackagedRoots, ' ');
+  return !isStatePath(path) && (!isPackaged_ || std::ranges::any_of(packagedRoots, [&](const std::string& root) {
     return path.size() > root.size() && isWithin(path, root) && isBerthName(split(path.substr(root.size()), '/').at(0));
   }));
 }
 
-std::vector<std::string> Tree::roots() const { return isPackaged_ ? kPackagedRoots : std::vector<std::string>{""}; }
+std::vector<std::string> Tree::roots() const {
+  return isPackaged_ ? split(kPackagedRoots, ' ') : std::vector<std::string>{""};
+}
 
 std::string Tree::statePath(std::string_view name) const {
   const std::string_view folder = isPackaged_ ? kPackagedPatchStateFolder : kPatchStateFolder;

@@ -32,7 +32,7 @@ std::vector<std::string> draftEntries(const Repository& repository, const Projec
   std::vector<std::string> entries;
   std::set<std::string> seen;
   for (const std::string& subject : split(subjects, '\n')) {
-    if (seen.insert(subject).second && told.find(" " + oneLine(subject)) == std::string::npos) {
+    if (seen.insert(subject).second && !told.contains(" " + oneLine(subject))) {
       entries.push_back(subject);
     }
   }

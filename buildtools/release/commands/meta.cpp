@@ -14,8 +14,8 @@ using Fields = std::vector<std::pair<std::string, std::string>>;
 
 bool isLooseMetaFile(const std::string& source) {
   const std::string name = toLower(fs::path(source).filename().native());
-  const bool isTarball = name.find(".tar") != std::string::npos || name.ends_with(".tgz") || name.ends_with(".txz") ||
-                         name.find(".tbz") != std::string::npos;
+  const bool isTarball =
+      name.contains(".tar") || name.ends_with(".tgz") || name.ends_with(".txz") || name.contains(".tbz");
   std::error_code unreadable;
   return !isTarball && fs::exists(source, unreadable) && !fs::is_directory(source);
 }

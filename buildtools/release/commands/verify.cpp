@@ -123,7 +123,7 @@ void runVerify(const VerifyRequest& request) {
 
   std::vector<std::string> others;
   for (const std::string& name : listTree(request.folder)) {
-    if (!files.sums.contains(name) && !name.starts_with(kChecksumList) && name.find('/') == std::string::npos) {
+    if (!files.sums.contains(name) && !name.starts_with(kChecksumList) && !name.contains('/')) {
       others.push_back(printable(name));
     }
   }

@@ -133,7 +133,10 @@ BlobReader::Bytes BlobReader::readPacked(Place place, size_t idSize) {
   for (; !chain.empty(); chain.pop_back()) {
     const auto& [at, entry] = chain.back();
     std::string stored = inflatePacked({at.first, at.second + entry.headerSize}, entry.size);
-    bytes = std::make_shared<const std::string>(bytes ? applyPackDelta(*bytes, stored, kSizeLimit) : std::move(stored));
+    if (bytes) {
+      stored = applyPackDelta(*bytes, stored, kSizeLimit);
+    }
+    bytes = std::make_shared<const std::string>(std::move(stored));
     if (isChain) {
       remember(at, bytes);
     }

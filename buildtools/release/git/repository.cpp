@@ -27,7 +27,7 @@ std::optional<Repository> Repository::containing(const fs::path& folder) {
   const Outcome outcome = capture(
       gitCommand(folder, {"rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir",
                           "--show-object-format", "--is-shallow-repository", "--is-inside-work-tree", "--show-cdup"}));
-  if (outcome.errors.find("not a git repository") != std::string::npos) {
+  if (outcome.errors.contains("not a git repository")) {
     return std::nullopt;
   }
   const std::vector<Line> lines = splitLines(outcome.output);

@@ -45,7 +45,7 @@ fs::path runRpmbuild(const PackageJob& job, const Log& log, const std::string& m
     define("_dbpath", top / "database");
   }
   for (const auto& [name, enabled] : job.options.switches) {
-    if (readFile(spec).find(name) == std::string::npos) {
+    if (!readFile(spec).contains(name)) {
       warn(fmt::format("{} does not mention the option '{}'", spec.filename().native(), name));
     }
     // A switch from the macro file can have a value, such as a path, which --with would overwrite.

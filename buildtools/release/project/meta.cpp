@@ -107,7 +107,7 @@ void Meta::checkIdentity(Mistakes& mistakes) const {
   }
 
   const Field* release = find("Release");
-  if (release != nullptr && release->value.find('-') != std::string::npos) {
+  if (release != nullptr && release->value.contains('-')) {
     mistakes.push_back(mistake(release->line, fmt::format("Release '{}' has a hyphen, which rpm refuses; write {}",
                                                           release->value, replaceAll(release->value, "-", ""))));
   } else if (release != nullptr && (!RE2::FullMatch(release->value, kRelease) || release->value.size() > 80)) {

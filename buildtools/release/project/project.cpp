@@ -56,7 +56,7 @@ std::vector<ReleaseTag> Project::releaseTags(const std::vector<std::string>& tag
 std::optional<std::string> Project::findOwnTag(const std::vector<std::string>& tags) const {
   // Under a pattern with no release in it, 2.0-0rc1 and 2.0-1 expand alike, and the tag is the final one's.
   std::string own = tagName();
-  const bool patternFits = meta.version().release == "1" || ownPattern(settings).find("release") != std::string::npos;
+  const bool patternFits = meta.version().release == "1" || ownPattern(settings).contains("release");
   if (patternFits && std::ranges::find(tags, own) != tags.end()) {
     return own;
   }

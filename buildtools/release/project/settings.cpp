@@ -26,7 +26,7 @@ std::vector<std::string> list(const toml::node& node) { return tomlList(node, te
 
 std::vector<std::string> command(const toml::node& node) {
   std::vector<std::string> arguments = list(node);
-  if (arguments.empty() || (node.is_string() && arguments[0].find(' ') != std::string::npos)) {
+  if (arguments.empty() || (node.is_string() && arguments[0].contains(' '))) {
     throw Error(R"(no shell runs a command; list its words, as in ["autoreconf", "-i"])");
   }
   return arguments;

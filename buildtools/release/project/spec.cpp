@@ -98,7 +98,7 @@ class Stamper {
 
   // Later sections may spell out the path that %setup used to unpack to.
   [[nodiscard]] std::string followFolder(std::string line) const {
-    if (!oldFolder_.empty() && line.find(oldFolder_) != std::string::npos) {
+    if (!oldFolder_.empty() && line.contains(oldFolder_)) {
       const RE2 path(
           R"(((?:%\{?_builddir\}?|\$\{?RPM_BUILD_DIR\}?)/))" + RE2::QuoteMeta(oldFolder_) + R"(([/\s"';]|$))",
           RE2::Latin1);

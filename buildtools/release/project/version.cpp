@@ -70,7 +70,7 @@ bool Version::isFinal() const { return std::is_gteq(compareReleases(rpmRelease()
 
 bool Version::isRebuild() const { return std::is_gteq(compareReleases(rpmRelease(), "2")); }
 
-bool Version::isDirty() const { return release.find(".dirty") != std::string::npos; }
+bool Version::isDirty() const { return release.contains(".dirty"); }
 
 bool Version::isSnapshot() const {
   static const RE2 kMark(R"([.~]\d{14}\.g[0-9a-f]+)");

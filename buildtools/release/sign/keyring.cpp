@@ -76,7 +76,7 @@ void Keyring::requireRpmsSigned(const std::vector<fs::path>& packages, const std
   const std::string report =
       capture(rpmkeys(Arguments{"--checksig", "--"} + Arguments(packages.begin(), packages.end()))).output;
   for (const fs::path& package : packages) {
-    if (report.find(package.native() + ": digests signatures OK\n") == std::string::npos) {
+    if (!report.contains(package.native() + ": digests signatures OK\n")) {
       throw Error("{} has no good signature by key {}", package.filename().native(), fingerprint);
     }
   }

@@ -19,7 +19,7 @@ SignedFiles SignedFiles::verify(const fs::path& folder, const Keyring& keyring) 
   std::vector<std::string> problems(sums.size());
   forEachInParallel(sums.size(), usableCpus(), [&](size_t i) {
     const auto& [name, sum] = sums[i];
-    if (name.find('/') != std::string::npos || !fs::is_regular_file(folder / name)) {
+    if (name.contains('/') || !fs::is_regular_file(folder / name)) {
       problems[i] = printable(name) + " is missing";
     } else if (sha256OfFile(folder / name) != sum) {
       problems[i] = printable(name) + " does not have its sum";

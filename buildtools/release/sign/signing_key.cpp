@@ -15,7 +15,7 @@ SigningKey::SigningKey(const std::string& name) {
     std::vector<std::string> fields = splitFields(line, ':');
     fields.resize(12);
     if (fields[0] == "sec") {
-      isUsable = fields[11].find('S') != std::string::npos;
+      isUsable = fields[11].contains('S');
     } else if (fields[0] == "fpr" && std::exchange(isUsable, false)) {
       usable.push_back(fields[9]);
     }

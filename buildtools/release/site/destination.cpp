@@ -13,7 +13,7 @@ constexpr const char* kSocket = "ssh-socket";
 Destination::Destination(const std::string& name, fs::path scratch) : name_(name), scratch_(std::move(scratch)) {
   static const RE2 kUrl(R"((ssh://[\w\[][^/]*)(/.*))", RE2::Latin1);
   static const RE2 kShort(R"((\w[^/:]*):(.*))", RE2::Latin1);
-  const bool isUrl = name.find("://") != std::string::npos;
+  const bool isUrl = name.contains("://");
   if (RE2::FullMatch(name, isUrl ? kUrl : kShort, &host_, &folder_)) {
     // ssh starts in the home folder.
     folder_ = folder_.starts_with('/') ? folder_ : "./" + folder_.substr(folder_.starts_with("~/") ? 2 : 0);

@@ -67,9 +67,8 @@ void writeFolders(const Catalogue& catalogue, const fs::path& edition, const Sig
 std::set<std::string> filesNamedByContent(const fs::path& edition) {
   std::set<std::string> paths;
   for (const std::string& path : listTree(edition)) {
-    const bool isDnfs = path.starts_with("dnf/") && path.find("/repodata/") != std::string::npos &&
-                        path.find("/repomd.xml") == std::string::npos;
-    if ((isDnfs || path.find("/by-hash/") != std::string::npos) && fs::is_regular_file(edition / path)) {
+    const bool isDnfs = path.starts_with("dnf/") && path.contains("/repodata/") && !path.contains("/repomd.xml");
+    if ((isDnfs || path.contains("/by-hash/")) && fs::is_regular_file(edition / path)) {
       paths.insert(path);
     }
   }

@@ -40,7 +40,7 @@ std::string sizeText(uint64_t bytes) {
 
 std::string link(const std::string& path, const std::string& text, std::string_view style = "") {
   const std::string url = escapeIf(path, [](unsigned char byte) {
-    return std::isalnum(byte) == 0 && std::string_view("/._~-").find(static_cast<char>(byte)) == std::string_view::npos;
+    return std::isalnum(byte) == 0 && !std::string_view("/._~-").contains(static_cast<char>(byte));
   });
   return fmt::format(R"(<a{} href="{}">{}</a>)", style, url, asHtml(text));
 }

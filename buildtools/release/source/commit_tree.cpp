@@ -10,7 +10,7 @@ namespace {
 constexpr uint64_t kLfsPointerLimit = 1024;
 
 void refuseLfsPointer(const std::string& path, std::string_view bytes) {
-  if (bytes.starts_with("version https://git-lfs.github.com/spec/") && bytes.find("\noid ") != std::string_view::npos) {
+  if (bytes.starts_with("version https://git-lfs.github.com/spec/") && bytes.contains("\noid ")) {
     throw Error("{} is a Git LFS pointer, not the file itself; commit the real file, or mark it export-ignore", path);
   }
 }

@@ -53,7 +53,7 @@ Repository findSubmodule(const SealedRepository& superproject, const std::string
   if (!source.isBare() && fs::exists(source.workTree() / submodule.path / ".git")) {
     candidates.push_back(source.workTree() / submodule.path);
   }
-  if (!declaration.name.empty() && declaration.name.find("..") == std::string::npos) {
+  if (!declaration.name.empty() && !declaration.name.contains("..")) {
     for (const fs::path& folder : {source.gitFolder(), source.commonFolder()}) {
       candidates.emplace_back(folder.native() + "/modules/" + declaration.name);
     }

@@ -160,7 +160,7 @@ void Cgroup::denyDevices(const Words& files) const {
 }
 
 bool Cgroup::hasRunOutOfMemory() const {
-  return limitsMemory_ && readFile(folder_ / "memory.events").find("\noom_kill 0\n") == std::string::npos;
+  return limitsMemory_ && !readFile(folder_ / "memory.events").contains("\noom_kill 0\n");
 }
 
 std::pair<uint64_t, uint64_t> Cgroup::cpuTimes() const {

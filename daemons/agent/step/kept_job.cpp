@@ -118,10 +118,12 @@ void KeptJob::pause(bool isPaused) {
   if (isPaused && !pausedAt_) {
     pausedAt_ = loop::now();
     keepStopped();
+    meter_->pause(true);
     setAlarms();
   } else if (!isPaused && pausedAt_) {
     pausedFor_ += loop::now() - *pausedAt_;
     pausedAt_.reset();
+    meter_->pause(false);
     signal({SIGCONT, Signal::Target::kEverything});
     setAlarms();
   }

@@ -61,6 +61,9 @@ std::string suggestion(const Job& job, const Consumption& used, Seconds elapsed,
   if (job.shownState() != JobState::kCompleted) {
     return "none, since the job has not run to a good end";
   }
+  if (used.lacksSamples) {
+    return "none, since samples of its memory are missing";
+  }
   const uint64_t perTask = std::max<uint64_t>(request.shape.cpusPerTask, 1);
   const double busy = real(used.cpuTime()) / 1e6 / real(std::max<Seconds>(elapsed, 1)) / real(job.run->cpus());
   const auto needed = static_cast<uint64_t>(std::max(std::ceil(busy * real(perTask) / 0.9), 1.0));

@@ -84,7 +84,7 @@ int sprio(const Arguments& arguments) {
   Client client;
   if (showsWeights) {
     for (const std::string& setting : client.ask<ClusterView>(DescribeCluster()).settings) {
-      if (setting.find("Weight=") != std::string::npos || setting.starts_with("PriorityBase=")) {
+      if (setting.contains("Weight=") || setting.starts_with("PriorityBase=")) {
         fmt::print("{}\n", setting);
       }
     }

@@ -165,7 +165,7 @@ class Grouper {
     Words key = {options_.isByNode ? names(one) : ""};
     for (const Column& column : layout_.columns) {
       const Field<Group>& field = kTable[column.field];
-      const bool isHardware = std::string_view("cmwXYZ").find(field.letter) != std::string_view::npos;
+      const bool isHardware = std::string_view("cmwXYZ").contains(field.letter);
       key.push_back(!field.isSpecial || (options_.isExact && isHardware) ? field.text(one) : "");
     }
     const auto [place, isNew] = places_.try_emplace(key, groups.size());

@@ -77,11 +77,10 @@ void show(Client& client, const Options& options, const Layout& layout) {
   const bool withDetails =
       options.sort.find_first_of("okwZ") != std::string::npos ||
       std::ranges::any_of(layout.columns, [](const Column& column) { return queueFields()[column.field].isSpecial; });
-  const bool withStarts =
-      options.sort.find_first_of("SeY") != std::string::npos ||
-      std::ranges::any_of(layout.columns, [](const Column& column) {
-        return std::string_view("SeY").find(queueFields()[column.field].letter) != std::string_view::npos;
-      });
+  const bool withStarts = options.sort.find_first_of("SeY") != std::string::npos ||
+                          std::ranges::any_of(layout.columns, [](const Column& column) {
+                            return std::string_view("SeY").contains(queueFields()[column.field].letter);
+                          });
   JobList list = JobList::fetch(client, filter, {withDetails, withStarts},
                                 wantsEnded ? ListJobs::Source::kRecentlyEnded : ListJobs::Source::kQueue);
   list.dropEarlierAttempts();

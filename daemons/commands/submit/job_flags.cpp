@@ -57,8 +57,7 @@ constexpr auto kRefused = std::to_array<std::pair<const char*, char>>({{"batch="
 void ignore(Text) {}
 
 std::string parseHosts(std::string_view list) {
-  return compressHosts(
-      expandHosts(list.find('/') == std::string_view::npos ? std::string(list) : withUnixLines(readFile(list))));
+  return compressHosts(expandHosts(!list.contains('/') ? std::string(list) : withUnixLines(readFile(list))));
 }
 
 // Each way to ask for memory replaces the others.

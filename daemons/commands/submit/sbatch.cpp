@@ -24,7 +24,7 @@ Script loadScript(const JobOptions& options, const Arguments& operands) {
   if (operands.empty()) {
     return Script::parse(readInput());
   }
-  const bool isOnPath = !fs::exists(operands[0]) && operands[0].find('/') == std::string::npos;
+  const bool isOnPath = !fs::exists(operands[0]) && !operands[0].contains('/');
   const fs::path file =
       isOnPath ? findProgram(operands[0], userEnvironment()).value_or(operands[0]) : fs::path(operands[0]);
   if (!fs::exists(file)) {

@@ -128,7 +128,7 @@ void Rollouts::tend() {
     }
   }
   for (const std::string& key : ended) {
-    Campaign& campaign = campaigns_.at(key);
+    const Campaign& campaign = campaigns_.at(key);
     if (key.empty()) {
       for (const auto& [name, peer] : fleet_.peers) {
         catchUp(name);

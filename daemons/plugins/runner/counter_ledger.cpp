@@ -1,6 +1,7 @@
 #include "daemons/plugins/runner/counter_ledger.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "daemons/model/codec.hpp"
 
@@ -35,22 +36,28 @@ void CounterLedger::take(const std::vector<Counter>& readings) {
       totals.*kTotals.at(reading.quantity) += riseOf(std::exchange(known->value, reading.value), reading);
     }
   }
+  if (!std::ranges::contains(readings, uint32_t{BERTH_MICROJOULES}, &Counter::quantity)) {
+    return;
+  }
   uint64_t energy = totals.energy - energyBefore;
-  uint64_t cpus = std::ranges::fold_left(tenants, uint64_t{0},
-                                         [](uint64_t sum, const Tenant& tenant) { return sum + tenant.cpus; });
+  uint64_t cpus = std::ranges::fold_left(std::views::transform(tenants, &Tenant::cpus), uint64_t{0}, std::plus());
   for (Tenant& tenant : tenants) {
-    const uint64_t part = (energy / cpus * tenant.cpus) + (energy % cpus * tenant.cpus / cpus);
-    tenant.energy += part;
+    const uint64_t part = cpus == 0 ? 0 : (energy / cpus * tenant.cpus) + (energy % cpus * tenant.cpus / cpus);
+    tenant.energy += std::exchange(tenant.hasBaseline, true) ? part : 0;
     energy -= part;
     cpus -= tenant.cpus;
   }
 }
 
-Tenant CounterLedger::attend(const Gather& request) {
+Tenant CounterLedger::attend(const Gather& request, bool hasReadEnergy) {
+  std::erase_if(tenants, [&](const Tenant& other) {
+    return other.attempt.job == request.attempt.job && other.attempt < request.attempt;
+  });
   auto tenant = std::ranges::find(tenants, request.attempt, &Tenant::attempt);
   if (tenant == tenants.end()) {
-    tenant = tenants.insert(tenant, {request.attempt, std::max<uint64_t>(request.cpus, 1)});
+    tenant = tenants.insert(tenant, {.attempt = request.attempt, .hasBaseline = hasReadEnergy});
   }
+  tenant->cpus = request.cpus;
   for (Tenant& each : tenants) {
     each.timesShared += tenants.size() > 1 ? 1U : 0U;
   }

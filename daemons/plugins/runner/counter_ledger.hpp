@@ -20,7 +20,8 @@ struct Tenant {
   uint64_t cpus = 0;
   uint64_t energy = 0;
   uint64_t timesShared = 0;
-  BERTH_FIELDS(attempt, cpus, energy, timesShared)
+  bool hasBaseline = false;  // the energy has been read since it came
+  BERTH_FIELDS(attempt, cpus, energy, timesShared, hasBaseline)
 };
 
 // Turns a node's raw counters into totals, and divides its energy among its jobs by their CPUs. It does no I/O, and is
@@ -34,7 +35,7 @@ struct CounterLedger {
   // A source counts from its first reading.
   void take(const std::vector<Counter>& readings);
   // Call it after take(), so that a job has none of the energy from before it came. Returns what the job has so far.
-  Tenant attend(const Gather& request);
+  Tenant attend(const Gather& request, bool hasReadEnergy);
 };
 
 }  // namespace berth::plugins

@@ -126,7 +126,7 @@ class Gatherer {
     Gathered answer;
     if ((request.series & kNodeSeries) != 0) {
       answer.series = readNode(request.series);
-      const Tenant tenant = ledger_.attend(request);
+      const Tenant tenant = ledger_.attend(request, has(answer.series, Series::kEnergy));
       answer.node = ledger_.totals;
       answer.jobEnergy = tenant.energy;
       answer.timesShared = tenant.timesShared;

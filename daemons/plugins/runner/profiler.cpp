@@ -121,6 +121,12 @@ class Profiler {
     tell([&] { require(plugin_->close_profile(step.handle)); });
   }
 
+  // The last message of each side is empty.
+  void finish() {
+    keeper_.send("");
+    keeper_.closeOnceSent("");
+  }
+
   void onKeeperGone() {
     for (auto& [id, step] : steps_) {
       close(step);
@@ -137,12 +143,10 @@ class Profiler {
       write(step);
     }
   }};
-  // The last message is empty.
-  Connection keeper_{
-      File::adopt(STDIN_FILENO, "the keeper"),
-      kCallLimit,
-      {[this](std::string_view bytes) { bytes.empty() ? keeper_.closeOnceSent("") : tell([&] { onMessage(bytes); }); },
-       [this](const std::string&) { onKeeperGone(); }}};
+  Connection keeper_{File::adopt(STDIN_FILENO, "the keeper"),
+                     kCallLimit,
+                     {[this](std::string_view bytes) { bytes.empty() ? finish() : tell([&] { onMessage(bytes); }); },
+                      [this](const std::string&) { onKeeperGone(); }}};
 };
 
 }  // namespace

@@ -48,6 +48,7 @@ void openProfile(const berth_profile* step, void** handle) {
   naming(profile->path, [&] {
     const hid_t file = profile->file = h5::createFile(profile->path);
     h5::setAttribute(file, kFormatAttribute, kFormat);
+    h5::setAttribute(file, kJobAttribute, static_cast<int64_t>(step->job));
     h5::setAttribute(file, kSubmittedAttribute, step->submitted);
     h5::setAttribute(file, kRestartsAttribute, step->restarts);
     h5::setAttribute(file, kOpenAttribute, 1);

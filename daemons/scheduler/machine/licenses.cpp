@@ -1,5 +1,7 @@
 #include "daemons/scheduler/machine/licenses.hpp"
 
+#include <utility>
+
 namespace berth::sched {
 
 Time License::firstRoom(int64_t count, Time from, Time length, Time now, const View& view) const {
@@ -13,7 +15,7 @@ License* LicenseWish::instanceAmong(const std::vector<License*>& local) const {
   const auto found = std::ranges::find_if(instances, [&](const License* license) {
     return license->servesAll() || std::ranges::count(local, license) > 0;
   });
-  return found != instances.end() && static_cast<int64_t>((*found)->config->count) >= count ? *found : nullptr;
+  return found != instances.end() && std::cmp_greater_equal((*found)->config->count, count) ? *found : nullptr;
 }
 
 std::vector<License> makeLicenses(const std::vector<LicenseConfig>& configs) {

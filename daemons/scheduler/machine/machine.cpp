@@ -116,7 +116,7 @@ void Machine::reserve(const Reserved& reserved, bool isOn) {
       std::erase(calendar, &reserved);
     }
     // A pool that is wholly in it can stay as it is, unless it would be the twin of another.
-    Pool* other = findPool(pool->traits, pool->hardware, calendar);
+    const Pool* other = findPool(pool->traits, pool->hardware, calendar);
     if (other == nullptr && ids.size() == pool->open.size() + pool->closed.size()) {
       pool->calendar = calendar;
       continue;

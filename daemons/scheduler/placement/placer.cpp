@@ -1,5 +1,7 @@
 #include "daemons/scheduler/placement/placer.hpp"
 
+#include <utility>
+
 #include "daemons/model/host_list.hpp"
 #include "daemons/scheduler/bisect.hpp"
 #include "daemons/scheduler/placement/topology.hpp"
@@ -78,7 +80,7 @@ bool Placer::takeGres(const Offer& offer, const Load& load, Amount& taken) const
 
 // Of a time to come, only a node that is wholly free is sure to do.
 bool Placer::fitsTopology(const Offer& offer, const Load& load, uint64_t cpus) const {
-  if (offer.usedCpus == nullptr && offer.room.cpus < static_cast<int64_t>(offer.total->cpus.size())) {
+  if (offer.usedCpus == nullptr && std::cmp_less(offer.room.cpus, offer.total->cpus.size())) {
     return false;
   }
   IndexSet free = offer.usedCpus == nullptr ? offer.total->cpus : offer.total->cpus - *offer.usedCpus;
@@ -93,7 +95,7 @@ std::optional<Amount> Placer::amountFor(const Offer& offer, const Load& load) co
   const Amount& room = offer.room;
   const Hardware& hardware = *offer.hardware;
   Amount taken;
-  if (room.cpus <= 0 || (shape_.isExclusive && room.cpus < static_cast<int64_t>(offer.total->cpus.size())) ||
+  if (room.cpus <= 0 || (shape_.isExclusive && std::cmp_less(room.cpus, offer.total->cpus.size())) ||
       hardware.sockets < shape_.minSockets || hardware.coresPerSocket < shape_.minCoresPerSocket ||
       (shape_.asksForGres() && !takeGres(offer, load, taken))) {
     return std::nullopt;

@@ -39,7 +39,7 @@ std::optional<Cap> Payer::capOnEachJob(Measure measure) const {
   std::optional<Cap> cap;
   for (size_t kind = party(PartyKind::kQos).exemptions.at(measure) ? kCharged : 0; kind < members.size(); ++kind) {
     const std::optional<uint64_t> most = members.at(kind)->party.eachJob.at(measure);
-    if (most && (!cap || static_cast<int64_t>(*most) < cap->most)) {
+    if (most && (!cap || std::cmp_less(*most, cap->most))) {
       cap = {static_cast<PartyKind>(kind), static_cast<int64_t>(*most)};
     }
   }

@@ -1,6 +1,7 @@
 #include "daemons/scheduler/policy/fair_share.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace berth::sched {
 
@@ -11,7 +12,7 @@ void Ledger::add(Time window, int64_t cpuSeconds) {
     windows_.resize(std::min(windows_.size(), static_cast<size_t>(depth_)));
     latest_ = window;
   }
-  if (const auto age = static_cast<size_t>(latest_ - window); age < static_cast<size_t>(depth_)) {
+  if (const auto age = static_cast<size_t>(latest_ - window); std::cmp_less(age, depth_)) {
     windows_.resize(std::max(windows_.size(), age + 1));
     windows_[age] += cpuSeconds;
   }

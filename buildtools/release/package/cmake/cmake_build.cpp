@@ -108,8 +108,7 @@ void CMakeBuild::requireSwitchesDeclared() const {
   }
   for (const auto& [name, enabled] : job_.options.switches) {
     const auto isDeclared = [&](const std::string& option) {
-      return cache.find(fmt::format("\n{}:BOOL=", option)) != std::string::npos ||
-             cache.find(fmt::format("\n{}:STRING=", option)) != std::string::npos;
+      return cache.contains(fmt::format("\n{}:BOOL=", option)) || cache.contains(fmt::format("\n{}:STRING=", option));
     };
     if (!isDeclared(optionName(name)) && !isDeclared("WITH_" + name)) {
       throw Error("the project has no option '{}', which would be option({}) in CMake; it has {}", name,

@@ -82,7 +82,7 @@ void finishFile(Component& component, const std::string& path, const std::string
     throw Error("components {} and {} both install {}, so their packages would conflict; keep it in one", owner->second,
                 component.name, installed);
   }
-  if (const std::string name = file.filename(); name.ends_with(".so") || name.find(".so.") != std::string::npos) {
+  if (const std::string name = file.filename(); name.ends_with(".so") || name.contains(".so.")) {
     inventory.componentOfLibrary.emplace(name, component.name);
     component.libraryFolders.insert(file.parent_path());
   }

@@ -24,7 +24,7 @@ endforeach()
 // CMake reads nothing inside a bracket argument, but drops a newline at its start.
 std::string bracketed(std::string_view text) {
   std::string equals = "=";
-  while (text.find("]" + equals) != std::string_view::npos) {
+  while (text.contains("]" + equals)) {
     equals += '=';
   }
   return fmt::format("[{0}[\n{1}]{0}]", equals, text);

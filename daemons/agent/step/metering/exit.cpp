@@ -6,8 +6,7 @@
 #include <unistd.h>
 
 #include <array>
-#include <cinttypes>
-#include <cstdio>
+#include <cstdlib>
 
 #include "daemons/wire/event_loop.hpp"
 
@@ -24,10 +23,14 @@ struct Transfers {
 Transfers ownTransfers() {
   static const int file = ::open("/proc/self/io", O_RDONLY | O_CLOEXEC);
   std::array<char, 256> text{};
-  Transfers transfers{.ownSize =
-                          static_cast<uint64_t>(std::max<ssize_t>(::pread(file, text.data(), text.size() - 1, 0), 0))};
-  std::sscanf(text.data(), "rchar: %" SCNu64 " wchar: %" SCNu64, &transfers.read, &transfers.written);
-  return transfers;
+  const ssize_t size = ::pread(file, text.data(), text.size() - 1, 0);
+  if (size <= 0) {
+    return {};
+  }
+  // It starts with "rchar: N" and "wchar: N", each on a line.
+  char* rest = nullptr;
+  const uint64_t read = std::strtoull(&text[sizeof "rchar:"], &rest, 10);
+  return {read, std::strtoull(rest + sizeof "\nwchar:", nullptr, 10), static_cast<uint64_t>(size)};
 }
 
 uint64_t microsecondsIn(const timeval& time) { return static_cast<uint64_t>((time.tv_sec * 1'000'000) + time.tv_usec); }

@@ -9,6 +9,11 @@
 #include "daemons/wire/sockets.hpp"
 
 namespace berth::step {
+namespace {
+
+constexpr size_t kMostRereads = 16;
+
+}  // namespace
 
 JobMeter::JobMeter(const KeeperSetup& setup, const Launch& launch, const Sandbox& sandbox, Handlers handlers)
     : setup_(setup),
@@ -29,7 +34,7 @@ Gathered JobMeter::ask(Gather request) {
     return {};
   }
   request.attempt = launch_.job.attempt();
-  request.cpus = launch_.share.resources.cpus.size();
+  request.cpus = isPaused_ ? 0 : std::max<uint64_t>(launch_.share.resources.cpus.size(), 1);
   Gathered answer = gatherer_.ask(request);
   node_.note(answer);
   if (has(answer.series, Series::kEnergy) && answer.jobEnergy > energy_) {
@@ -46,6 +51,11 @@ Gathered JobMeter::readNode(bool isLast) {
   Gathered answer = ask({.series = setup_.metering.series & kNodeSeries, .isLast = isLast});
   rest_.gap = rest_.gap.empty() ? answer.problem : rest_.gap;
   return answer;
+}
+
+void JobMeter::pause(bool isPaused) {
+  isPaused_ = isPaused;
+  std::ignore = readNode();
 }
 
 // Among the steps by their CPUs. The script has it only while none runs.
@@ -69,7 +79,7 @@ ProfileFeed* JobMeter::feedFor(const Sampling& sampling) {
     return feed_.get();
   }
   try {
-    if (metering.profilePlugin.empty() || (*sampling.profiled & metering.series) == 0) {
+    if (metering.profilePlugin.empty() || (sampling.profiled.value_or(0) & metering.series) == 0) {
       throw Error("{}",
                   metering.profilePlugin.empty() ? metering.whyNoProfiles : "the node has no gatherer for its series");
     }
@@ -104,7 +114,25 @@ StepMeter& JobMeter::beginScript() {
   return beginStep({.id = kBatchStep, .resources = resources, .tasks = 1, .cpusPerTask = resources.cpus.size()});
 }
 
+// What other steps had at their last sample may be long gone, so they are read again before it counts for a new peak.
 void JobMeter::sample(StepMeter& step, SeriesSet due, SeriesSet paced) {
+  const Gathered answer = read(step, due, paced);
+  if (!has(answer.series, Series::kTask)) {
+    return;
+  }
+  const uint64_t inCgroup = answer.cgroup ? answer.cgroup->resident : 0;
+  size_t reads = 0;
+  for (auto other = steps_.rbegin();
+       inCgroup == 0 && residentNow_ > peakMemory_ && other != steps_.rend() && reads < kMostRereads; ++other) {
+    if (&other->second != &step && other->second.tasks().residentNow() > 0) {
+      read(other->second, only(Series::kTask), 0);
+      ++reads;
+    }
+  }
+  peakMemory_ = std::max(peakMemory_, inCgroup > 0 ? inCgroup : residentNow_);
+}
+
+Gathered JobMeter::read(StepMeter& step, SeriesSet due, SeriesSet paced) {
   step.readEvents();
   Gather request{.series = due};
   if (has(due, Series::kTask)) {
@@ -114,14 +142,15 @@ void JobMeter::sample(StepMeter& step, SeriesSet due, SeriesSet paced) {
         step.tasks().rootsAmong(isScript ? handlers_.scriptProcesses() : childrenOf(step.parent()), ::getsid);
     request.cgroup = setup_.metering.usesCgroup && sandbox_.cgroup() != nullptr ? sandbox_.cgroup()->folder() : "";
   }
-  const Gathered answer = ask(std::move(request));
+  Gathered answer = ask(std::move(request));
+  if (has(due & ~answer.series, Series::kTask)) {
+    step.noteGap(answer.problem);
+    rest_.add({.gap = answer.problem, .lacksSamples = true});
+  }
   residentNow_ -= step.tasks().residentNow();
   step.note(answer, paced);
   residentNow_ += step.tasks().residentNow();
-  const uint64_t inCgroup = answer.cgroup ? answer.cgroup->resident : 0;
-  if (has(answer.series, Series::kTask)) {
-    peakMemory_ = std::max(peakMemory_, inCgroup > 0 ? inCgroup : residentNow_);
-  }
+  return answer;
 }
 
 std::vector<StepUse> JobMeter::measure() {
@@ -150,7 +179,7 @@ StepUse JobMeter::close(uint32_t id, const Gathered& last) {
   step.noteGap(last.problem);
   step.finish();
   residentNow_ -= step.tasks().residentNow();
-  peakMemory_ = std::max(peakMemory_, step.tasks().sumOfPeaks());
+  peakMemory_ = std::max(peakMemory_, step.tasks().unsampledPeak());
   StepUse use = step.use();
   use.status = step.tasks().status().value_or(-1);
   ofSteps_.add(use.used);

@@ -29,6 +29,9 @@ class JobMeter {
   // For the script's own process, and each orphan.
   void onExit(const Exit& exit, int status);
 
+  // Meanwhile the job has no part of the energy.
+  void pause(bool isPaused);
+
   std::vector<StepUse> measure();
   // Once no process is left. Fills in the holding's `script` and `rest`.
   void finish(Holding& holding);
@@ -40,6 +43,7 @@ class JobMeter {
  private:
   ProfileFeed* feedFor(const Sampling& sampling);
   void sample(StepMeter& step, SeriesSet due, SeriesSet paced);
+  Gathered read(StepMeter& step, SeriesSet due, SeriesSet paced);
   Gathered ask(Gather request);
   void divideEnergy(uint64_t energy);
   StepUse close(uint32_t id, const Gathered& last);
@@ -57,6 +61,7 @@ class JobMeter {
   std::map<uint32_t, StepMeter> steps_;
 
   File tenancy_;
+  bool isPaused_ = false;
   NodeTally node_;
   uint64_t energy_ = 0;
   uint64_t residentNow_ = 0;  // of all steps, as each was last sampled

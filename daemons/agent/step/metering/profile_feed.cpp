@@ -11,8 +11,16 @@ constexpr size_t kBacklogLimit = size_t{8} << 20;
 
 ProfileFeed::ProfileFeed(File socket, const ProfilerSetup& setup)
     : connection_(std::move(socket), kCallLimit,
-                  {[this](std::string_view problem) { note(problem); },
-                   [this](const std::string&) { onDone_ ? loop::Action(onDone_)() : note("its writer has died"); }}) {
+                  {[this](std::string_view problem) {
+                     isClosed_ = problem.empty();
+                     note(problem);
+                   },
+                   [this](const std::string&) {
+                     note(isClosed_ ? "" : "its writer has died");
+                     if (const loop::Action onDone = std::exchange(onDone_, nullptr)) {
+                       onDone();
+                     }
+                   }}) {
   connection_.send(encode(setup));
 }
 

@@ -21,6 +21,7 @@ class ProfileFeed {
   void note(std::string_view problem);
 
   std::string problem_;
+  bool isClosed_ = false;
   loop::Action onDone_;
   Connection connection_;
 };

@@ -43,7 +43,7 @@ void StepMeter::setTimer() {
   }
 }
 
-// Until their first interval is over, tasks are also sampled at doubling ages, or a short job's processes would never
+// Until their first interval is over, tasks are also sampled at growing ages, or a short job's processes would never
 // be seen together.
 void StepMeter::tick() {
   const double age = loop::now() - start_ + 0.01;
@@ -57,7 +57,7 @@ void StepMeter::tick() {
   }
   const bool isEarly = nextEarly_ <= age;
   if (isEarly) {
-    nextEarly_ = 2 * age < static_cast<double>(sampling_.intervalOf(Series::kTask)) ? 2 * age : INFINITY;
+    nextEarly_ = 1.5 * age < static_cast<double>(sampling_.intervalOf(Series::kTask)) ? 1.5 * age : INFINITY;
   }
   onDue_(*this, paced | (isEarly ? only(Series::kTask) : 0), paced);
   setTimer();

@@ -56,7 +56,7 @@ class StepMeter {
   double start_ = loop::now();
   // In seconds after that.
   std::array<double, kAllSeries.size()> nextPaced_{};
-  double nextEarly_ = 0.5;
+  double nextEarly_ = 0.25;
   loop::Timer timer_{[this] { tick(); }};
 };
 

@@ -28,10 +28,11 @@ void TaskTally::update(Task& task, const TaskReading& alive) {
   task.mostMapped = std::max(task.mostMapped, alive.mapped);
 }
 
-// A task that was never sampled has only its peak to show.
+// A task with only one row shows its peak there.
 void TaskTally::tell(uint32_t id, Task& task, uint64_t time) const {
   TaskSample sample{id, task.latest};
-  sample.reading.resident = task.latest.resident > 0 ? task.latest.resident : task.mostResident;
+  sample.reading.resident =
+      !std::exchange(task.hasBeenTold, true) && task.status ? task.mostResident : task.latest.resident;
   task.isListenerBehind = false;
   listener_(time, sample);
 }
@@ -93,12 +94,12 @@ void TaskTally::finish(uint64_t time) {
   }
 }
 
-uint64_t TaskTally::sumOfPeaks() const {
-  uint64_t sum = 0;
+uint64_t TaskTally::unsampledPeak() const {
+  uint64_t peak = 0;
   for (const auto& [id, task] : tasks_) {
-    sum += task.reaped.resident;
+    peak = mostResident_ == 0 ? peak + task.reaped.resident : std::max(peak, task.reaped.resident);
   }
-  return sum;
+  return peak;
 }
 
 Consumption TaskTally::consumption() const {
@@ -111,7 +112,7 @@ Consumption TaskTally::consumption() const {
              {1, one(used.userTime + used.systemTime), one(task.mostResident), one(task.mostMapped), one(used.faults),
               one(used.read), one(used.written)}});
   }
-  all.peakMemory.sum = all.peakMemory.extreme = std::max(mostResident_, sumOfPeaks());
+  all.peakMemory.sum = all.peakMemory.extreme = std::max(mostResident_, unsampledPeak());
   return all;
 }
 

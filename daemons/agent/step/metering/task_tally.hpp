@@ -26,8 +26,8 @@ class TaskTally {
 
   [[nodiscard]] Consumption consumption() const;
   [[nodiscard]] uint64_t residentNow() const { return residentNow_; }
-  // What the tasks would need if their largest processes had all peaked at once.
-  [[nodiscard]] uint64_t sumOfPeaks() const;
+  // What the kernel's figures add to the samples: the largest process's peak or, with no sample, the sum of the tasks'.
+  [[nodiscard]] uint64_t unsampledPeak() const;
   // The worst; nothing unless every task has ended.
   [[nodiscard]] std::optional<int32_t> status() const;
 
@@ -40,6 +40,7 @@ class TaskTally {
     uint64_t mostResident = 0;
     uint64_t mostMapped = 0;
     bool isListenerBehind = true;
+    bool hasBeenTold = false;
   };
 
   static void update(Task& task, const TaskReading& alive);
