@@ -20,9 +20,10 @@ constexpr double kHeight = 220;
 
 constexpr std::string_view kStyle =
     "body{font:15px sans-serif;max-width:1100px;margin:2em auto;padding:0 1em;color:#222}"
-    "td,th{padding:.3em .8em;text-align:right;border-bottom:1px solid "
+    "td,th{padding:.3em .5em;text-align:right;border-bottom:1px solid "
     "#ddd}td:first-child,th:first-child{text-align:left}"
-    "table{border-collapse:collapse}figure{display:inline-block;margin:1.5em 1em 0 0;width:520px;max-width:100%}"
+    "table{border-collapse:collapse;font-size:14px}figure{display:inline-block;margin:1.5em 1em 0 "
+    "0;width:520px;max-width:100%}"
     "figcaption{font-weight:bold}svg{font-size:12px}small{font-weight:normal}"
     ".facts th,.facts td{text-align:left}details{border-top:1px solid #ddd;padding:.6em 0}summary{cursor:pointer}";
 
