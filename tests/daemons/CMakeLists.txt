@@ -15,7 +15,7 @@ add_executable(berth-cluster-tests
   simulation/simulation_test.cpp
   store_test.cpp)
 target_link_libraries(berth-cluster-tests PRIVATE
-  berth_commands berth_controller_core berth_plugin_runner berth_roster berth_simulator berth_step berth_store berth_test_support GTest::gmock_main)
+  berth_commands berth_controller_core berth_plugin_runner berth_rollout berth_roster berth_simulator berth_step berth_store berth_test_support GTest::gmock_main)
 gtest_discover_tests(berth-cluster-tests PROPERTIES TIMEOUT 300 LABELS cluster)
 
 add_dependencies(berth-cluster-tests berth-build cluster pam_berth patchinstall)

@@ -1,5 +1,6 @@
 #include "daemons/store/store.hpp"
 
+#include "daemons/controller/rollout/archive.hpp"
 #include "daemons/model/node.hpp"
 #include "daemons/store/migration.hpp"
 #include "tests/daemons/database.hpp"
@@ -50,6 +51,19 @@ TEST_F(Stores, FindAUsersJobsInATimeRange) {
   EXPECT_THAT(found(0, 499 * kHour, 502 * kHour), testing::ElementsAre(1, 499, 500, 502, 2000));
   EXPECT_THAT(found(1, 499 * kHour, 502 * kHour), testing::ElementsAre(501));
   EXPECT_LT(store.familiesDuring(kHour, 100 * kHour).second, 300);
+}
+
+TEST_F(Stores, ANodeOfAnotherReleaseOwesNoPatch) {
+  Store store(openDatabase());
+  controller::PatchArchive archive(store);
+  archive.note({.task = {.id = "a", .build = "1"}}, {"1"});
+  const auto owedBy = [&](const std::string& version) {
+    return archive.owedBy({.base = version}, {.base = "2.0.0-1", .installed = {"1"}}).size();
+  };
+  EXPECT_EQ(owedBy("2.0.0-1"), 1);
+  EXPECT_EQ(owedBy("2.0.0-1.20270101000000.gabc"), 1);
+  EXPECT_EQ(owedBy("2.0.1-1"), 0);
+  EXPECT_EQ(owedBy("2.0.0-10"), 0);
 }
 
 TEST_F(Stores, KeepASharedContextUntilItsLastJobGoes) {

@@ -12,6 +12,11 @@ constexpr std::string_view kLedgerFacts = "patches";
 // Facts are loaded by their kind, so each piece is a kind.
 std::string kindOf(const std::string& id, uint32_t number) { return fmt::format("patch {} {}", id, number); }
 
+// A tree that was never patched gives its programs' version, which may have the mark of a snapshot or a site.
+bool isBuildOf(const std::string& version, const std::string& release) {
+  return version == release || version.starts_with(release + '.') || version.starts_with(release + '~');
+}
+
 }  // namespace
 
 PatchArchive::PatchArchive(Records& records) : records_(records) {
@@ -71,8 +76,7 @@ std::vector<Rollout> PatchArchive::owedBy(const Build& daemon, const Build& cont
   std::ranges::copy_if(ledger_.entries, std::back_inserter(owed), [&](const Rollout& entry) {
     const bool isWanted = !entry.task.isRollback;
     return has(controller.installed, entry.task) == isWanted && has(daemon.running, entry.task) != isWanted &&
-           !daemon.base.empty() &&
-           (daemon.installed.empty() || controller.installed.empty() || daemon.base == controller.base);
+           !daemon.base.empty() && (controller.installed.empty() || isBuildOf(daemon.base, controller.base));
   });
   return owed;
 }
