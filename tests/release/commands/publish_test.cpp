@@ -187,8 +187,7 @@ TEST_F(Publish, AFailureAtAnyCommandLeavesTheOldSiteOrTheNew) {
     environment["FAIL_AT"] = std::to_string(failures + 1);
     capture(command(Arguments{berthBuild()} + overSsh(next), "repo"));
     berth({"verify", "--no-source", site + "/latest"});
-    ASSERT_EQ(fs::exists(site + "/latest/demo-1.0.1.tar.bz2"),
-              readFile(site + "/index.html").find("1.0.1") != std::string::npos);
+    ASSERT_EQ(fs::exists(site + "/latest/demo-1.0.1.tar.bz2"), readFile(site + "/index.html").contains("1.0.1"));
   }
   EXPECT_GT(failures, 15);
   environment.erase("FAIL_AT");
