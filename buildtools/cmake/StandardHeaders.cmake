@@ -1,6 +1,7 @@
-# Parsing the standard headers is most of the work of compiling a small file. So every file gets the common ones,
-# precompiled. buildtools/lint does the same for clang-tidy.
-if(CMAKE_CXX_COMPILER_LAUNCHER STREQUAL ccache)
+# Parsing the standard headers is most of the work of compiling a small file. So every file gets the common ones, and
+# in the build that runs the tests they are precompiled. buildtools/lint does the same for clang-tidy. Package builds do not,
+# since two of them would then differ in their bytes.
+if(WITH_TESTS AND CMAKE_CXX_COMPILER_LAUNCHER STREQUAL ccache)
   set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_INODECACHE=1 ccache)
 endif()
 
@@ -22,7 +23,8 @@ function(give_standard_headers)
   omit_standard_headers()
   get_directory_property(options COMPILE_OPTIONS)
   add_compile_options("SHELL:-include \"${header}\"")
-  if(NOT CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  if(NOT WITH_TESTS OR NOT CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    file(REMOVE "${header}.gch")
     return()
   endif()
 
