@@ -135,6 +135,15 @@ TEST_F(Installing, SettingsAreUndoneLineByLine) {
   EXPECT_EQ(get("top/etc/berth/berth.conf"), original + "\r\nTuned=6\r\nLater=1\r\n");
 }
 
+TEST_F(Installing, SettingsBringTheirFolders) {
+  const std::string old = tree("top", true);
+  EXPECT_THAT(patchinstall({"--settings", makePatch(1, "old", "new", "[settings.'site/conf/a.conf']\nA = 1\nB = 2")}),
+              HasSubstr("site/conf/a.conf is new. A configuration that is kept elsewhere has to include it"));
+  EXPECT_EQ(get("top/site/conf/a.conf"), "A=1\nB=2\n");
+  patchinstall({"-r", "1"});
+  EXPECT_EQ(tree("top", true), old);
+}
+
 TEST_F(Installing, ARunningProgramKeepsALinkedInode) {
   fs::copy_file("/bin/cat", at("old/bin/cat"));
   put("new/bin/cat", get("old/bin/cat") + "patched", true);

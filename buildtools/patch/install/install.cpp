@@ -266,6 +266,19 @@ class InstallPlanner {
     });
   }
 
+  // A tree whose configuration is kept elsewhere has no folder for it.
+  void planFoldersOf(const std::string& file) {
+    for (std::string folder = parentOf(file); !situation_.state(folder).content.exists(); folder = parentOf(folder)) {
+      Attributes attributes = newAttributes(folder, situation_);
+      attributes.mode = 0755;
+      if (steps_.try_emplace(folder, Step{.path = folder, .after = {{Kind::kFolder}, attributes}}).second &&
+          folder == parentOf(file)) {
+        plan_.notes.push_back(
+            fmt::format("{} is new. A configuration that is kept elsewhere has to include it.", printable(file)));
+      }
+    }
+  }
+
   void planSettings() {
     std::map<std::string, std::string> texts;
     for (const Setting& setting : manifest_.fix.settings) {
@@ -285,6 +298,7 @@ class InstallPlanner {
         steps_[setting.file] = {
             .path = setting.file, .before = now, .after = {Content::ofFile(text), attributes}, .isSettings = true};
         plan_.supplies[setting.file].bytes = text;
+        planFoldersOf(setting.file);
       }
     }
     plan_.event.madeSettings = !plan_.lineEdits.empty();
