@@ -12,8 +12,12 @@ if(CMAKE_CXX_FLAGS_RELEASE MATCHES -O3 AND NOT WITH_DEBUG)
 endif()
 add_compile_options(-fno-semantic-interposition)
 
-set(SLURM_COMMANDS sacct sacctmgr salloc sbatch scancel scontrol seff sh5util sinfo sprio squeue sreport srun sshare sstat)
-set(SLURM_COMMANDS ${SLURM_COMMANDS} PARENT_SCOPE)
+# Each family's names are links, in a package of their own.
+set(COMMAND_FAMILIES slurm pbs lsf maui CACHE INTERNAL "")
+set(slurm_commands sacct sacctmgr salloc sbatch scancel scontrol seff sh5util sinfo sprio squeue sreport srun sshare sstat CACHE INTERNAL "")
+set(pbs_commands pbsnodes qdel qmgr qstat qsub CACHE INTERNAL "")
+set(lsf_commands badmin bhosts bjobs bkill bqueues bsub lsadmin CACHE INTERNAL "")
+set(maui_commands diagnose showq CACHE INTERNAL "")
 
 function(install_daemon program component)
   set_target_properties(${program} PROPERTIES ENABLE_EXPORTS ON)  # for names in a backtrace

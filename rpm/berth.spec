@@ -7,6 +7,8 @@
 %bcond_with debug
 # Have the daemons write profiles for gprof
 %bcond_with profiling
+# The inventory plugin for the ALPS of a Cray
+%bcond_without alps
 # Job profiles in HDF5, sh5util and berth report
 %bcond_without hdf5
 # The PAM module that admits only users with a job on the node
@@ -59,6 +61,9 @@ BuildRequires: pmix-devel
 %endif
 BuildRequires: libpq-devel
 BuildRequires: protozero-devel
+%if %{with alps}
+BuildRequires: pugixml-devel
+%endif
 BuildRequires: re2-devel
 BuildRequires: libsodium-devel
 BuildRequires: spdlog-devel
@@ -103,6 +108,7 @@ the patches that a host has.
 Summary: Commands of the Berth workload manager
 Group: System/Management
 Requires: berth-common = %{version}-%{release}
+Requires: diffutils
 
 %description -n berth-commands
 The berth command submits, lists and manages jobs, with the options and
@@ -154,8 +160,20 @@ The plugin that writes profiles on the nodes, and the programs behind
 sh5util and berth report, which merge, extract and plot them.
 
 %endif
+%if %{with alps}
+%package -n berth-alps
+Summary: Cray ALPS plugin for Berth
+Group: System/Management
+Requires: berth-agent = %{version}-%{release}
+Requires: berth-plugins = %{version}-%{release}
+
+%description -n berth-alps
+With this, the agent on a Cray's login host serves the machine's compute
+nodes as vnodes, and reserves them for jobs through BASIL.
+
+%endif
 %package -n berth-devel
-Summary: Header for Berth's accounting plugins
+Summary: Header for Berth's plugins
 Group: System/Management
 Requires: berth-common = %{version}-%{release}
 
@@ -173,6 +191,38 @@ Conflicts: slurm, slurm-contribs
 %description -n berth-slurm-commands
 Links named sbatch, srun, squeue and so on, for people and scripts that are
 used to Slurm. They cannot be installed beside Slurm's own.
+
+%package -n berth-pbs-commands
+Summary: PBS commands for Berth
+Group: System/Management
+Requires: berth-common = %{version}-%{release}
+Requires: berth-commands = %{version}-%{release}
+Conflicts: gridengine, openpbs-client, slurm-torque, torque-client
+
+%description -n berth-pbs-commands
+Links named qsub, qstat, qdel, pbsnodes and qmgr, for people and scripts
+that are used to PBS or Torque.
+
+%package -n berth-lsf-commands
+Summary: LSF commands for Berth
+Group: System/Management
+Requires: berth-common = %{version}-%{release}
+Requires: berth-commands = %{version}-%{release}
+Conflicts: slurm-openlava
+
+%description -n berth-lsf-commands
+Links named bsub, bjobs, bkill, bqueues, bhosts, badmin and lsadmin, for
+people and scripts that are used to LSF.
+
+%package -n berth-maui-commands
+Summary: Maui commands for Berth
+Group: System/Management
+Requires: berth-common = %{version}-%{release}
+Requires: berth-commands = %{version}-%{release}
+
+%description -n berth-maui-commands
+Links named showq and diagnose, for people and scripts that are used to the
+Maui scheduler.
 
 %if %{with pmix}
 %package -n berth-pmix
@@ -225,6 +275,7 @@ set --
 # Generated: switches
 set -- "$@" -DWITH_DEBUG=%{with debug}
 set -- "$@" -DWITH_PROFILING=%{with profiling}
+set -- "$@" -DWITH_ALPS=%{with alps}
 set -- "$@" -DWITH_HDF5=%{with hdf5}
 set -- "$@" -DWITH_PAM=%{with pam}
 set -- "$@" -DWITH_PMIX=%{with pmix}
@@ -244,8 +295,14 @@ rpm/stage-component plugins '%{buildroot}'
 %if %{with hdf5}
 rpm/stage-component hdf5 '%{buildroot}'
 %endif
+%if %{with alps}
+rpm/stage-component alps '%{buildroot}'
+%endif
 rpm/stage-component dev '%{buildroot}'
 rpm/stage-component slurm-commands '%{buildroot}'
+rpm/stage-component pbs-commands '%{buildroot}'
+rpm/stage-component lsf-commands '%{buildroot}'
+rpm/stage-component maui-commands '%{buildroot}'
 %if %{with pmix}
 rpm/stage-component pmix '%{buildroot}'
 %endif
@@ -293,6 +350,12 @@ ctest --test-dir build --label-regex offline --no-tests=error --output-on-failur
 %pre -n berth-hdf5 -f build/scriptlets/rpm/hdf5/pre
 %files -n berth-hdf5 -f build/hdf5.files
 %endif
+%if %{with alps}
+%posttrans -n berth-alps -f build/scriptlets/rpm/alps/posttrans
+%postun -n berth-alps -f build/scriptlets/rpm/alps/postun
+%pre -n berth-alps -f build/scriptlets/rpm/alps/pre
+%files -n berth-alps -f build/alps.files
+%endif
 %posttrans -n berth-devel -f build/scriptlets/rpm/dev/posttrans
 %postun -n berth-devel -f build/scriptlets/rpm/dev/postun
 %pre -n berth-devel -f build/scriptlets/rpm/dev/pre
@@ -301,6 +364,18 @@ ctest --test-dir build --label-regex offline --no-tests=error --output-on-failur
 %postun -n berth-slurm-commands -f build/scriptlets/rpm/slurm-commands/postun
 %pre -n berth-slurm-commands -f build/scriptlets/rpm/slurm-commands/pre
 %files -n berth-slurm-commands -f build/slurm-commands.files
+%posttrans -n berth-pbs-commands -f build/scriptlets/rpm/pbs-commands/posttrans
+%postun -n berth-pbs-commands -f build/scriptlets/rpm/pbs-commands/postun
+%pre -n berth-pbs-commands -f build/scriptlets/rpm/pbs-commands/pre
+%files -n berth-pbs-commands -f build/pbs-commands.files
+%posttrans -n berth-lsf-commands -f build/scriptlets/rpm/lsf-commands/posttrans
+%postun -n berth-lsf-commands -f build/scriptlets/rpm/lsf-commands/postun
+%pre -n berth-lsf-commands -f build/scriptlets/rpm/lsf-commands/pre
+%files -n berth-lsf-commands -f build/lsf-commands.files
+%posttrans -n berth-maui-commands -f build/scriptlets/rpm/maui-commands/posttrans
+%postun -n berth-maui-commands -f build/scriptlets/rpm/maui-commands/postun
+%pre -n berth-maui-commands -f build/scriptlets/rpm/maui-commands/pre
+%files -n berth-maui-commands -f build/maui-commands.files
 %if %{with pmix}
 %posttrans -n berth-pmix -f build/scriptlets/rpm/pmix/posttrans
 %postun -n berth-pmix -f build/scriptlets/rpm/pmix/postun

@@ -52,10 +52,12 @@ add_dependencies(berth-tests berth-build patchinstall)
 gtest_discover_tests(berth-tests PROPERTIES TIMEOUT 300 ENVIRONMENT "RC_PARAMS=seed=1 max_success=50")
 
 # Built in every configuration, so that they stay compiled and linted; only libFuzzer's main makes them programs.
-foreach(parser config delta message meta news pack patch program series spec words)
+foreach(parser basil config delta message meta news pack patch program series spec words)
   add_library(fuzz_${parser} OBJECT fuzz/${parser}_fuzzer.cpp)
   if(parser MATCHES "config|message|words")
     target_link_libraries(fuzz_${parser} PUBLIC berth_commands berth_simulator berth_step berth_store)
+  elseif(parser STREQUAL basil)
+    target_link_libraries(fuzz_${parser} PUBLIC berth_basil)
   else()
     target_link_libraries(fuzz_${parser} PUBLIC berth_release)
   endif()

@@ -3,6 +3,7 @@
 
 site_option(debug OFF "Optimise for the debugger, and check assertions")
 site_option(profiling OFF "Have the daemons write profiles for gprof")
+site_option(alps ON "The inventory plugin for the ALPS of a Cray")
 site_option(hdf5 ON "Job profiles in HDF5, sh5util and berth report")
 site_option(pam ON "The PAM module that admits only users with a job on the node")
 site_option(pmix ON "The PMIx server, for Open MPI")
@@ -26,6 +27,7 @@ the patches that a host has.")
 
 package(commands
   NEEDS common
+  RPM_REQUIRES "diffutils"
   SUMMARY "Commands of the Berth workload manager"
   DESCRIPTION "The berth command submits, lists and manages jobs, with the options and
 output of Slurm's commands. It calls the agent or controller on its host.")
@@ -61,11 +63,18 @@ package(hdf5
   DESCRIPTION "The plugin that writes profiles on the nodes, and the programs behind
 sh5util and berth report, which merge, extract and plot them.")
 
+package(alps
+  OPTION alps
+  NEEDS agent plugins
+  SUMMARY "Cray ALPS plugin for Berth"
+  DESCRIPTION "With this, the agent on a Cray's login host serves the machine's compute
+nodes as vnodes, and reserves them for jobs through BASIL.")
+
 package(dev
   RPM_NAME berth-devel
   SECTION devel
   NEEDS common
-  SUMMARY "Header for Berth's accounting plugins"
+  SUMMARY "Header for Berth's plugins"
   DESCRIPTION "The C interface of the plugins of the Berth workload manager, and an
 example to start from.")
 
@@ -76,6 +85,27 @@ package(slurm-commands
   SUMMARY "Berth's commands under Slurm's names"
   DESCRIPTION "Links named sbatch, srun, squeue and so on, for people and scripts that are
 used to Slurm. They cannot be installed beside Slurm's own.")
+
+package(pbs-commands
+  NEEDS common commands
+  DEB_CONFLICTS "gridengine-client, slurm-wlm-torque, torque-client"
+  RPM_CONFLICTS "gridengine, openpbs-client, slurm-torque, torque-client"
+  SUMMARY "PBS commands for Berth"
+  DESCRIPTION "Links named qsub, qstat, qdel, pbsnodes and qmgr, for people and scripts
+that are used to PBS or Torque.")
+
+package(lsf-commands
+  NEEDS common commands
+  RPM_CONFLICTS "slurm-openlava"
+  SUMMARY "LSF commands for Berth"
+  DESCRIPTION "Links named bsub, bjobs, bkill, bqueues, bhosts, badmin and lsadmin, for
+people and scripts that are used to LSF.")
+
+package(maui-commands
+  NEEDS common commands
+  SUMMARY "Maui commands for Berth"
+  DESCRIPTION "Links named showq and diagnose, for people and scripts that are used to the
+Maui scheduler.")
 
 package(pmix
   OPTION pmix

@@ -5,9 +5,12 @@ add_library(berth_step STATIC
   step/binding.cpp
   step/cgroup.cpp
   step/child.cpp
+  step/job_claim.cpp
   step/keeper.cpp
   step/keeper_record.cpp
   step/kept_job.cpp
+  step/machine_call.cpp
+  step/memory_watch.cpp
   step/metering/exit.cpp
   step/metering/gatherer_link.cpp
   step/metering/job_meter.cpp
@@ -27,7 +30,7 @@ target_link_libraries(berth_step PUBLIC berth_wire)
 add_library(berth_enrolment STATIC enrolment.cpp)
 target_link_libraries(berth_enrolment PUBLIC berth_wire)
 
-add_executable(berth-agent agent.cpp gathering.cpp hardware.cpp health.cpp keeper_pool.cpp main.cpp)
+add_executable(berth-agent agent.cpp gathering.cpp hardware.cpp health.cpp keeper_pool.cpp lanes.cpp list_vnodes.cpp main.cpp surveyor.cpp)
 target_link_libraries(berth-agent PRIVATE berth_enrolment berth_renewal berth_roster berth_step PkgConfig::hwloc)
 install_daemon(berth-agent agent)
 

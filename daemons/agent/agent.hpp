@@ -3,7 +3,8 @@
 #include "daemons/agent/gathering.hpp"
 #include "daemons/agent/hardware.hpp"
 #include "daemons/agent/health.hpp"
-#include "daemons/agent/keeper_pool.hpp"
+#include "daemons/agent/lanes.hpp"
+#include "daemons/agent/surveyor.hpp"
 #include "daemons/patching/renewal.hpp"
 #include "daemons/wire/relay.hpp"
 
@@ -29,23 +30,30 @@ class Agent {
   void startPatcher(const std::string& member) const;
   void sendVitals();
   void onHealth(const std::string& problem);
-  void onKeeperGone(KeeperId keeper, bool wasIdle);
+  void onHolding(const Holding& holding);
+  void onInventory(const Inventory& inventory);
+  [[nodiscard]] Offering offering() const;
+  void registerIfReady();
+  void restart();
 
   DaemonOptions options_;
   AgentPlaces places_;
   patching::Renewal& renewal_;
   Settings local_;
-  Inventory inventory_;
+  HostHardware host_;
   std::string incarnation_;
   std::string cgroupRoot_;
   std::string programProblem_;
+  std::optional<std::string> health_;  // since the last welcome
+  Offering offered_;
   bool isRegistered_ = false;
   bool isWelcome_ = false;
 
   Uplink uplink_;
-  KeeperPool pool_;
-  Roster roster_;
-  HealthCheck health_{[this](const std::string& problem) { onHealth(problem); }};
+  Lanes lanes_;
+  Surveyor surveyor_{[this](const Inventory& inventory) { onInventory(inventory); }};
+  loop::Timer restarting_{[this] { restart(); }};
+  HealthCheck healthCheck_{[this](const std::string& problem) { onHealth(problem); }};
   Gathering gathering_;
   Relay commands_;
 };

@@ -25,9 +25,27 @@ Words matching(const std::string& pattern) {
   return paths;
 }
 
+std::vector<NumaNode> numaNodesIn(hwloc_topology_t topology, const HostHardware& host) {
+  std::vector<NumaNode> nodes;
+  std::vector<uint32_t> homeless;
+  for (const uint32_t number : step::numaNodesOf(host.cpus, host.places)) {
+    std::ranges::copy_if(host.cpus, std::back_inserter(homeless),
+                         [&](uint32_t cpu) { return host.places[cpu].numaNode == number; });
+    if (const hwloc_obj* node = hwloc_get_numanode_obj_by_os_index(topology, number);
+        node != nullptr && node->attr->numanode.local_memory >> 20 > 0) {
+      const bool isKnown = fs::exists(fmt::format("/sys/devices/system/node/node{}", number));
+      nodes.push_back({{}, std::vector<uint32_t>(isKnown ? 1 : 0, number), node->attr->numanode.local_memory >> 10});
+    }
+    if (!nodes.empty()) {
+      nodes.back().cpus.append_range(std::exchange(homeless, {}));
+    }
+  }
+  return nodes;
+}
+
 }  // namespace
 
-Inventory takeInventory(const std::string& gpuPattern) {
+HostHardware examineHost(const std::string& gpuPattern) {
   // Its plugins, for OpenCL, X11 and XML, would take most of the agent's memory and of its time to start.
   ::setenv("HWLOC_PLUGINS_PATH", "/dev/null", 0);
   hwloc_topology_t topology = nullptr;
@@ -42,24 +60,36 @@ Inventory takeInventory(const std::string& gpuPattern) {
   const auto count = [&](hwloc_obj_type_t type) {
     return static_cast<uint64_t>(std::max(hwloc_get_nbobjs_by_type(topology, type), 1));
   };
-  Inventory inventory{{count(HWLOC_OBJ_PU), count(HWLOC_OBJ_PACKAGE), count(HWLOC_OBJ_CORE) / count(HWLOC_OBJ_PACKAGE),
-                       count(HWLOC_OBJ_PU) / count(HWLOC_OBJ_CORE), hwloc_get_root_obj(topology)->total_memory >> 20}};
+  HostHardware host{{count(HWLOC_OBJ_PU), count(HWLOC_OBJ_PACKAGE), count(HWLOC_OBJ_CORE) / count(HWLOC_OBJ_PACKAGE),
+                     count(HWLOC_OBJ_PU) / count(HWLOC_OBJ_CORE), hwloc_get_root_obj(topology)->total_memory >> 20}};
   for (hwloc_obj_t cpu = nullptr; (cpu = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_PU, cpu)) != nullptr;) {
     const auto partOf = [&](hwloc_obj_type_t type, uint32_t otherwise) {
       const hwloc_obj* part = hwloc_get_ancestor_obj_by_type(topology, type, cpu);
       return part != nullptr ? part->logical_index : otherwise;
     };
-    inventory.cpus.push_back(cpu->os_index);
-    inventory.places.resize(std::max<size_t>(inventory.places.size(), cpu->os_index + 1));
-    inventory.places[cpu->os_index] = {partOf(HWLOC_OBJ_CORE, cpu->logical_index), partOf(HWLOC_OBJ_PACKAGE, 0),
-                                       static_cast<uint32_t>(std::max(hwloc_bitmap_first(cpu->nodeset), 0))};
+    host.cpus.push_back(cpu->os_index);
+    host.places.resize(std::max<size_t>(host.places.size(), cpu->os_index + 1));
+    host.places[cpu->os_index] = {partOf(HWLOC_OBJ_CORE, cpu->logical_index), partOf(HWLOC_OBJ_PACKAGE, 0),
+                                  static_cast<uint32_t>(std::max(hwloc_bitmap_first(cpu->nodeset), 0))};
   }
-  inventory.hardware.numaNodes = step::numaNodesOf(inventory.cpus, inventory.places).size();
-  inventory.gpuDevices = matching(gpuPattern);
-  if (!inventory.gpuDevices.empty()) {
-    inventory.hardware.gres = {{std::string(kGpu), "", inventory.gpuDevices.size()}};
+  host.hardware.numaNodes = step::numaNodesOf(host.cpus, host.places).size();
+  host.numaNodes = numaNodesIn(topology, host);
+  host.gpuDevices = matching(gpuPattern);
+  if (!host.gpuDevices.empty()) {
+    host.hardware.gres = {{std::string(kGpu), "", host.gpuDevices.size()}};
   }
-  return inventory;
+  return host;
+}
+
+Offering offeringOf(const HostHardware& host, const Settings& local) {
+  Offering offering{local.isPerNuma};
+  // With no inventory, there is nothing to split the host by.
+  if (!local.inventoryPlugin.empty() && host.numaNodes.size() <= NodeKind::kSegmentLimit) {
+    for (const NumaNode& node : host.numaNodes) {
+      offering.segments.push_back({node.cpus.size(), node.kilobytes});
+    }
+  }
+  return offering;
 }
 
 Vitals takeVitals() {

@@ -33,7 +33,7 @@ std::map<KeeperId, Attempt> KeeperPool::recover() {
   for (const fs::path name : listTree(folder_)) {
     const KeeperId id = parseNumber(name.stem().native()).value_or(0);
     lastId_ = std::max(lastId_, id);
-    if (name.extension() != ".record") {
+    if (name.extension() != ".record" || name.has_parent_path()) {
       continue;
     }
     try {

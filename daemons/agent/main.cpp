@@ -5,6 +5,7 @@
 #include "common/text.hpp"
 #include "daemons/agent/agent.hpp"
 #include "daemons/agent/enrolment.hpp"
+#include "daemons/agent/list_vnodes.hpp"
 #include "daemons/host/daemon_flags.hpp"
 #include "daemons/host/log.hpp"
 #include "daemons/host/places.hpp"
@@ -44,6 +45,9 @@ int serve(const DaemonOptions& options, const Settings& settings, const fs::path
 }
 
 int run(const Arguments& arguments) {
+  if (!arguments.empty() && arguments[0] == "inventory") {
+    return listVnodes({arguments.begin() + 1, arguments.end()});
+  }
   DaemonOptions options{.arguments = arguments};
   std::string name = splitFields(hostName(), '.')[0];
   Flags flags = flagsFor(options);

@@ -10,10 +10,30 @@ add_library(berth_commands STATIC
   accounting/sstat.cpp
   accounting/usage_fields.cpp
   client.cpp
+  control/configuration.cpp
   control/hosts.cpp
   control/scancel.cpp
   control/scontrol.cpp
   control/scontrol_update.cpp
+  foreign/foreign.cpp
+  foreign/submission.cpp
+  import/import.cpp
+  import/lsf.cpp
+  import/maui.cpp
+  import/pbs.cpp
+  import/slurm.cpp
+  import/translation.cpp
+  lsf/bjobs.cpp
+  lsf/bsub.cpp
+  lsf/hosts.cpp
+  lsf/requirement.cpp
+  maui/maui.cpp
+  pbs/node_attributes.cpp
+  pbs/pbsnodes.cpp
+  pbs/qmgr.cpp
+  pbs/qstat.cpp
+  pbs/qsub.cpp
+  pbs/resources.cpp
   policy/party_list.cpp
   policy/sacctmgr.cpp
   policy/sprio.cpp
@@ -53,14 +73,19 @@ foreach(program berth berth-run)
   install_program(${program} ${CMAKE_INSTALL_BINDIR} commands)
 endforeach()
 
-# The links lie in a folder of their own in the build, where they would hide Slurm's from whoever has build/bin on PATH.
-set(links "${PROJECT_BINARY_DIR}/slurm-links")
+# The links lie in a folder of their own in the build, where they would hide the originals from whoever has build/bin on PATH.
+set(links "${PROJECT_BINARY_DIR}/command-links")
 file(MAKE_DIRECTORY "${links}")
-foreach(command IN LISTS SLURM_COMMANDS)
-  set(program berth)
-  if(command MATCHES "^(salloc|srun)$")
-    set(program berth-run)
-  endif()
-  file(CREATE_LINK ${program} "${links}/${command}" SYMBOLIC)
-  install(FILES "${links}/${command}" DESTINATION ${CMAKE_INSTALL_BINDIR} COMPONENT slurm-commands)
+foreach(family IN LISTS COMMAND_FAMILIES)
+  foreach(command IN LISTS ${family}_commands)
+    set(program berth)
+    if(command MATCHES "^(salloc|srun)$")
+      set(program berth-run)
+    endif()
+    file(CREATE_LINK ${program} "${links}/${command}" SYMBOLIC)
+    install(FILES "${links}/${command}" DESTINATION ${CMAKE_INSTALL_BINDIR} COMPONENT ${family}-commands)
+    string(APPEND all_links " ${command}")
+  endforeach()
 endforeach()
+file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/include/command_links.hpp" CONTENT "constexpr const char* kCommandLinks = \"berth${all_links}\";\n")
+target_include_directories(berth_commands SYSTEM PRIVATE "${PROJECT_BINARY_DIR}/include")

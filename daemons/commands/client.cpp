@@ -131,6 +131,17 @@ ClusterView Client::describeNodes() {
   return view;
 }
 
+Done Client::cancel(Cancel call) {
+  auto done = ask<Done>(call);
+  while (done.progress) {
+    call.progress = *done.progress;
+    auto more = ask<Done>(call);
+    std::ranges::move(more.problems, std::back_inserter(done.problems));
+    done.progress = more.progress;
+  }
+  return done;
+}
+
 int report(const Done& done) {
   for (const std::string& problem : done.problems) {
     complain(problem);

@@ -34,6 +34,9 @@ class Client {
   // With every page of nodes.
   ClusterView describeNodes();
 
+  // With every page of jobs.
+  Done cancel(Cancel call);
+
   // The two halves of ask(), so that the caller can work meanwhile.
   void send(Call::Body call);
   template <typename Answer>

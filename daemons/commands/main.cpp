@@ -39,6 +39,11 @@ constexpr auto kEntries = std::to_array<Entry>({
        return 1;
      },
      "Replay a trace of jobs under some policies"},
+    {"config", config, "List, compare and restore revisions of berth.conf"},
+    {"import", importFiles, "Make a berth.conf from Slurm's, Maui's, LSF's or PBS's files"},
+    {"inventory", [](const Arguments& arguments) { return handOver("berth-agent", "inventory", arguments); },
+     "Print the vnodes that this host would serve"},
+    {"vnodes", vnodes, "Show or change how hosts are divided into vnodes"},
     {"invite", invite, "Let hosts join the cluster"},
     {"enrol", [](const Arguments& arguments) { return handOver("berth-agent", "enrol", arguments); },
      "Join this host to a cluster"},
@@ -49,6 +54,20 @@ constexpr auto kEntries = std::to_array<Entry>({
      "Move it from SQLite to PostgreSQL"},
     {"rotate", rotate, "Have hosts change their keys"},
     {"revoke", revoke, "Shut hosts out"},
+    {"qsub", qsub, "Submit a PBS script", 2},
+    {"qstat", qstat, "List jobs and queues as PBS does", 2},
+    {"qdel", qdel, "Cancel jobs as in PBS", 2},
+    {"pbsnodes", pbsnodes, "Show vnodes as PBS does, or take them offline"},
+    {"qmgr", qmgr, "Create, delete, set and list nodes as in PBS"},
+    {"bsub", bsub, "Submit an LSF job", 255},
+    {"bjobs", bjobs, "List jobs as LSF does", 255},
+    {"bkill", bkill, "Cancel or signal jobs as in LSF", 255},
+    {"bqueues", bqueues, "List queues as LSF does", 255},
+    {"bhosts", bhosts, "List hosts as LSF does", 255},
+    {"badmin", badmin, "Open and close hosts, and reconfigure, as in LSF", 255},
+    {"lsadmin", lsadmin, "Restart agents as in LSF", 255},
+    {"showq", showq, "List jobs as Maui does"},
+    {"diagnose", diagnose, "Show fair share as Maui does"},
 });
 
 }  // namespace

@@ -23,7 +23,7 @@ int showCommands(std::span<const Entry> entries, const std::string& word) {
   }
   fmt::print("Usage: berth COMMAND [ARGUMENT]...\n\n");
   for (const Entry& entry : entries) {
-    fmt::print("  {:9} {}\n", entry.name, entry.summary);
+    fmt::print("  {:13} {}\n", entry.name, entry.summary);
   }
   fmt::print("\nEach has its own --help. Examples:\n  berth up -- srun hostname\n  berth sbatch --time=10 job.sh\n");
   return word.empty() ? 1 : 0;
@@ -64,7 +64,7 @@ int runProgram(std::span<const Entry> entries, int count, char** words) {
         return showCommands(entries, word);
       }
     }
-    commandName = entry->name.starts_with('s') ? entry->name : commandName;
+    commandName = skipped == 1 || entry->name.starts_with('s') ? entry->name : commandName;
     usageStatus = entry->usageStatus;
     const int status = entry->run({words + skipped, words + count});
     if (std::fflush(stdout) != 0) {

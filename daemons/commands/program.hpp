@@ -41,6 +41,26 @@ int sshare(const Arguments& arguments);
 int sstat(const Arguments& arguments);
 
 int why(const Arguments& arguments);
+int pbsnodes(const Arguments& arguments);
+int qdel(const Arguments& arguments);
+int qmgr(const Arguments& arguments);
+int qstat(const Arguments& arguments);
+int qsub(const Arguments& arguments);
+
+int badmin(const Arguments& arguments);
+int bhosts(const Arguments& arguments);
+int bjobs(const Arguments& arguments);
+int bkill(const Arguments& arguments);
+int bqueues(const Arguments& arguments);
+int bsub(const Arguments& arguments);
+int lsadmin(const Arguments& arguments);
+
+int diagnose(const Arguments& arguments);
+int showq(const Arguments& arguments);
+
+int config(const Arguments& arguments);
+int importFiles(const Arguments& arguments);
+int vnodes(const Arguments& arguments);
 int up(const Arguments& arguments);
 int invite(const Arguments& arguments);
 int revoke(const Arguments& arguments);

@@ -6,10 +6,13 @@ add_library(berth_controller_core STATIC
   core/core.cpp
   core/dependencies.cpp
   core/eligibility.cpp
+  core/hosts.cpp
   core/job_control.cpp
   core/job_update.cpp
   core/lifecycle.cpp
   core/listing.cpp
+  core/machines.cpp
+  core/membership.cpp
   core/nodes.cpp
   core/parties.cpp
   core/preemption.cpp
@@ -29,6 +32,7 @@ target_link_libraries(berth_rollout PUBLIC berth_controller_core)
 add_executable(berth-controller
   administration.cpp
   completions.cpp
+  configuration.cpp
   credentials.cpp
   database.cpp
   links.cpp
@@ -36,6 +40,7 @@ add_executable(berth-controller
   main.cpp
   metrics.cpp
   monitor.cpp
+  revisions.cpp
   server.cpp
   standby.cpp)
 target_link_libraries(berth-controller PRIVATE berth_renewal berth_rollout berth_store PkgConfig::libmicrohttpd)

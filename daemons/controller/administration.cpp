@@ -14,49 +14,18 @@ Words controllerHostsOf(const Settings& settings) {
   return settings.controllerHosts.empty() ? Words{hostName()} : settings.controllerHosts;
 }
 
-Config reloadConfig(const DaemonOptions& options, const Settings& present) {
-  Config config = patching::loadDaemonConfig(options);
-  const auto fixed = [](const Settings& settings) {
-    return std::tie(settings.controllerAddress, settings.controllerPort, settings.controllerTimeout,
-                    settings.databaseUrl, settings.metricsAddress, settings.metricsPort, settings.stateFolder);
-  };
-  if (fixed(config.settings) != fixed(present)) {
-    throw Error(
-        "a change of ControllerAddress, ControllerPort, ControllerTimeout, DatabaseURL, MetricsAddress, "
-        "MetricsPort or StateSaveLocation needs a restart of the controller");
-  }
-  return config;
-}
-
-void Server::reconfigure() {
-  Config config = reloadConfig(station_.options, config_.settings);
-  controller::reconfigure(*cluster_, config);
-  config_ = std::move(config);
-  log::open(station_.log, config_.settings.logSize << 20);
-  log::info("the configuration has been read again");
-  links_.setTimeout(static_cast<double>(config_.settings.nodeTimeout));
-  for (const std::string& host : links_.hosts()) {
-    if (const Node* node = cluster_->findNode(host); node != nullptr && !node->isConnected) {
-      links_.drop(host, "it has to register as a node");
-    } else {
-      welcome(host);
-    }
-  }
-}
-
-void Server::rereadConfig() {
-  try {
-    handle([this] { reconfigure(); });
-  } catch (const Error& error) {
-    log::warning("the configuration stays as it was: {}", error.what());
-  }
-}
-
 Done Server::administer(const Caller& caller, const Administer& call) {
   using Action = Administer::Action;
-  constexpr std::array kDeeds = {
-      "reconfigure the cluster", "stop the controller", "stop the daemons", "invite ", "revoke ", "rotate the key of "};
-  if (call.action > Action::kRotate) {
+  constexpr std::array kDeeds = {"reconfigure the cluster",
+                                 "stop the controller",
+                                 "stop the daemons",
+                                 "invite ",
+                                 "revoke ",
+                                 "rotate the key of ",
+                                 "check the configuration",
+                                 "restart the controller",
+                                 "restart the agents of "};
+  if (call.action > Action::kRestartAgents) {
     throw Error("the controller does not know this action; upgrade it");
   }
   authorize(*cluster_, caller, Role::kAdmin, kDeeds.at(static_cast<size_t>(call.action)) + compressHosts(call.nodes));
@@ -66,8 +35,15 @@ Done Server::administer(const Caller& caller, const Administer& call) {
                        credentials_->invite(call.nodes, currentTime())}
                 .text()};
   }
+  if (call.action == Action::kCheckConfig) {
+    patching::loadDaemonConfig(station_.options);
+    return {};
+  }
   for (const std::string& host : call.nodes) {
     credentials_->requireEnrolled(host);
+    if (call.action == Action::kRestartAgents && !links_.has(host)) {
+      throw Error("{} is not answering; start its agent there", host);
+    }
   }
   for (const std::string& host : call.action == Action::kStopAll ? links_.hosts() : call.nodes) {
     if (call.action == Action::kRevoke) {
@@ -78,10 +54,15 @@ Done Server::administer(const Caller& caller, const Administer& call) {
       links_.send(host, NextKey());
     } else if (call.action == Action::kStopAll) {
       links_.send(host, Stop());
+    } else if (call.action == Action::kRestartAgents) {
+      cluster_->actions.messages.emplace_back(host, Renew{true, true});
     }
   }
   if (call.action == Action::kReconfigure) {
-    reconfigure();
+    return reconfigure(caller.user.name, "reconfigure");
+  }
+  if (call.action == Action::kRestartController) {
+    station_.renewal.insist();
   } else if (call.action == Action::kStopController || call.action == Action::kStopAll) {
     stop();
   }

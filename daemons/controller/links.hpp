@@ -35,6 +35,7 @@ class Links {
   // answered.
   unsigned beat();
   [[nodiscard]] Words hosts() const;
+  [[nodiscard]] bool has(const std::string& host) const { return byHost_.contains(host); }
   // Empty for the controller's own host.
   [[nodiscard]] std::string addressOf(const std::string& host) const;
   // By which other hosts reach it. Empty until one has.

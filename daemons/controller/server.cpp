@@ -64,6 +64,7 @@ Server::Server(const Station& station, Config config, std::unique_ptr<Sql> datab
              {.onCall = [this](ClientId client, const Caller& caller,
                                std::string_view call) { handle([&] { onCall(client, caller, call); }); },
               .onLeft = [this](ClientId client) { handle([&] { onClientGone(*cluster_, client, true); }); }}) {
+  resumeRevision();
   startAfresh();
   links_.setTimeout(static_cast<double>(config_.settings.nodeTimeout));
   log::info("Berth {} is serving {} jobs and {} nodes, with epoch {}", berthVersion(), cluster_->jobs.size(),
@@ -172,6 +173,7 @@ void Server::finishRound() {
   isRoundPlanned_ = true;
   handle([this] {
     if (storageTrouble_.empty()) {
+      keepRevision();
       rollouts_->tend();
       completions_.settle(store_);
     }
@@ -181,6 +183,9 @@ void Server::finishRound() {
       store_.commit();
       commitSeconds_ += loop::now() - start;
       ++commits_;
+    }
+    if (storageTrouble_.empty()) {
+      newRevision_.reset();
     }
     confirmTerm();
     carryOut(std::move(actions));
@@ -215,6 +220,9 @@ void Server::carryOut(Actions actions) {
   links_.release();
   for (const auto& [client, answer] : actions.replies) {
     reply(client, answer);
+  }
+  for (const auto& [host, message] : actions.messages) {
+    links_.send(host, message);
   }
   links_.release();
   for (const Mail& mail : actions.mails) {
@@ -269,6 +277,9 @@ void Server::onCall(ClientId client, Caller caller, std::string_view bytes) {
     } else if (const auto* administration = std::get_if<Administer>(&call.body)) {
       Done done = administer(caller, *administration);
       replies.emplace_back(client, std::move(done));
+    } else if (const auto* revision = std::get_if<Revise>(&call.body)) {
+      Reply answer = revise(caller, *revision);
+      replies.emplace_back(client, std::move(answer));
     } else if (!rollouts_->onCall(client, caller, call.body)) {
       controller::onCall(*cluster_, client, caller, call.body);
     }
@@ -327,8 +338,6 @@ void Server::sendToDaemon(const std::string& name, const Downward& message) {
 }
 
 void Server::onUpward(const std::string& host, const Upward& message) {
-  // A host that is not a node only relays.
-  Node* node = storageTrouble_.empty() ? cluster_->findNode(host) : nullptr;
   std::visit(Overloaded{[&](const Relayed& call) {
                           const auto [entry, isNew] = relayed_.try_emplace({host, call.client}, lastRelayed_ + 1);
                           if (isNew) {
@@ -355,8 +364,8 @@ void Server::onUpward(const std::string& host, const Upward& message) {
                           }
                         },
                         [&](const auto&) {
-                          if (node != nullptr) {
-                            onNodeMessage(*cluster_, *node, message);
+                          if (storageTrouble_.empty()) {
+                            onHostMessage(*cluster_, host, message);
                           }
                         }},
              message);
@@ -368,9 +377,7 @@ void Server::onLinkLost(const std::string& host, double lastHeard) {
     routes_.erase(entry->second);
     onClientGone(*cluster_, entry->second, false);
   }
-  if (Node* node = cluster_->findNode(host); node != nullptr && node->isConnected) {
-    onDisconnected(*cluster_, *node, lastHeard);
-  }
+  onHostDisconnected(*cluster_, host, lastHeard);
   rollouts_->onLost(host);
   if (host.starts_with(kControllerPrefix)) {
     listControllers();

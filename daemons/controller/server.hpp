@@ -58,13 +58,20 @@ class Server final : public Duty {
 
   // In administration.cpp.
   Done administer(const Caller& caller, const Administer& call);
-  void reconfigure();
+
+  // In configuration.cpp.
+  void resumeRevision();
+  void keepRevision();
+  void takeConfig(Config config, Revision revision);
+  Done reconfigure(const std::string& author, const std::string& cause);
+  Reply revise(const Caller& caller, const Revise& call);
 
   void startAfresh();
   void probeStorage();
 
   const Station& station_;
   Config config_;
+  std::optional<Revision> newRevision_;  // what to say of config_, until that is committed
   Store store_;
   Identity identity_;
   std::unique_ptr<Cluster> cluster_;

@@ -20,7 +20,9 @@ constexpr int kFirstCode = 256;
     const std::string value = flag.value.starts_with('[')
                                   ? fmt::format("[={}", flag.value.substr(1))
                                   : fmt::format("{}{}", flag.value.empty() ? "" : "=", flag.value);
-    if (!flag.help.empty()) {
+    if (!flag.help.empty() && usage.hasOneDash) {
+      fmt::print("  -{:32} {}\n", fmt::format("{} {}", flag.name, flag.value), flag.help);
+    } else if (!flag.help.empty()) {
       fmt::print("  {:3} --{:28} {}\n", flag.letter == 0 ? "" : fmt::format("-{},", flag.letter), flag.name + value,
                  flag.help);
     }
@@ -68,8 +70,9 @@ Arguments parseFlags(const Flags& flags, const Usage& usage, const Arguments& ar
   std::ranges::transform(copies, words.begin(), [](std::string& word) { return word.data(); });
 
   optind = 0;
-  for (int code = 0; (code = ::getopt_long(static_cast<int>(words.size()), words.data(), tables.letters.c_str(),
-                                           tables.names.data(), nullptr)) != -1;) {
+  const auto next = usage.hasOneDash ? ::getopt_long_only : ::getopt_long;
+  for (int code = 0; (code = next(static_cast<int>(words.size()), words.data(), tables.letters.c_str(),
+                                  tables.names.data(), nullptr)) != -1;) {
     if (code == '?' || code == ':') {
       const std::string word =
           optopt > 0 && optopt < kFirstCode ? fmt::format("-{:c}", optopt) : words.at(static_cast<size_t>(optind - 1));
@@ -78,7 +81,7 @@ Arguments parseFlags(const Flags& flags, const Usage& usage, const Arguments& ar
     }
     const Flag& flag = code >= kFirstCode ? all.at(static_cast<size_t>(code - kFirstCode))
                                           : *std::ranges::find(all, code, &Flag::letter);
-    apply(flag, orEmpty(optarg), std::string("--") + flag.name);
+    apply(flag, orEmpty(optarg), std::string(usage.hasOneDash ? "-" : "--") + flag.name);
   }
   return {words.begin() + optind, words.end()};
 }

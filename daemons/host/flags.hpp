@@ -27,6 +27,7 @@ struct Usage {
   std::string_view synopsis;
   std::string_view examples;
   bool endsAtOperand = false;  // what follows the first one is not for this program
+  bool hasOneDash = false;     // before each name, as in PBS and LSF
 };
 
 // Applies the flags and returns the operands. For --help and --version it prints, and ends the program.

@@ -2,13 +2,17 @@ add_library(berth_model STATIC
   codec.cpp
   config.cpp
   config_options.cpp
+  config_values.cpp
   consumption.cpp
   dependency.cpp
   host_list.cpp
+  foreign_environment.cpp
   index_set.cpp
+  inventory.cpp
   job.cpp
   job_environment.cpp
   job_id.cpp
+  option_keys.cpp
   party.cpp
   party_options.cpp
   reservation.cpp

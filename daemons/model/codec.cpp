@@ -1,5 +1,6 @@
 #include "daemons/model/codec.hpp"
 
+#include "daemons/model/inventory.hpp"
 #include "daemons/model/job.hpp"
 #include "daemons/model/node.hpp"
 #include "daemons/model/reservation.hpp"
@@ -8,7 +9,9 @@ namespace berth {
 
 BERTH_CODEC(Context);
 BERTH_CODEC(Details);
+BERTH_CODEC(Inventory);
 BERTH_CODEC(Job);
+BERTH_CODEC(NodeKind);
 BERTH_CODEC(NodeRecord);
 BERTH_CODEC(PartyEntry);
 BERTH_CODEC(Payload);

@@ -10,6 +10,7 @@
 #include "common/text.hpp"
 #include "daemons/model/config_options.hpp"
 #include "daemons/model/host_list.hpp"
+#include "daemons/model/inventory.hpp"
 
 namespace berth {
 namespace {
@@ -24,6 +25,8 @@ using Pairs = std::vector<std::pair<std::string, std::string>>;
 std::string_view skipSpace(std::string_view text) {
   return text.substr(std::min(text.find_first_not_of(kSpace), text.size()));
 }
+
+}  // namespace
 
 Pairs splitPairs(std::string_view line) {
   Pairs pairs;
@@ -56,6 +59,8 @@ std::string withoutComment(std::string_view line) {
   return replaceAll(trim(line.substr(0, mark)), "\\#", "#");
 }
 
+namespace {
+
 template <typename Target>
 void assign(Target& target, std::string_view key, std::string_view value) {
   [[maybe_unused]] const std::string_view name = assignOption(target, key, value);
@@ -64,13 +69,12 @@ void assign(Target& target, std::string_view key, std::string_view value) {
   }
 }
 
-template <typename Target>
-Target withDefaults() {
-  Target target;
-  for (const Option<Target>& option : optionsOf<Target>()) {
-    assign(target, option.name, option.fallback);
+Settings defaultSettings() {
+  Settings settings;
+  for (const Option<Settings>& option : optionsOf<Settings>()) {
+    assign(settings, option.name, option.fallback);
   }
-  return target;
+  return settings;
 }
 
 void requireName(const std::string& name, std::set<std::string>& taken) {
@@ -82,10 +86,11 @@ void requireName(const std::string& name, std::set<std::string>& taken) {
 
 class Parser {
  public:
-  Parser(std::string (*read)(const std::string&), Words retired) : read_(read), retired_(std::move(retired)) {}
+  Parser(Config::Reader read, Words retired) : read_(std::move(read)), retired_(std::move(retired)) {}
 
   void addFile(std::string_view text, const std::string& origin, int depth) {
     requireText(text, origin);
+    config_.sources.push_back({origin, std::string(text)});
     std::string line;
     size_t number = 0;
     std::vector<Line> lines = splitLines(text);
@@ -295,6 +300,7 @@ class Parser {
   }
 
   void resolve(PartitionConfig& partition) const {
+    partition.hasAllNodes = toUpper(partition.nodes) == "ALL";
     partition.nodes = knownNodes(partition.nodes);
     if (partition.maxTime != kUnlimited && partition.defaultTime > partition.maxTime) {
       throw Error("DefaultTime is above MaxTime");
@@ -303,9 +309,9 @@ class Parser {
         partition.preemptMode == PreemptMode::kUnset ? config_.settings.preemptMode : partition.preemptMode;
   }
 
-  std::string (*read_)(const std::string&);
+  Config::Reader read_;
   Words retired_;
-  Config config_{withDefaults<Settings>()};
+  Config config_{defaultSettings()};
   NodeConfig nodeDefaults_ = withDefaults<NodeConfig>();
   PartitionConfig partitionDefaults_ = withDefaults<PartitionConfig>();
   LicenseConfig licenseDefaults_;
@@ -323,11 +329,44 @@ class Parser {
 
 }  // namespace
 
-Config Config::parse(std::string_view text, const std::string& origin, std::string (*read)(const std::string&),
-                     const Words& retired) {
+Config Config::parse(std::string_view text, const std::string& origin, const Reader& read, const Words& retired) {
   Parser parser(read, retired);
   parser.addFile(text, origin, 0);
   return parser.finish();
+}
+
+const NodeConfig* Config::findNode(std::string_view name) const {
+  const auto found = std::ranges::lower_bound(nodes, name, isNaturallyBefore, &NodeConfig::name);
+  return found != nodes.end() && found->name == name ? &*found : nullptr;
+}
+
+std::vector<size_t> Config::nodesFor(const std::string& name) const {
+  const auto indexOf = [this](const NodeConfig* node) { return static_cast<size_t>(node - nodes.data()); };
+  if (const NodeConfig* itself = findNode(name)) {
+    return {indexOf(itself)};
+  }
+  std::vector<size_t> found;
+  for (const NodeConfig* part = nullptr;
+       (part = findNode(nameOfSegment(name, found.size()))) != nullptr && part->vnode && part->vnode->host == name;) {
+    found.push_back(indexOf(part));
+  }
+  const size_t mark = name.rfind('_');
+  const bool mayBePart = found.empty() && mark != std::string::npos && isNumber(name.substr(mark + 1));
+  const NodeConfig* whole = mayBePart ? findNode(name.substr(0, mark)) : nullptr;
+  return whole != nullptr ? std::vector{indexOf(whole)} : found;
+}
+
+std::vector<size_t> Config::partsBeside(size_t index) const {
+  std::vector<size_t> parts = nodes[index].isInMachine() ? nodesFor(nodes[index].vnode->host) : std::vector<size_t>();
+  return std::ranges::contains(parts, index) ? parts : std::vector{index};
+}
+
+std::string Config::listOf(std::vector<size_t> indexes) const {
+  std::ranges::sort(indexes);
+  indexes.erase(std::ranges::unique(indexes).begin(), indexes.end());
+  Words names(indexes.size());
+  std::ranges::transform(indexes, names.begin(), [this](size_t index) { return nodes[index].name; });
+  return compressHosts(names);
 }
 
 void requirePlainName(const std::string& name) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include "daemons/model/node.hpp"
 #include "daemons/model/reservation.hpp"
 #include "daemons/model/sampling.hpp"
@@ -110,6 +111,10 @@ struct Settings {  // NOLINT(clang-analyzer-optin.performance.Padding): there is
   uint64_t firstUserId = 0;
   std::string cgroupRoot;
   std::string gpuDevices;
+  std::string inventoryPlugin;
+  std::string alpsClient;
+  Seconds inventoryInterval = 0;
+  bool isPerNuma = false;
 
   // By each option's main name, with the defaults. Anybody may see it, so it has no password.
   Written written;
@@ -123,6 +128,9 @@ struct NodeConfig {
   double maxLoad = 0;
   double idealLoad = 0;
   Megabytes minFreeMemory = 0;
+  Box<Vnode> vnode;
+
+  [[nodiscard]] bool isInMachine() const { return vnode && !vnode->machine.empty(); }
 };
 
 enum class PartitionState : uint8_t { kUp, kDown, kDrain, kInactive };
@@ -149,9 +157,11 @@ struct PartitionConfig {
   int32_t priority = 0;
   PreemptMode preemptMode = PreemptMode::kUnset;
   Seconds graceTime = 0;
+  bool hasAllNodes = false;  // and so those that come later
+  std::string machine;       // whose vnodes it has
   BERTH_FIELDS(name, nodes, isDefault, state, maxTime, defaultTime, minNodes, maxNodes, defaultMemoryPerCpu,
                defaultMemoryPerNode, maxMemoryPerNode, allowedGroups, allowedAccounts, allowedQos, tier, priority,
-               preemptMode, graceTime)
+               preemptMode, graceTime, hasAllNodes, machine)
 
   [[nodiscard]] bool takesJobs() const { return state == PartitionState::kUp || state == PartitionState::kDown; }
   [[nodiscard]] bool startsJobs() const { return state == PartitionState::kUp || state == PartitionState::kDrain; }
@@ -165,7 +175,18 @@ struct LicenseConfig {
   BERTH_FIELDS(name, count, nodes)
 };
 
+// One of a configuration's files.
+struct Source {
+  std::string path;
+  std::string text;
+  BERTH_FIELDS(path, text)
+
+  bool operator==(const Source&) const = default;
+};
+
 struct Config {
+  using Reader = std::function<std::string(const std::string& path)>;
+
   Settings settings;
   std::vector<NodeConfig> nodes;  // in natural order
   std::vector<PartitionConfig> partitions;
@@ -173,12 +194,25 @@ struct Config {
   std::vector<Reservation> reservations;
   Parties parties;
   Words skippedKeys;
+  std::vector<Source> sources;     // the main one first
+  std::vector<NodeConfig> logins;  // the hosts that a controller has found to serve a machine, in place of being nodes
 
   // An Include line's file comes from `read`. A mistake is thrown with its file and line. A setting that is not known
   // is skipped if it is `retired`.
-  static Config parse(std::string_view text, const std::string& origin,
-                      std::string (*read)(const std::string&) = nullptr, const Words& retired = {});
+  static Config parse(std::string_view text, const std::string& origin, const Reader& read = nullptr,
+                      const Words& retired = {});
+
+  [[nodiscard]] const NodeConfig* findNode(std::string_view name) const;
+  // The nodes that now stand for a name, which may be that of a host that is split, or of a part of one that is not.
+  [[nodiscard]] std::vector<size_t> nodesFor(const std::string& name) const;
+  // For a vnode of a machine, all of its compute node. For any other node, itself.
+  [[nodiscard]] std::vector<size_t> partsBeside(size_t index) const;
+  [[nodiscard]] std::string listOf(std::vector<size_t> indexes) const;
 };
+
+// The Key=Value words of a line that has no comment.
+std::vector<std::pair<std::string, std::string>> splitPairs(std::string_view line);
+std::string withoutComment(std::string_view line);
 
 // What an agent gets from the controller, and what it makes of that and its own file.
 Words settingsForNodes(const Settings& settings);
@@ -192,6 +226,7 @@ std::string describeOptions();
 
 // The numbers of the limits in a list such as CORE,NOFILE, or ALL or NONE.
 IndexSet parseLimitNames(std::string_view text);
+uint64_t parsePort(std::string_view value);
 // As in 60001-63000. Empty for any.
 IndexSet parsePortRange(std::string_view text);
 

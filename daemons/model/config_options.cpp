@@ -2,9 +2,6 @@
 // `scontrol show config` and the manual all come from it.
 #include "daemons/model/config_options.hpp"
 
-#include <strings.h>
-#include <sys/resource.h>
-
 #include <algorithm>
 #include <array>
 
@@ -38,14 +35,7 @@ std::string path(std::string_view value) {
   return text(value);
 }
 
-uint64_t port(std::string_view value) {
-  if (parsePositive(value) > UINT16_MAX) {
-    throw Error("a port is at most 65535");
-  }
-  return parsePositive(value);
-}
-
-uint64_t portOrNone(std::string_view value) { return value == "0" ? 0 : port(value); }
+uint64_t portOrNone(std::string_view value) { return value == "0" ? 0 : parsePort(value); }
 
 Words hostNames(std::string_view value) {
   if (value.find_first_of("+() \t") != std::string_view::npos) {
@@ -125,6 +115,8 @@ std::string networkPlugin(std::string_view value) { return plugin("acct_gather_i
 std::string filesystemPlugin(std::string_view value) { return plugin("acct_gather_filesystem", value); }
 std::string profilePlugin(std::string_view value) { return plugin("acct_gather_profile", value); }
 std::string completionPlugin(std::string_view value) { return plugin("jobcomp", value); }
+std::string inventoryPlugin(std::string_view value) { return plugin("inventory", value); }
+
 Sampling intervals(std::string_view value) { return Sampling::parseIntervals(value).over({.task = 30}); }
 
 using S = Settings;
@@ -136,7 +128,7 @@ constexpr auto kSettings = std::to_array<Option<S>>({
      "The names or addresses by which nodes reach the controller and any standbys, with commas. By default, its host "
      "name."},
     {"ControllerAddress", "", "", set<&S::controllerAddress, text>, "The address that it listens on. By default, all."},
-    {"ControllerPort", "SlurmctldPort", "6817", set<&S::controllerPort, port>, "The port that it listens on."},
+    {"ControllerPort", "SlurmctldPort", "6817", set<&S::controllerPort, parsePort>, "The port that it listens on."},
     {"StateSaveLocation", "", "/var/lib/berth", set<&S::stateFolder, path>,
      "The folder of the job database and the controller's key, on a local disk."},
     {"DatabaseURL", "", "", set<&S::databaseUrl, postgresUrl>,
@@ -296,6 +288,15 @@ constexpr auto kSettings = std::to_array<Option<S>>({
      "A cgroup v2 folder in which to make the jobs' cgroups. By default that of berth-jobs.service.", Scope::kNodeOnly},
     {"GpuDevices", "", "/dev/nvidia[0-9]*", set<&S::gpuDevices, path>, "A shell pattern for the GPUs' device files.",
      Scope::kNodeOnly},
+    {"vnode_per_numa_node", "VnodePerNumaNode", "NO", set<&S::isPerNuma, parseYesNo>,
+     "Whether each NUMA node of the host, or of the machine that it serves, is a vnode.", Scope::kNodeOnly},
+    {"AlpsClient", "alps_client", "", set<&S::alpsClient, path>,
+     "A Cray's apbasil. The host is then no node, and serves the machine's compute nodes.", Scope::kNodeOnly},
+    {"InventoryType", "", "inventory/alps", set<&S::inventoryPlugin, inventoryPlugin>,
+     "The plugin that is given AlpsClient; without that, hwloc describes the host. With none, there are no vnodes.",
+     Scope::kNodeOnly},
+    {"InventoryInterval", "", "120", set<&S::inventoryInterval, parsePositive>, "Seconds between its inventories.",
+     Scope::kNodeOnly},
 });
 
 using N = NodeConfig;
@@ -348,8 +349,6 @@ constexpr auto kLicenseOptions = std::to_array<Option<L>>({
      "The hosts that it serves. A host is in one instance of a name at most."},
 });
 
-constexpr std::array<std::string_view, 4> kPartitionStates = {"UP", "DOWN", "DRAIN", "INACTIVE"};
-
 template <typename Target>
 std::string describe(std::string_view heading, Scope scope = Scope::kController) {
   std::string table = fmt::format("\n## {}\n\n| Key | Default | Meaning |\n|---|---|---|\n", heading);
@@ -384,28 +383,6 @@ std::span<const Option<LicenseConfig>> optionsOf() {
   return kLicenseOptions;
 }
 
-bool isKeyOf(std::string_view key, std::string_view name, std::string_view aliases) {
-  while (key.size() != name.size() ||
-         ::strncasecmp(key.data(), name.data(), key.size()) != 0) {  // NOLINT(*-stringview-data-usage)
-    if (aliases.empty()) {
-      return false;
-    }
-    name = aliases.substr(0, aliases.find(','));
-    aliases.remove_prefix(std::min(name.size() + 2, aliases.size()));
-  }
-  return true;
-}
-
-void refuseSetting(std::string_view key, const char* problem) {
-  if (toLower(key).starts_with("priorityweight")) {
-    throw Error("Berth's priority is not scaled as Slurm's is, so it has no {:.80}; see QueueTimeWeight and FSWeight",
-                printable(key));
-  }
-  throw problem != nullptr
-      ? Error("{}: {}", key, problem)
-      : Error("Berth has no setting {:.80} here; `berth-controller --options` lists them", printable(key));
-}
-
 Written defaultsOfPolicy(const std::string& policy) {
   const std::map<std::string, Written> defaults = {
       {"fairshare", {}},
@@ -425,54 +402,6 @@ std::string describeOptions() {
          describe<Party>("UserName, GroupName, AccountName and QOSName lines, and sacctmgr", Scope::kAnyParty) +
          describe<Party>("The same, for users, groups and accounts", Scope::kNotQos) +
          describe<Party>("The same, for users", Scope::kUsers) + describe<Party>("The same, for QOS", Scope::kQos);
-}
-
-PartitionState parsePartitionState(std::string_view text) {
-  const auto* found = std::ranges::find(kPartitionStates, toUpper(text));
-  if (found == kPartitionStates.end()) {
-    throw Error("a partition's state is UP, DOWN, DRAIN or INACTIVE, not '{:.80}'", printable(text));
-  }
-  return static_cast<PartitionState>(found - kPartitionStates.begin());
-}
-
-std::string_view nameOf(PartitionState state) { return kPartitionStates.at(static_cast<size_t>(state)); }
-
-IndexSet parseLimitNames(std::string_view text) {
-  constexpr auto kLimits = std::to_array<std::pair<std::string_view, uint32_t>>({{"AS", RLIMIT_AS},
-                                                                                 {"CORE", RLIMIT_CORE},
-                                                                                 {"CPU", RLIMIT_CPU},
-                                                                                 {"DATA", RLIMIT_DATA},
-                                                                                 {"FSIZE", RLIMIT_FSIZE},
-                                                                                 {"MEMLOCK", RLIMIT_MEMLOCK},
-                                                                                 {"NOFILE", RLIMIT_NOFILE},
-                                                                                 {"NPROC", RLIMIT_NPROC},
-                                                                                 {"RSS", RLIMIT_RSS},
-                                                                                 {"STACK", RLIMIT_STACK}});
-  std::vector<uint32_t> numbers;
-  for (const std::string& word : split(toUpper(text), ',')) {
-    const size_t before = numbers.size();
-    for (const auto& [name, number] : kLimits) {
-      if (word == name || word == "ALL") {
-        numbers.push_back(number);
-      }
-    }
-    if (numbers.size() == before && word != "NONE") {
-      throw Error("'{:.80}' is not ALL, NONE, AS, CORE, CPU, DATA, FSIZE, MEMLOCK, NOFILE, NPROC, RSS or STACK",
-                  printable(word));
-    }
-  }
-  return IndexSet::of(numbers);
-}
-
-IndexSet parsePortRange(std::string_view text) {
-  const Words ends = split(text, '-');
-  if (ends.empty()) {
-    return {};
-  }
-  if (ends.size() != 2 || port(ends[0]) > port(ends[1])) {
-    throw Error("write a range of ports as in 60001-63000");
-  }
-  return IndexSet::range(port(ends[0]), port(ends[1]) - port(ends[0]) + 1);
 }
 
 }  // namespace berth

@@ -37,7 +37,9 @@ std::span<const Option<ReservationDraft>> optionsOf();
 
 // Whether the key is the name or one of the aliases, in any case.
 bool isKeyOf(std::string_view key, std::string_view name, std::string_view aliases);
-[[noreturn]] void refuseSetting(std::string_view key, const char* problem);
+[[noreturn]] void refuseValue(std::string_view key, const char* problem);
+// `known` has the names and the lists of aliases that it may be a slip for.
+[[noreturn]] void refuseKey(std::string_view key, const std::vector<std::string_view>& known);
 
 template <typename Target>
 const Option<Target>* findOption(std::string_view key) {
@@ -52,14 +54,30 @@ template <typename Target>
 std::string_view assignOption(Target& target, std::string_view key, std::string_view value) {
   const Option<Target>* option = findOption<Target>(key);
   if (option == nullptr) {
-    refuseSetting(key, nullptr);
+    std::vector<std::string_view> known;
+    if constexpr (std::is_same_v<Target, Settings>) {
+      known = {"NodeName, PartitionName, LicenseName, ReservationName, UserName, GroupName, AccountName, QOSName"};
+    }
+    for (const Option<Target>& each : optionsOf<Target>()) {
+      known.insert(known.end(), {each.name, each.aliases});
+    }
+    refuseKey(key, known);
   }
   try {
     option->assign(target, value);
   } catch (const std::runtime_error& error) {
-    refuseSetting(option->name, error.what());
+    refuseValue(option->name, error.what());
   }
   return option->name;
+}
+
+template <typename Target>
+Target withDefaults() {
+  Target target;
+  for (const Option<Target>& option : optionsOf<Target>()) {
+    option.assign(target, option.fallback);
+  }
+  return target;
 }
 
 // The settings for which a SchedulerPolicy has other defaults.

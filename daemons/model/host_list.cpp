@@ -5,6 +5,7 @@
 
 #include "common/error.hpp"
 #include "common/text.hpp"
+#include "daemons/model/units.hpp"
 
 namespace berth {
 namespace {
@@ -124,6 +125,15 @@ std::string compressCounts(const std::vector<uint64_t>& counts) {
     run = end;
   }
   return join(runs, ",");
+}
+
+std::vector<uint64_t> expandCounts(std::string_view text) {
+  std::vector<uint64_t> counts;
+  for (const std::string& item : split(replaceAll(replaceAll(text, "(", ""), ")", ""), ',')) {
+    const std::vector<std::string> parts = splitFields(item, 'x');
+    counts.insert(counts.end(), parts.size() > 1 ? parseCount(parts[1]) : 1, parseCount(parts[0]));
+  }
+  return counts;
 }
 
 }  // namespace berth

@@ -20,5 +20,6 @@ bool isNaturallyBefore(std::string_view left, std::string_view right);
 
 // From {2, 2, 1} to "2(x2),1".
 std::string compressCounts(const std::vector<uint64_t>& counts);
+std::vector<uint64_t> expandCounts(std::string_view text);
 
 }  // namespace berth

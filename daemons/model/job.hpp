@@ -57,6 +57,9 @@ enum MailEvent : uint8_t {
   kMailEachTask = 32
 };
 
+// Whose command submitted it, and so whose variables it gets beside Slurm's.
+enum class Dialect : uint8_t { kSlurm, kPbs, kLsf };
+
 // What only the launch and some listings need.
 struct Details {
   std::string workFolder;
@@ -76,8 +79,10 @@ struct Details {
   std::string mailUser;
   bool diesWithDependency = false;
   Sampling sampling;
+  Dialect dialect = Dialect::kSlurm;
+  std::string loginShell;  // that starts the script
   BERTH_FIELDS(workFolder, submitFolder, submitHost, command, input, output, errors, appends, truncates, warning,
-               comment, wckey, mailEvents, mailUser, diesWithDependency, sampling)
+               comment, wckey, mailEvents, mailUser, diesWithDependency, sampling, dialect, loginShell)
 };
 
 // A soft resource limit.
@@ -154,8 +159,9 @@ struct Run {
   bool awaitsAdmin = false;  // to resume it
   Box<Consumption> script;
   Box<Consumption> used;  // by all that has ended of it
+  std::string login;      // on a machine's vnodes: the host that runs the script, and holds all of the shares
   BERTH_FIELDS(partition, start, shares, sharesHeld, status, stepsStarted, steps, willRequeue, preemption, suspendedAt,
-               resumedAt, pausedFor, awaitsAdmin, script, used)
+               resumedAt, pausedFor, awaitsAdmin, script, used, login)
 
   // Whether it is in its grace, or past it.
   [[nodiscard]] bool isEvicted() const { return preemption && preemption->mode != PreemptMode::kSuspend; }

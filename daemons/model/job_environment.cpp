@@ -27,9 +27,10 @@ void describeShape(Environment& environment, const Shape& shape, const Allocatio
   for (const char* name : {"SLURM_NTASKS", "SLURM_NPROCS"}) {
     setIfGiven(name, shape.tasks + shape.tasksPerNode > 0 ? allocation.tasks : 0);
   }
-  setIfGiven("SLURM_NTASKS_PER_NODE", shape.tasksPerNode);
+  setIfGiven("SLURM_NTASKS_PER_NODE", shape.tasksPerNode * std::max<uint64_t>(shape.ranksPerTask, 1));
   setIfGiven("SLURM_NTASKS_PER_SOCKET", shape.tasksPerSocket);
-  setIfGiven("SLURM_CPUS_PER_TASK", shape.cpusPerTask);
+  const uint64_t ranks = std::max<uint64_t>(shape.ranksPerTask, 1);
+  setIfGiven("SLURM_CPUS_PER_TASK", shape.cpusPerTask / ranks);
   setIfGiven("SLURM_CPUS_PER_GPU", shape.cpusPerGpu);
   setIfGiven("SLURM_MEM_PER_NODE", shape.memoryPerNode.value_or(0));
   setIfGiven("SLURM_MEM_PER_CPU", shape.memoryPerCpu);
@@ -95,13 +96,14 @@ Allocation Allocation::of(const Job& job, const std::string& cluster) {
   Allocation allocation{cluster, job.run->partition, nodeListOf(job.run->shares), job.run->shares.size()};
   std::vector<uint64_t> cpus;
   std::vector<uint64_t> tasks;
+  const uint64_t ranks = std::clamp<uint64_t>(shape.ranksPerTask, 1, std::max<uint64_t>(shape.cpusPerTask, 1));
   for (const Share& share : job.run->shares) {
     cpus.push_back(share.resources.cpus.size());
     // mpirun starts this many, so where the job left it open it is what fits.
     tasks.push_back(shape.tasks + shape.tasksPerNode > 0 || shape.usesWholeCores
-                        ? share.tasks
+                        ? share.tasks * ranks
                         : cpus.back() / std::max<uint64_t>(shape.cpusPerTask, 1));
-    allocation.tasks += share.tasks;
+    allocation.tasks += share.tasks * ranks;
   }
   allocation.cpusPerNode = compressCounts(cpus);
   allocation.tasksPerNode = compressCounts(tasks);

@@ -14,13 +14,20 @@ struct Allocation {
   uint64_t tasks = 0;
   std::string cpusPerNode;
   std::string tasksPerNode;
-  BERTH_FIELDS(cluster, partition, nodeList, nodes, tasks, cpusPerNode, tasksPerNode)
+  std::string hostList;  // with one for each node, if any is a part of a host
+  BERTH_FIELDS(cluster, partition, nodeList, nodes, tasks, cpusPerNode, tasksPerNode, hostList)
 
   static Allocation of(const Job& job, const std::string& cluster);
 };
 
 // Sets the SLURM_ variables that describe a job, and takes out those that another job left.
 void describeJob(Environment& environment, const Job& job, const Allocation& allocation);
+
+// The same for the variables of PBS or LSF. Returns the content of the file of hosts that they name.
+std::string describeInDialect(Environment& environment, const Job& job, const Allocation& allocation,
+                              const std::string& hostFile);
+// As in 12.berth, 12[].berth and 12[3].berth
+std::string pbsIdOf(const Job& job, std::string_view cluster);
 
 std::string packEnvironment(const Environment& environment);
 Environment unpackEnvironment(std::string_view packed);

@@ -20,6 +20,18 @@ struct Hardware {
   }
 };
 
+// Where a node is that comes from an inventory.
+struct Vnode {
+  std::string host;     // the computer that it is, or is a NUMA node of
+  std::string machine;  // empty if that has an agent of its own
+  std::optional<uint32_t> segment;
+  uint64_t nodeId = 0;
+  uint64_t order = 0;  // in the inventory, from 1
+  Hardware found;
+  std::string outage;
+  BERTH_FIELDS(host, machine, segment, nodeId, order, found, outage)
+};
+
 struct Power {
   uint64_t watts = 0;
   // Since the gatherer started.

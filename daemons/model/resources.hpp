@@ -79,9 +79,10 @@ struct Shape {
   uint64_t tasksPerSocket = 0;
   uint64_t minSockets = 0;
   uint64_t minCoresPerSocket = 0;
+  uint64_t ranksPerTask = 0;  // where a task stands for a chunk of PBS, which is never divided between nodes
   BERTH_FIELDS(minNodes, maxNodes, tasks, tasksPerNode, cpusPerTask, minCpus, memoryPerNode, memoryPerCpu, memoryPerGpu,
                gres, gpuType, gpus, gpusPerTask, cpusPerGpu, isExclusive, overcommits, constraint, requiredNodes,
-               excludedNodes, usesWholeCores, tasksPerSocket, minSockets, minCoresPerSocket)
+               excludedNodes, usesWholeCores, tasksPerSocket, minSockets, minCoresPerSocket, ranksPerTask)
 
   [[nodiscard]] bool isSound() const;
   [[nodiscard]] bool asksForMemory() const { return memoryPerNode || memoryPerCpu > 0 || memoryPerGpu > 0; }

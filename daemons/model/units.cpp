@@ -175,6 +175,19 @@ Seconds parseDuration(std::string_view text) {
   return duration;
 }
 
+Seconds parseColonTime(std::string_view text) {
+  const std::vector<std::string> parts = splitFields(text, ':');
+  Seconds total = 0;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    const uint64_t number = parseNumber(parts[i]).value_or(UINT64_MAX);
+    total = (total * (parts.size() == 4 && i == 1 ? 24 : 60)) + number;
+    if (parts.size() > 4 || number > kDurationLimit || total > kDurationLimit) {
+      throw notA(text, "a time such as 1:30:00, in hours, minutes and seconds");
+    }
+  }
+  return total;
+}
+
 std::string formatShortDuration(Seconds duration) {
   if (duration == 0) {
     return "0:00";

@@ -37,6 +37,8 @@ std::string formatMemory(Megabytes memory);
 
 // MIN, MIN:SEC, H:MIN:SEC, DAYS-H, DAYS-H:MIN, DAYS-H:MIN:SEC or UNLIMITED.
 Seconds parseDuration(std::string_view text);
+// [[[DAYS:]HOURS:]MINUTES:]SECONDS, as in PBS and Maui.
+Seconds parseColonTime(std::string_view text);
 // As in 5:00 and 1-02:00:00.
 std::string formatShortDuration(Seconds duration);
 // As in 00:05:00.

@@ -103,7 +103,8 @@ Config loadDaemonConfig(const DaemonOptions& options) {
   const Installation* tree = Installation::own();
   const bool isPatched = tree != nullptr && fs::exists(tree->stateFile(kHistoryFile));
   const auto load = [&](const Patches& patches) {
-    const std::string more = options.isPrivate ? "\n\n" + join(patches.settings, "\n") : "";
+    const std::string more =
+        options.isPrivate && !patches.settings.empty() ? "\n\n" + join(patches.settings, "\n") : "";
     return Config::parse(
         readFile(options.configFile) + more, options.configFile,
         [](const std::string& included) { return readFile(included); }, patches.retiredKeys);

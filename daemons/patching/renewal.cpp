@@ -35,11 +35,11 @@ void awaitWholeTree(const Installation& tree) {
 }  // namespace
 
 Renewal::Renewal(Daemon daemon, const DaemonOptions& options) : daemon_(daemon) {
+  programs_ = {siblingProgram(daemon == Daemon::kAgent ? "berth-agent" : "berth-controller")};
+  command_ = Arguments{programs_[0]} + options.arguments;
   if (tree_ == nullptr) {
     return;
   }
-  programs_ = {siblingProgram(daemon == Daemon::kAgent ? "berth-agent" : "berth-controller")};
-  command_ = Arguments{programs_[0]} + options.arguments;
   awaitWholeTree(*tree_);
   if (stampOf("/proc/self/exe") != stampOf(programs_[0])) {
     replaceWith(command_);
@@ -47,10 +47,11 @@ Renewal::Renewal(Daemon daemon, const DaemonOptions& options) : daemon_(daemon) 
   if (daemon == Daemon::kAgent) {
     programs_.push_back(siblingProgram("berth-step"));
   }
-  // A profile's writer starts anew for each job, so it needs no restart.
+  // A profile's writer and an inventory plugin start anew each time, so they need no restart.
   for (const fs::path& plugin : ownPlugins()) {
     const std::string name = plugin.filename();
-    if (name.starts_with("jobcomp_") == (daemon == Daemon::kController) && !name.starts_with("acct_gather_profile_")) {
+    if (name.starts_with("jobcomp_") == (daemon == Daemon::kController) && !name.starts_with("acct_gather_profile_") &&
+        !name.starts_with("inventory_")) {
       programs_.insert(programs_.end(), {plugin, pluginRunner()});
     }
   }
@@ -106,19 +107,23 @@ Build Renewal::describe() {
   return build;
 }
 
+void Renewal::insist() {
+  const Command check{command_ + Arguments{"--check"}};
+  if (const Outcome outcome = captureWithin(check, kCheckWait); outcome.status != 0) {
+    throw Error("{}", describeFailure(check, outcome));
+  }
+  log::info("restarting");
+  isDue_ = true;
+  stop_();
+}
+
 Build Renewal::answer(bool restarts) {
   Build build = describe();
   if (!restarts || !build.isStale || isDue_ || fs::exists(tree_->stateFile(kJournalFile))) {
     return build;
   }
   try {
-    const Command check{command_ + Arguments{"--check"}};
-    if (const Outcome outcome = captureWithin(check, kCheckWait); outcome.status != 0) {
-      throw Error("{}", describeFailure(check, outcome));
-    }
-    log::info("restarting, since its files or settings have changed");
-    isDue_ = true;
-    stop_();
+    insist();
   } catch (const Error& error) {
     build.problem = fmt::format("the new daemon cannot start: {}", error.what());
     log::warning("{}", build.problem);
@@ -136,7 +141,7 @@ void Renewal::restart(const fs::path& socket) const {
   sigset_t none;
   sigemptyset(&none);
   ::pthread_sigmask(SIG_SETMASK, &none, nullptr);
-  [[maybe_unused]] const File lifeline = leaveUnderstudy(*tree_, command_, socket);
+  [[maybe_unused]] const File lifeline = tree_ != nullptr ? leaveUnderstudy(*tree_, command_, socket) : File();
   replaceWith(command_);
 }
 

@@ -20,6 +20,8 @@ class Renewal {
 
   // If it `restarts` and is stale, it stops, unless its new program refuses the configuration.
   Build answer(bool restarts);
+  // Stops, stale or not. Throws if the program refuses the configuration.
+  void insist();
 
   [[nodiscard]] bool isDue() const { return isDue_; }
   [[noreturn]] void restart(const fs::path& socket) const;

@@ -9,6 +9,7 @@ add_library(berth_plugin_runner STATIC
   runner/counter_ledger.cpp
   runner/gatherer.cpp
   runner/library.cpp
+  runner/machine.cpp
   runner/profiler.cpp
   runner/step_profile.cpp)
 target_link_libraries(berth_plugin_runner
@@ -41,4 +42,10 @@ add_plugin(jobacct_gather_linux gatherers/linux.cpp berth_gathering plugins)
 add_plugin(jobcomp_jsonl writers/jsonl.cpp berth_common plugins)
 if(WITH_HDF5)
   add_plugin(acct_gather_profile_hdf5 writers/hdf5.cpp berth_profile_files hdf5)
+endif()
+if(WITH_ALPS)
+  pkg_check_modules(pugixml REQUIRED IMPORTED_TARGET GLOBAL pugixml)
+  add_library(berth_basil STATIC alps/basil.cpp)
+  target_link_libraries(berth_basil PUBLIC berth_common berth_plugin_interface PkgConfig::pugixml)
+  add_plugin(inventory_alps alps/alps.cpp berth_basil alps)
 endif()

@@ -1,5 +1,6 @@
 // One pass through the queue. In each partition, jobs go by rank: each starts, preempts, or gets a plan, until
 // ReservationDepth have plans. The others are then tried for the gaps. The partitions take turns by rank.
+#include "daemons/model/host_list.hpp"
 #include "daemons/scheduler/backfill.hpp"
 #include "daemons/scheduler/search/eviction.hpp"
 #include "daemons/scheduler/search/within_limits.hpp"
@@ -165,6 +166,21 @@ class Pass {
     return fitWithinLimits(state_, {*slot.kind->demand, slot.kind->length, view}, applicant(slot), own);
   }
 
+  // A machine gives a compute node to one job at a time, so the job also holds its other vnodes, with no tasks.
+  void addRestOfComputeNodes(std::vector<Share>& shares, const Choices& choices) const {
+    std::set<size_t> taken;
+    std::ranges::for_each(choices, [&](const Choice& choice) { taken.insert(choice.host); });
+    for (const Choice& choice : choices) {
+      for (const size_t part : state_.config.partsBeside(choice.host)) {
+        const Host& host = state_.machine[static_cast<HostId>(part)];
+        if (host.tenants.empty() && taken.insert(part).second) {
+          shares.push_back({state_.config.nodes[part].name, 0, host.pool->total});
+        }
+      }
+    }
+    std::ranges::sort(shares, isNaturallyBefore, &Share::node);
+  }
+
   void start(const Slot& slot, const Plan* own, const Choices& choices, const std::vector<IndexSet>& usedCpus = {}) {
     const Demand& demand = *slot.kind->demand;
     Start chosen{slot.waiting.job, state_.config.partitions[demand.partition].name};
@@ -175,6 +191,9 @@ class Pass {
       free.cpus = usedCpus.empty() ? std::move(free.cpus) : host.pool->total.cpus - usedCpus[i];
       chosen.shares.push_back({state_.config.nodes[choices[i].host].name, choices[i].load.tasks,
                                demand.placer.claim(choices[i], host.pool->hardware, free)});
+    }
+    if (!state_.config.partitions[demand.partition].machine.empty()) {
+      addRestOfComputeNodes(chosen.shares, choices);
     }
     const Claimant claimant =
         state_.claimant(*slot.kind->request, demand.partition, *slot.kind->payer, slot.waiting.since);

@@ -8,6 +8,7 @@ BERTH_CODEC(Call);
 BERTH_CODEC(Ledger);
 BERTH_CODEC(Participant);
 BERTH_CODEC(Reply);
+BERTH_CODEC(Revision);
 BERTH_CODEC(Rollout);
 
 }  // namespace berth

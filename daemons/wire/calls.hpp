@@ -5,6 +5,7 @@
 #include "daemons/model/config.hpp"
 #include "daemons/model/job_environment.hpp"
 #include "daemons/wire/accounting_calls.hpp"
+#include "daemons/wire/config_calls.hpp"
 #include "daemons/wire/policy_calls.hpp"
 #include "daemons/wire/rollout_calls.hpp"
 
@@ -201,7 +202,17 @@ struct ChangePartition {
 
 // For the daemon around the core.
 struct Administer {
-  enum class Action : uint8_t { kReconfigure, kStopController, kStopAll, kInvite, kRevoke, kRotate };
+  enum class Action : uint8_t {
+    kReconfigure,
+    kStopController,
+    kStopAll,
+    kInvite,
+    kRevoke,
+    kRotate,
+    kCheckConfig,
+    kRestartController,
+    kRestartAgents
+  };
 
   Action action = Action::kReconfigure;
   Words nodes;
@@ -212,7 +223,7 @@ struct Call {
   using Body = std::variant<Unknown, Submit, Await, StartStep, Relinquish, Cancel, ChangeJobs, ListJobs, GetScript,
                             DescribeCluster, ChangeNodes, ChangePartition, Administer, ChangeParties, ChangeReservation,
                             DescribePolicy, Explain, BeginRollout, PatchPiece, Patching, DescribeRollout, ListSteps,
-                            MeasureJob, Purge>;
+                            MeasureJob, Purge, ChangeMembers, Revise>;
 
   uint32_t protocol = 0;
   Body body;
@@ -236,7 +247,9 @@ struct Refusal {
 struct Submitted {
   JobId job = 0;
   bool isWaiting = false;
-  BERTH_FIELDS(job, isWaiting)
+  std::string cluster;
+  std::string partitions;
+  BERTH_FIELDS(job, isWaiting, cluster, partitions)
 };
 
 // A job, with what srun needs to start steps in it.
@@ -280,8 +293,12 @@ struct NodeView {
   std::string busyReason;
   bool isReserved = false;
   bool isInMaintenance = false;
+  Box<Vnode> vnode;
+  std::string comment;
+  std::string refusal;  // of what its agent offers
+  std::string machine;  // of a login host
   BERTH_FIELDS(record, hardware, features, weight, used, vitals, isConnected, isLost, isCompleting, busyReason,
-               isReserved, isInMaintenance)
+               isReserved, isInMaintenance, vnode, comment, refusal, machine)
 };
 
 struct ClusterView {
@@ -290,10 +307,11 @@ struct ClusterView {
   std::vector<NodeView> nodes;
   bool hasMoreNodes = false;
   Words controllers;  // the active one first; empty if there can be only one
-  BERTH_FIELDS(settings, partitions, nodes, hasMoreNodes, controllers)
+  std::vector<NodeView> logins;
+  BERTH_FIELDS(settings, partitions, nodes, hasMoreNodes, controllers, logins)
 };
 
 using Reply = std::variant<Unknown, Refusal, Done, Submitted, Awaited, Step, JobPage, ClusterView, PolicyView, Errand,
-                           RolloutView, StepPage>;
+                           RolloutView, StepPage, RevisionView>;
 
 }  // namespace berth

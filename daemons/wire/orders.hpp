@@ -1,5 +1,6 @@
 #pragma once
 
+#include "daemons/model/inventory.hpp"
 #include "daemons/wire/calls.hpp"
 
 // What passes between the controller, a node's agent, and the berth-step process that keeps an attempt there. Any order
@@ -11,7 +12,10 @@ struct Launch {
   Allocation allocation;
   Share share;
   std::optional<Payload> payload;  // on the node that runs the script
-  BERTH_FIELDS(job, allocation, share, payload)
+  // On a machine, what the login host has to claim before the script starts.
+  std::vector<Place> places;
+  std::string protocol;
+  BERTH_FIELDS(job, allocation, share, payload, places, protocol)
 };
 
 struct Terminate {
@@ -69,7 +73,8 @@ struct Order {
 
   Attempt attempt;
   Body body;
-  BERTH_FIELDS(attempt, body)
+  std::optional<uint32_t> segment;  // on a host that is split
+  BERTH_FIELDS(attempt, body, segment)
 };
 
 // What a step has used on one node.
@@ -116,8 +121,10 @@ struct Holding {
   Box<Consumption> script;
   Box<Consumption> rest;
   Box<Measurement> measurement;  // only once
+  std::optional<uint32_t> segment;
+  bool hasReleasedClaim = false;
   BERTH_FIELDS(attempt, phase, cause, status, problem, nodeFault, ranFor, stepsSeen, steps, endedSteps, script, rest,
-               measurement)
+               measurement, segment, hasReleasedClaim)
 };
 
 // The first message of a link. TLS has shown which key the agent has.
@@ -129,13 +136,28 @@ struct Hello {
   BERTH_FIELDS(protocol, version, node, invitation)
 };
 
+// How an agent would serve.
+struct Offering {
+  bool isPerNuma = false;
+  std::vector<Segment> segments;
+  bool isLogin = false;
+  std::string version;  // of a login host's Berth
+  BERTH_FIELDS(isPerNuma, segments, isLogin, version)
+
+  bool operator==(const Offering&) const = default;
+  [[nodiscard]] bool isSound() const { return segments.size() <= NodeKind::kSegmentLimit && version.size() <= 80; }
+};
+
+// It comes first on a link, and again after a change or a Recall.
 struct Registration {
   // Changes when the host boots or its spool is lost. While it stays the same, an attempt that is not listed, and that
   // the controller has not had forgotten, never started.
   std::string incarnation;
   Hardware hardware;
   std::vector<Holding> holdings;
-  BERTH_FIELDS(incarnation, hardware, holdings)
+  Offering offering;
+  Box<Inventory> inventory;
+  BERTH_FIELDS(incarnation, hardware, holdings, offering, inventory)
 };
 
 struct Health {
@@ -180,7 +202,8 @@ struct Heartbeat {
 // It is answered with a Build.
 struct Renew {
   bool restarts = false;  // if the daemon is stale
-  BERTH_FIELDS(restarts)
+  bool insists = false;   // even if it is not
+  BERTH_FIELDS(restarts, insists)
 };
 
 // Asks an agent to start a berth-patcher.
@@ -193,8 +216,27 @@ struct Stop {
   BERTH_FIELDS()
 };
 
-using Upward = std::variant<Unknown, Hello, Registration, Holding, Health, Vitals, Relayed, ClientLeft, NextKey, Build>;
-using Downward = std::variant<Unknown, Refusal, Welcome, Order, Heartbeat, Relayed, NextKey, Stop, Renew, Summon>;
+// The host serves other nodes than when it registered.
+struct Recall {
+  BERTH_FIELDS()
+};
+
+// Why the host does not serve as it has offered to. Its link stays.
+struct Objection {
+  std::string cause;
+  BERTH_FIELDS(cause)
+};
+
+// No job has these any more.
+struct ReleaseClaims {
+  std::vector<uint64_t> ids;
+  BERTH_FIELDS(ids)
+};
+
+using Upward =
+    std::variant<Unknown, Hello, Registration, Holding, Health, Vitals, Relayed, ClientLeft, NextKey, Build, Inventory>;
+using Downward = std::variant<Unknown, Refusal, Welcome, Order, Heartbeat, Relayed, NextKey, Stop, Renew, Summon,
+                              Recall, Objection, ReleaseClaims>;
 
 // What one of the system's CPUs is a part of.
 struct CpuPlace {
@@ -219,6 +261,15 @@ struct Metering {
                makesUserFolders)
 };
 
+// How a login host reaches its machine.
+struct MachineAccess {
+  std::string runner;
+  std::string plugin;
+  std::string client;
+  std::string mark;  // tells this cluster's claims from those of others
+  BERTH_FIELDS(runner, plugin, client, mark)
+};
+
 // All that a keeper has to know about its node.
 struct KeeperSetup {
   std::string node;
@@ -239,8 +290,11 @@ struct KeeperSetup {
   uint64_t swapPercent = 0;
   std::vector<CpuPlace> places;  // by the system's numbers
   Metering metering;
+  std::vector<uint32_t> numaNodes;  // that its jobs' memory comes from; empty for any
+  MachineAccess machine;
   BERTH_FIELDS(node, socket, scriptFolder, cgroupRoot, controllerAddress, cpus, gpuDevices, prolog, epilog,
-               prologTimeout, killWait, unkillableTimeout, propagatedLimits, firstUserId, swapPercent, places, metering)
+               prologTimeout, killWait, unkillableTimeout, propagatedLimits, firstUserId, swapPercent, places, metering,
+               numaNodes, machine)
 };
 
 // A keeper answers with a Holding: at once when an agent connects (of job 0 if it is idle), and then at each change.

@@ -8,6 +8,7 @@ BERTH_CODEC(Gather);
 BERTH_CODEC(Gathered);
 BERTH_CODEC(GathererNews);
 BERTH_CODEC(GathererSetup);
+BERTH_CODEC(MachineTask);
 BERTH_CODEC(ProfileEvent);
 BERTH_CODEC(ProfilerSetup);
 BERTH_CODEC(TaskEvent);

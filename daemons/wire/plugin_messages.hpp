@@ -4,6 +4,7 @@
 
 #include "daemons/model/job.hpp"
 #include "daemons/model/node.hpp"
+#include "daemons/wire/orders.hpp"
 
 // What passes between berth-plugins, in which alone plugins run, and those that it works for.
 namespace berth {
@@ -149,6 +150,18 @@ struct TaskEvent {
   std::optional<TaskReading> used;  // at the end; `resident` is the peak
   int32_t status = 0;
   BERTH_FIELDS(task, process, microseconds, used, status)
+};
+
+// The input of berth-plugins when it takes an inventory, or makes or releases claims.
+struct MachineTask {
+  MachineAccess access;
+  std::string protocol;
+  Attempt attempt;
+  std::string user;
+  std::vector<Place> places;
+  uint64_t session = 0;
+  std::vector<uint64_t> claims;  // to release
+  BERTH_FIELDS(access, protocol, attempt, user, places, session, claims)
 };
 
 }  // namespace berth

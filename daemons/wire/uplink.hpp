@@ -36,6 +36,7 @@ class Uplink {
   void send(const Upward& message);
 
   [[nodiscard]] const std::string& node() const { return credential_.node; }
+  [[nodiscard]] const std::string& clusterKey() const { return credential_.access.fingerprint; }
   [[nodiscard]] std::string controllerAddress() const;
 
  private:

@@ -2,6 +2,7 @@ add_executable(berth-cluster-tests
   accounting_test.cpp
   commands_test.cpp
   config_test.cpp
+  import_test.cpp
   model_test.cpp
   policy/limits_test.cpp
   policy/placement_test.cpp
@@ -29,10 +30,12 @@ endfunction()
 foreach(script
     accounting/counters accounting/frequencies accounting/plugins accounting/profiles accounting/records accounting/usage
     as_root/cgroups as_root/failover as_root/full_disk as_root/logins as_root/partitions as_root/rollouts as_root/users
+    foreign/lsf foreign/pbs
     like_slurm/arrays_and_dependencies like_slurm/batch like_slurm/control like_slurm/steps
     running/arrays running/hooks running/interactive running/limits running/mpi running/policies running/preemption
-    running/private_cluster running/resources running/rollouts
-    surviving/bad_clients surviving/crashes surviving/records)
+    running/private_cluster running/resources running/revisions running/rollouts
+    surviving/bad_clients surviving/crashes surviving/records
+    vnodes/alps vnodes/numa vnodes/procedure)
   add_cluster_test(${script} "${CMAKE_CURRENT_SOURCE_DIR}/${script}")
 endforeach()
 
@@ -42,6 +45,6 @@ add_cluster_test(postgres/units "${with_postgres}" env BERTH_SEEDS=3 $<TARGET_FI
 foreach(script
     accounting/records
     like_slurm/arrays_and_dependencies like_slurm/batch like_slurm/control like_slurm/steps
-    running/arrays running/policies running/preemption running/rollouts surviving/crashes)
+    running/arrays running/policies running/preemption running/revisions running/rollouts surviving/crashes vnodes/procedure)
   add_cluster_test(postgres/${script} "${with_postgres}" "${CMAKE_CURRENT_SOURCE_DIR}/${script}")
 endforeach()

@@ -27,7 +27,7 @@ is() {
 says() {
   local found status=0
   found=$("${@:3}" 2>&1) || status=$?
-  [[ $status == "$1" && $found =~ $2 ]] || fail "${*:3}: expected status $1 and /$2/, but found status $status and"$'\n'"$found"
+  [[ $status =~ ^$1$ && $found =~ $2 ]] || fail "${*:3}: expected status $1 and /$2/, but found status $status and"$'\n'"$found"
 }
 
 # eventually COMMAND...: it comes to succeed.

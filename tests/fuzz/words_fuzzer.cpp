@@ -1,4 +1,7 @@
 #include "daemons/agent/step/pmi_wire.hpp"
+#include "daemons/commands/import/translation.hpp"
+#include "daemons/commands/lsf/requirement.hpp"
+#include "daemons/commands/pbs/resources.hpp"
 #include "daemons/commands/show/table.hpp"
 #include "daemons/commands/submit/script.hpp"
 #include "daemons/model/host_list.hpp"
@@ -31,6 +34,21 @@ void fuzz(const std::string& input) {
       [&] { step::takePmiRequest(text, 2); },
       [&] { Invitation::parse(text); },
       [&] { Sampling::parseIntervals(text); },
-      [&] { parseSeries(text); }};
+      [&] { parseSeries(text); },
+      [&] {
+        Submit job;
+        commands::PbsResources resources;
+        resources.add(text);
+        resources.applyTo(job);
+      },
+      [&] {
+        Request request;
+        commands::addRequirement(request, text, "MB");
+      },
+      [&] { commands::translateCondition(text, [](const std::string&) { return Words{"1"}; }); },
+      [&] {
+        Config::parse(
+            commands::asConfig({commands::translate({"file", text}, [](const std::string&) { return "A=1"; })}), "");
+      }};
   parsers[static_cast<unsigned char>(input[0]) % parsers.size()]();
 }

@@ -81,6 +81,20 @@ void redirect(const ChildPlan& plan) {
   }
 }
 
+// It keeps none of its keeper's descriptors meanwhile, or that one's death would go unnoticed.
+std::string awaitGate(const ChildPlan& plan) {
+  const auto [low, high] = std::minmax({static_cast<unsigned>(plan.gate), static_cast<unsigned>(plan.complaints)});
+  ::close_range(3, low - 1, 0);
+  ::close_range(low + 1, high - 1, 0);
+  ::close_range(high + 1, ~0U, 0);
+  std::array<char, 32> buffer{};
+  std::string id(File::adopt(plan.gate, "the gate").read(buffer));
+  if (id.empty()) {
+    throw Error("the job's nodes were not reserved");
+  }
+  return id;
+}
+
 std::vector<char*> pointersTo(std::string& packed) {
   std::vector<char*> pointers;
   for (size_t at = 0; at < packed.size(); at = packed.find('\0', at) + 1) {
@@ -100,6 +114,9 @@ std::vector<char*> pointersTo(std::string& packed) {
     if (plan.arguments.empty()) {
       File::adopt(STDERR_FILENO, "").write(plan.message);
       ::_exit(0);
+    }
+    if (plan.gate >= 0) {
+      environment += fmt::format("BASIL_RESERVATION_ID={0}{1}BATCH_PARTITION_ID={0}{1}", awaitGate(plan), '\0');
     }
     if (plan.learnsOwnId) {
       environment.append("SLURM_TASK_PID=").append(std::to_string(::getpid())).push_back('\0');

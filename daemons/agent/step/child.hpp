@@ -31,6 +31,7 @@ struct ChildPlan {
   Environment environment;
   bool learnsOwnId = false;  // as SLURM_TASK_PID
 
+  int gate = -1;        // it waits to read the id of its ALPS reservation here
   int complaints = -1;  // why it could not start goes here, as well as to its standard error
 };
 

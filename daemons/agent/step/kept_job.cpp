@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "common/error.hpp"
+#include "daemons/agent/step/memory_watch.hpp"
 #include "daemons/agent/step/node_environment.hpp"
 #include "daemons/host/process_tree.hpp"
 #include "daemons/wire/frames.hpp"
@@ -64,6 +65,7 @@ void KeptJob::begin() {
   try {
     warning_ = launch_.job.details.open().warning;
     sandbox_ = std::make_unique<Sandbox>(setup_, launch_);
+    claim_ = launch_.places.empty() ? nullptr : std::make_unique<JobClaim>(setup_, launch_);
     if (setup_.prolog.empty()) {
       run();
     } else {
@@ -77,9 +79,11 @@ void KeptJob::begin() {
 }
 
 void KeptJob::run() {
-  stage_ = Stage::kRunning;
-  deadline_.cancel();
-  started_ = loop::now();
+  if (claim_ && !launch_.payload) {
+    decide(Cause::kBadJob, "the nodes of a machine take only batch jobs");
+    enter(Stage::kKilling);
+    return;
+  }
   try {
     const auto scriptProcesses = [this] {
       std::vector<pid_t> processes = ownChildren();
@@ -91,18 +95,44 @@ void KeptJob::run() {
         JobMeter::Handlers{scriptProcesses, [this](pid_t child) { keeper_.bystanders.insert(child); }});
     if (launch_.payload) {
       StepMeter& meter = meter_->beginScript();
-      script_ = sandbox_->startScript(*launch_.payload, keeper_.complaints.second.descriptor());
+      script_ =
+          sandbox_->startScript(*launch_.payload, keeper_.complaints.second.descriptor(), claim_ ? claim_->gate() : -1);
       meter.note({0, script_});
+      noteSession(keeper_.record, {script_, static_cast<uint64_t>(loop::now())});
     }
+    hook_ = claim_ ? claim_->make(script_) : 0;
   } catch (const Error& error) {
     decide(Cause::kLaunchFailed, error.what());
     enter(Stage::kKilling);
     return;
   }
   launch_.payload.reset();
-  if (script_ != 0) {
-    noteSession(keeper_.record, {script_, static_cast<uint64_t>(loop::now())});
+  if (claim_) {
+    stage_ = Stage::kClaiming;
+    deadline_.set(static_cast<double>(setup_.prologTimeout));
+  } else {
+    proceed();
   }
+}
+
+void KeptJob::onClaimed(int status) {
+  try {
+    claim_->onMade(status);
+    if (holding_.cause == Cause::kNone) {
+      claim_->openGate();
+      proceed();
+      return;
+    }
+  } catch (const Error& error) {
+    decide(Cause::kLaunchFailed, error.what());
+  }
+  enter(Stage::kKilling);
+}
+
+void KeptJob::proceed() {
+  stage_ = Stage::kRunning;
+  deadline_.cancel();
+  started_ = loop::now();
   setAlarms();
   if (launch_.share.resources.memory > 0) {
     sampling_.set(samplingInterval(0));
@@ -200,19 +230,8 @@ void KeptJob::measure(uint64_t inquiry) {
 }
 
 void KeptJob::checkMemory() {
-  const Cgroup* cgroup = sandbox_->cgroup();
-  const Megabytes limit = launch_.share.resources.memory;
-  const Megabytes swap = sandbox_->swap();
-  const bool isConfined = cgroup != nullptr && cgroup->limitsMemory();
-  std::vector<pid_t> processes = isConfined ? std::vector<pid_t>() : descendantsOf(::getpid());
-  std::erase_if(processes, [&](pid_t process) { return keeper_.bystanders.contains(process); });
-  // In a cgroup, what is over the memory goes to swap for as long as that lasts.
-  const bool isOver = isConfined ? cgroup->hasRunOutOfMemory() : useMoreThan(processes, limit);
-  const bool isOverSwap = isConfined ? isOver && swap > 0 : !isOver && swapToMoreThan(processes, limit + swap);
-  if (isOver || isOverSwap) {
-    decide(isOverSwap ? Cause::kOutOfSwap : Cause::kOutOfMemory,
-           fmt::format("it used more than its {} of memory{}", formatMemory(limit),
-                       isOverSwap ? fmt::format(" and {} of swap", formatMemory(swap)) : ""));
+  if (const auto overuse = findOveruse(*sandbox_, launch_.share.resources.memory, keeper_.bystanders)) {
+    decide(overuse->cause, overuse->problem);
     stop(noticeFor(JobState::kOutOfMemory), true);
   } else {
     sampling_.set(samplingInterval(loop::now() - started_));
@@ -321,6 +340,12 @@ void KeptJob::onScriptExit(int status) {
 }
 
 void KeptJob::onHookExit(int status) {
+  if (stage_ == Stage::kClaiming || stage_ == Stage::kReleasing) {
+    isHookOverdue_ = false;
+    holding_.hasReleasedClaim = stage_ == Stage::kReleasing && status == 0;
+    stage_ == Stage::kClaiming ? onClaimed(status) : enter(setup_.epilog.empty() ? Stage::kTidying : Stage::kEpilog);
+    return;
+  }
   const bool isProlog = stage_ == Stage::kProlog;
   if (status != 0) {
     holding_.nodeFault = fmt::format("{} error: {}, for job {}", isProlog ? "Prolog" : "Epilog",
@@ -341,6 +366,9 @@ void KeptJob::decide(Cause cause, const std::string& problem) {
     holding_.cause = cause;
     holding_.problem = problem;
     holding_.ranFor = static_cast<Seconds>(loop::now() - started_);
+    if (stage_ == Stage::kClaiming && hook_ != 0) {
+      claim_->abort();
+    }
   }
 }
 
@@ -387,6 +415,8 @@ void KeptJob::enter(Stage stage) {
     if (!meter_ || !meter_->awaitProfile([this] { finishRecording(); })) {
       finishRecording();
     }
+  } else if (stage == Stage::kReleasing) {
+    releaseClaim();
   } else if (stage == Stage::kEpilog) {
     try {
       report_(holding_);
@@ -414,7 +444,20 @@ void KeptJob::finishRecording() {
   if (const std::unique_ptr<JobMeter> meter = std::move(meter_); meter && !meter->profileProblem().empty()) {
     holding_.rest->gap += (holding_.rest->gap.empty() ? "" : "; ") + meter->profileProblem();
   }
-  enter(setup_.epilog.empty() ? Stage::kOver : Stage::kEpilog);
+  const Stage last = setup_.epilog.empty() ? Stage::kOver : Stage::kEpilog;
+  enter(claim_ ? Stage::kReleasing : last);
+}
+
+// If this fails, the agent finds the claim in the machine's inventory.
+void KeptJob::releaseClaim() {
+  try {
+    hook_ = claim_->release();
+  } catch (const Error& error) {
+    fmt::print(stderr, "berth-step: {}\n", error.what());
+  }
+  if (hook_ == 0) {
+    onHookExit(1);
+  }
 }
 
 void KeptJob::sweep() {

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "daemons/agent/step/job_claim.hpp"
 #include "daemons/agent/step/keeper_record.hpp"
 #include "daemons/agent/step/metering/job_meter.hpp"
 #include "daemons/wire/event_loop.hpp"
@@ -34,11 +35,25 @@ class KeptJob {
 
  private:
   // Stopping gives the processes time to go. Killing does not. Recording waits for the profile.
-  enum class Stage : uint8_t { kProlog, kRunning, kStopping, kKilling, kRecording, kEpilog, kTidying, kOver };
+  // Only a job on a machine has a claim.
+  enum class Stage : uint8_t {
+    kProlog,
+    kClaiming,
+    kRunning,
+    kStopping,
+    kKilling,
+    kRecording,
+    kReleasing,
+    kEpilog,
+    kTidying,
+    kOver
+  };
   using Cause = Holding::Cause;
 
   void begin();
   void run();
+  void proceed();
+  void onClaimed(int status);
   void startStep(const LaunchStep& step);
   void pause(bool isPaused);
   void keepStopped();
@@ -56,6 +71,7 @@ class KeptJob {
   void stop(std::string_view why, bool isAtOnce = false);
   void enter(Stage stage);
   void finishRecording();
+  void releaseClaim();
   void sweep();
   void onDeadline();
 
@@ -68,6 +84,7 @@ class KeptJob {
   double stageBegan_ = 0;
   std::unique_ptr<Sandbox> sandbox_;
   std::unique_ptr<JobMeter> meter_;
+  std::unique_ptr<JobClaim> claim_;
 
   struct RunningStep {
     uint32_t id = 0;

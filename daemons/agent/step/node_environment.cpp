@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <unistd.h>
 #include "common/text.hpp"
 
 namespace berth::step {
@@ -23,6 +24,11 @@ std::string attemptName(const std::string& node, const Attempt& attempt) {
 
 std::string attemptMark(const KeeperSetup& setup, const Attempt& attempt) {
   return setup.scriptFolder + "/" + attemptName(setup.node, attempt);
+}
+
+void removeScript(const std::string& script) {
+  ::unlink(script.c_str());
+  ::unlink(hostFileOf(script).c_str());
 }
 
 std::string stepMark(const KeeperSetup& setup, const Attempt& attempt, uint32_t step) {
@@ -59,6 +65,10 @@ void inherit(ChildPlan& plan, const Context& context, const KeeperSetup& setup, 
   environment["BERTH_SOCKET"] = setup.socket;
   environment[kAttemptVariable] = attemptMark(setup, launch.job.attempt());
   environment.erase(kStepVariable);
+  if (!launch.places.empty()) {
+    environment.erase("BASIL_RESERVATION_ID");
+    environment.erase("BATCH_PARTITION_ID");
+  }
   if (const IndexSet gpus = launch.share.resources.gpus(); !gpus.empty()) {
     environment["SLURM_JOB_GPUS"] = commaList(gpus.list());
   }

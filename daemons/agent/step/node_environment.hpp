@@ -9,6 +9,9 @@ namespace berth::step {
 constexpr const char* kAttemptVariable = "BERTH_ATTEMPT";
 constexpr const char* kStepVariable = "BERTH_STEP";
 std::string attemptMark(const KeeperSetup& setup, const Attempt& attempt);
+// The file of a PBS or LSF job's hosts lies beside its script, which is at its mark.
+inline std::string hostFileOf(const std::string& script) { return script + ".hosts"; }
+void removeScript(const std::string& script);
 std::string stepMark(const KeeperSetup& setup, const Attempt& attempt, uint32_t step);
 
 // The name of its script and of its cgroup.

@@ -52,6 +52,7 @@ Sandbox::Sandbox(const KeeperSetup& setup, const Launch& launch) : setup_(setup)
   }
   const Resources& resources = launch.share.resources;
   base_.cpus = systemCpus(setup, resources.cpus);
+  base_.numaNodes = setup.numaNodes;
   if (setup.cgroupRoot.empty()) {
     return;
   }
@@ -69,7 +70,7 @@ Sandbox::Sandbox(const KeeperSetup& setup, const Launch& launch) : setup_(setup)
 
 Sandbox::~Sandbox() {
   if (!script_.empty()) {
-    ::unlink(script_.c_str());
+    removeScript(script_);
   }
 }
 
@@ -83,17 +84,21 @@ std::vector<uint32_t> Sandbox::cudaNumbers(const IndexSet& gpus) const {
   return numbers;
 }
 
-pid_t Sandbox::startScript(const Payload& payload, int complaints) {
+void Sandbox::handOver(const fs::path& path, std::string_view content) const {
+  File file(path, O_WRONLY | O_CREAT | O_TRUNC, 0500);
+  file.write(content);
+  if (base_.user && ::fchown(file.descriptor(), base_.user->uid, base_.user->gid) != 0) {
+    throw systemError("hand over", path.native());
+  }
+  file.close();
+}
+
+pid_t Sandbox::startScript(const Payload& payload, int complaints, int gate) {
   if (payload.script.empty()) {
     throw Error("the script is damaged");
   }
   script_ = fs::path(setup_.scriptFolder) / attemptName(setup_.node, launch_.job.attempt());
-  File file(script_, O_WRONLY | O_CREAT | O_TRUNC, 0500);
-  file.write(payload.script);
-  if (base_.user && ::fchown(file.descriptor(), base_.user->uid, base_.user->gid) != 0) {
-    throw systemError("hand over", script_.native());
-  }
-  file.close();
+  handOver(script_, payload.script);
 
   const Details details = launch_.job.details.open();
   ChildPlan plan = base_;
@@ -108,7 +113,16 @@ pid_t Sandbox::startScript(const Payload& payload, int complaints) {
   plan.files = scriptFiles(launch_.job, details, setup_.node);
   plan.appends = details.appends || (launch_.job.restarts > 0 && !details.truncates);
   plan.arguments = Arguments{script_} + payload.arguments;
+  if (details.dialect != Dialect::kSlurm) {
+    const std::string hosts = hostFileOf(script_);
+    handOver(hosts, describeInDialect(plan.environment, launch_.job, launch_.allocation, hosts));
+  }
+  if (!details.loginShell.empty()) {  // the mark is the script's path
+    plan.title = "-" + fs::path(details.loginShell).filename().native();
+    plan.arguments = {details.loginShell, "-c", fmt::format("exec \"${}\"", kAttemptVariable)};
+  }
   plan.complaints = complaints;
+  plan.gate = gate;
   return spawn(plan);
 }
 

@@ -23,7 +23,7 @@ class Sandbox {
   Sandbox& operator=(const Sandbox&) = delete;
   ~Sandbox();
 
-  pid_t startScript(const Payload& payload, int complaints);
+  pid_t startScript(const Payload& payload, int complaints, int gate);
   // Adds a line to the script's standard error, as its user.
   [[nodiscard]] pid_t tellScript(const std::string& line) const;
   [[nodiscard]] StepProcess startStep(const LaunchStep& step) const;
@@ -36,6 +36,7 @@ class Sandbox {
   [[nodiscard]] const Cgroup* cgroup() const { return cgroup_.get(); }
 
  private:
+  void handOver(const fs::path& path, std::string_view content) const;
   [[nodiscard]] std::vector<uint32_t> cudaNumbers(const IndexSet& gpus) const;
 
   const KeeperSetup& setup_;

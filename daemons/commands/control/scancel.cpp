@@ -23,20 +23,7 @@ int scancel(const Arguments& arguments) {
        {"verbose", 'v', "", "Also mention jobs that have ended or never were", setTo(isVerbose)},
        {"quiet", 'Q', "", "Say nothing of jobs that cannot be cancelled", setTo(isQuiet)},
        {"jobname", 0, "X", "", flags[2].apply}});
-  // An empty value, as from an unset variable, must not mean every job.
-  const auto requireValue = [](Text value) {
-    if (value.find_first_not_of(", \t") == std::string::npos) {
-      throw Error("No job identification provided: a value is empty");
-    }
-  };
-  for (Flag& flag : flags) {
-    if (!flag.value.empty()) {
-      flag.apply = [&, apply = flag.apply](Text value) {
-        requireValue(value);
-        apply(value);
-      };
-    }
-  }
+  refuseEmptyValues(flags);
   const Usage usage{"scancel [OPTION]... [JOB[_TASK][.STEP]]...",
                     "scancel 1234 1240_[3-9]\nscancel --me --state=pending\nscancel -b -s USR1 1234"};
   for (const std::string& operand : parseFlags(flags, usage, arguments)) {
@@ -52,14 +39,7 @@ int scancel(const Arguments& arguments) {
   if (signal != 0) {
     call.signal = Signal{signal, target};
   }
-  Client client;
-  auto done = client.ask<Done>(call);
-  while (done.progress) {
-    call.progress = *done.progress;
-    auto more = client.ask<Done>(call);
-    std::ranges::move(more.problems, std::back_inserter(done.problems));
-    done.progress = more.progress;
-  }
+  const Done done = Client().cancel(call);
   for (const std::string& remark : isVerbose ? done.remarks : Words()) {
     complain(remark);
   }

@@ -96,6 +96,23 @@ std::vector<JobState> parseStates(std::string_view list) {
   return states;
 }
 
+void requireValue(const std::string& value) {
+  if (value.find_first_not_of(", \t") == std::string::npos) {
+    throw Error("No job identification provided: a value is empty");
+  }
+}
+
+void refuseEmptyValues(Flags& flags) {
+  for (Flag& flag : flags) {
+    if (!flag.value.empty()) {
+      flag.apply = [apply = flag.apply](const std::string& value) {
+        requireValue(value);
+        apply(value);
+      };
+    }
+  }
+}
+
 Flags filterFlags(JobFilter& filter, std::string_view letters) {
   const auto letter = [&](size_t i) { return i >= letters.size() || letters[i] == ' ' ? '\0' : letters[i]; };
   return {{"user", letter(0), "NAME,...", "Only these users' jobs", store(filter.users, parseUsers)},

@@ -28,6 +28,10 @@ Words parseSortedHosts(std::string_view list);
 // Empty for ALL.
 std::vector<JobState> parseStates(std::string_view list);
 
+// An empty value, as from an unset variable, must not mean every job.
+void requireValue(const std::string& value);
+void refuseEmptyValues(Flags& flags);
+
 // The flags that squeue, sacct and scancel all have, under the same long names.
 Flags filterFlags(JobFilter& filter, std::string_view letters);
 

@@ -47,6 +47,31 @@ const NodeView& findNode(const ClusterView& cluster, const std::string& name) {
   return *found;
 }
 
+std::vector<const NodeView*> nodesNamed(const ClusterView& cluster, const Words& names) {
+  std::vector<const NodeView*> found;
+  std::map<std::string_view, bool> isFound;
+  std::ranges::for_each(names, [&](const std::string& name) { isFound[name] = false; });
+  for (const std::vector<NodeView>* list : {&cluster.logins, &cluster.nodes}) {
+    for (const NodeView& node : *list) {
+      bool isNamed = names.empty();
+      for (const std::string* name : {&node.record.name, node.vnode ? &node.vnode->host : &node.record.name}) {
+        if (const auto entry = isFound.find(*name); entry != isFound.end()) {
+          isNamed = entry->second = true;
+        }
+      }
+      if (isNamed) {
+        found.push_back(&node);
+      }
+    }
+  }
+  for (const auto& [name, isThere] : isFound) {
+    if (!isThere) {
+      throw Error("Node {} not found", printable(name));
+    }
+  }
+  return found;
+}
+
 NodeState stateOf(const NodeView& node) {
   if (isDrained(node)) {
     return node.used.cpus.empty() ? NodeState::kDrained : NodeState::kDraining;

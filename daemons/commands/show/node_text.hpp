@@ -22,6 +22,9 @@ enum class NodeState : uint8_t {
 // Throws if there is none.
 const NodeView& findNode(const ClusterView& cluster, const std::string& name);
 
+// With the login hosts. A host's name stands for its vnodes, and no names for all.
+std::vector<const NodeView*> nodesNamed(const ClusterView& cluster, const Words& names);
+
 NodeState stateOf(const NodeView& node);
 bool isOutOfService(const NodeView& node);
 // With a * if it is not answering.

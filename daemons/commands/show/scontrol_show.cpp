@@ -144,8 +144,9 @@ void showNodes(Client& client, const std::string& which, bool isOneLine) {
       partitions[name].push_back(partition.name);
     }
   }
-  for (const std::string& name : expandHosts(which)) {
-    printRecord(describe(findNode(cluster, name), partitions[name]), isOneLine);
+  for (const NodeView* node :
+       which.empty() ? std::vector<const NodeView*>() : nodesNamed(cluster, expandHosts(which))) {
+    printRecord(describe(*node, partitions[node->record.name]), isOneLine);
   }
   for (size_t i = 0; which.empty() && i < cluster.nodes.size(); ++i) {
     printRecord(describe(cluster.nodes[i], partitions[cluster.nodes[i].record.name]), isOneLine);

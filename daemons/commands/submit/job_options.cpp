@@ -5,6 +5,7 @@
 
 #include <chrono>
 
+#include <sys/wait.h>
 #include "common/text.hpp"
 #include "daemons/commands/program.hpp"
 #include "daemons/wire/sockets.hpp"
@@ -108,6 +109,16 @@ void complete(JobOptions& options, const std::string& command) {
   if (!shape.isSound() || !job.request.isSound()) {
     throw Error("a list of nodes, features, licences or generic resources is too long");
   }
+}
+
+int awaitExitCode(Client& client, JobId id) {
+  std::fflush(stdout);
+  const Job job = client.ask<Awaited>(Await{id, true}).job;
+  const int status = job.run ? job.run->status : 0;
+  if (job.state == JobState::kCompleted) {
+    return 0;
+  }
+  return WIFEXITED(status) && status != 0 ? WEXITSTATUS(status) : 1;
 }
 
 std::string describeTrial(const Submitted& answer) {

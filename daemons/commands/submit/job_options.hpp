@@ -1,5 +1,6 @@
 #pragma once
 
+#include "daemons/commands/client.hpp"
 #include "daemons/host/flags.hpp"
 #include "daemons/wire/streams.hpp"
 
@@ -47,6 +48,9 @@ Context contextFor(const JobOptions& options, Submitter submitter);
 
 // Fills in what does not come from flags, and checks that those agree.
 void complete(JobOptions& options, const std::string& command);
+
+// Waits for the job to end.
+int awaitExitCode(Client& client, JobId id);
 
 // The answer to --test-only.
 std::string describeTrial(const Submitted& answer);

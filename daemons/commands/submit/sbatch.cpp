@@ -1,4 +1,3 @@
-#include <sys/wait.h>
 
 #include "common/text.hpp"
 #include "daemons/commands/client.hpp"
@@ -36,33 +35,15 @@ Script loadScript(const JobOptions& options, const Arguments& operands) {
 // The command line counts most, then the environment, then the script.
 void applyInOrder(JobOptions& options, const Flags& flags, const Script& script, const Arguments& arguments) {
   options = {};
-  for (const auto& [line, words] : script.directives) {
-    try {
-      if (const Arguments rest = parseFlags(flags, kUsage, words); !rest.empty()) {
-        throw UsageError("Invalid directive found in batch script: {}", printable(rest[0]));
-      }
-    } catch (const UsageError& error) {
-      throw UsageError("line {} of the script: {}", line, error.what());
-    }
-  }
+  script.apply(flags, kUsage);
   applyVariables(flags, userEnvironment(), "SBATCH_");
   if (userEnvironment().contains("SBATCH_EXPORT")) {
     options.exported = userEnvironment().at("SBATCH_EXPORT");
   }
   parseFlags(flags, kUsage, arguments);
-  if (script.foreignLine != 0 && script.directives.empty() && !options.ignoresPbs) {
-    throw Error(
-        "line {} of the script is for PBS or LSF, and sbatch does not read it; use #SBATCH, or add --ignore-pbs",
-        script.foreignLine);
+  if (!options.ignoresPbs) {
+    script.requireNoForeignLine("sbatch");
   }
-}
-
-int exitCodeFor(const Job& job) {
-  const int status = job.run ? job.run->status : 0;
-  if (job.state == JobState::kCompleted) {
-    return 0;
-  }
-  return WIFEXITED(status) && status != 0 ? WEXITSTATUS(status) : 1;
 }
 
 }  // namespace
@@ -73,9 +54,6 @@ int sbatch(const Arguments& arguments) {
   const Arguments operands = parseFlags(flags, kUsage, arguments);
   Script script = loadScript(options, operands);
   applyInOrder(options, flags, script, arguments);
-  for (const std::string& warning : script.warnings) {
-    inform("warning: " + warning);
-  }
   const std::string unnamed = options.wrapped ? "wrap" : "sbatch";
   complete(options, operands.empty() ? unnamed : operands[0]);
   Submit& job = options.job;
@@ -98,9 +76,8 @@ int sbatch(const Arguments& arguments) {
   }
   if (options.isParsable || !options.isQuiet) {
     fmt::print("{}{}\n", options.isParsable ? "" : "Submitted batch job ", submitted.job);
-    std::fflush(stdout);
   }
-  return options.waits ? exitCodeFor(client.ask<Awaited>(Await{submitted.job, true}).job) : 0;
+  return options.waits ? awaitExitCode(client, submitted.job) : 0;
 }
 
 }  // namespace berth::commands

@@ -10,6 +10,7 @@
 #include <csignal>
 #include <list>
 
+#include <command_links.hpp>
 #include "common/text.hpp"
 #include "daemons/commands/client.hpp"
 #include "daemons/host/places.hpp"
@@ -86,8 +87,7 @@ void PrivateCluster::prepare(const PrivateOptions& options) {
 
   const fs::path commands = folder_ / "commands";
   fs::create_directory(commands);
-  for (const std::string name : {"berth", "sacct", "sacctmgr", "salloc", "sbatch", "scancel", "scontrol", "seff",
-                                 "sh5util", "sinfo", "sprio", "squeue", "sreport", "srun", "sshare", "sstat"}) {
+  for (const std::string& name : split(kCommandLinks, ' ')) {
     fs::remove(commands / name);
     fs::create_symlink(siblingProgram(name == "srun" || name == "salloc" ? "berth-run" : "berth"), commands / name);
   }

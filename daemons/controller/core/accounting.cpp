@@ -145,7 +145,7 @@ void measureJob(Cluster& cluster, ClientId client, const Caller& caller, const M
     inquiry.steps[kBatchStep] = scriptOf(*job);
   }
   for (const Share& share : job->run->shares) {
-    if (!share.isReleased) {
+    if (!share.isReleased && cluster.keeperOf(*job, share.node) != nullptr) {
       inquiry.awaited.insert(share.node);
       cluster.order(share.node, *job, TakeMeasurement{entry->first});
     }

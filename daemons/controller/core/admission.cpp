@@ -98,6 +98,9 @@ std::string objection(const Cluster& cluster, const Caller& caller, const Reques
   if (!partition.takesJobs()) {
     return fmt::format("Required partition not available (inactive or drain): {}", partition.name);
   }
+  if (!partition.machine.empty() && !request.isBatch) {
+    return fmt::format("partition {} takes only batch jobs, whose scripts start programs with aprun", partition.name);
+  }
   if (!partition.allowedGroups.empty() && std::ranges::none_of(caller.groups, isAllowed) &&
       roleOf(cluster, caller) == Role::kUser) {
     return fmt::format("User's group not permitted to use this partition: {} is for {}", partition.name,
@@ -216,7 +219,7 @@ uint64_t mostOf(const Cluster& cluster, const std::string& license) {
 void requireKnownNodes(const Cluster& cluster, const Shape& shape) {
   for (const std::string* list : {&shape.requiredNodes, &shape.excludedNodes}) {
     for (const std::string& name : expandHosts(*list, (2 * cluster.nodes.size()) + 1000)) {
-      if (!std::ranges::binary_search(cluster.config->nodes, name, isNaturallyBefore, &NodeConfig::name)) {
+      if (cluster.config->nodesFor(name).empty()) {
         throw Error("Invalid node name specified: {}", printable(name));
       }
     }

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "daemons/controller/core/job_table.hpp"
+#include "daemons/controller/core/membership.hpp"
 #include "daemons/scheduler/scheduler.hpp"
 #include "daemons/store/records.hpp"
 #include "daemons/wire/orders.hpp"
@@ -26,13 +27,16 @@ struct Mail {
 // What the core wants done. None of it may happen before the records are committed.
 struct Actions {
   std::vector<std::pair<ClientId, Reply>> replies;
-  std::vector<std::pair<std::string, Order>> orders;  // by node
+  std::vector<std::pair<std::string, Order>> orders;  // by host, as are the next
+  std::vector<std::pair<std::string, Downward>> messages;
   std::vector<Mail> mails;
   Words events;  // for the log
   Words warnings;
 };
 
+// Or a login host, which has the first share of each job that it holds, and is no part of the scheduler.
 struct Node {
+  const NodeConfig* config = nullptr;
   NodeRecord record;
   Hardware hardware;  // what the configuration makes of the detected one
   Vitals vitals;
@@ -44,8 +48,27 @@ struct Node {
   std::map<JobId, size_t> shares;  // each job's index for this node
   std::set<Attempt> strays;        // nothing starts here until they are gone
 
+  bool isLogin = false;
+  std::string inventoryProblem;
+  std::string refusal;     // of what its agent offers
+  bool isShutOut = false;  // by that
+
+  // The one whose agent it belongs to.
+  [[nodiscard]] const std::string& host() const { return config->vnode ? config->vnode->host : record.name; }
+  [[nodiscard]] bool isInService() const {
+    return isConnected && strays.empty() && record.closedBy == NodeRecord::Closer::kNobody;
+  }
   // Empty unless it starts no job for a while.
   [[nodiscard]] std::string whyBusy() const { return isBeingPatched ? "it is being patched" : busyReason; }
+};
+
+// What its login hosts make of a machine's vnodes.
+struct MachineService {
+  bool isConnected = false;
+  bool isLost = false;
+  bool takesJobs = false;
+
+  bool operator==(const MachineService&) const = default;
 };
 
 // The jobs of an array that are in the queue.
@@ -92,9 +115,14 @@ struct Cluster {
   Records& records;
   uint32_t ownUid = 0;
   Now now;
-  std::unique_ptr<Config> config;
+  std::unique_ptr<Config> configured;
+  Membership members;
+  std::unique_ptr<Config> config;  // what comes of those two
+  bool needsLayout = false;        // it no longer does
   std::unique_ptr<sched::Scheduler> scheduler;
   std::vector<Node> nodes;  // as in the configuration
+  std::map<std::string, Node> logins;
+  std::map<std::string, MachineService> machineServices;
   std::map<std::string, PartitionState> configuredStates;
   std::map<std::string, Reservation> reservations;  // with their nodes chosen
   Time reservationAlarm = kNever;
@@ -123,6 +151,7 @@ struct Cluster {
   std::set<std::pair<double, JobId>> ownerAlarms;
   std::set<std::pair<double, std::string>> nodeAlarms;
   bool hasMoreToStart = false;
+  bool hasBegun = false;
 
   Words controllers;  // see ClusterView
   Tally tally;
@@ -131,6 +160,15 @@ struct Cluster {
   [[nodiscard]] const Settings& settings() const { return config->settings; }
   [[nodiscard]] Job* findJob(JobId id) const { return jobs.find(id); }
   Node* findNode(std::string_view name);
+  Node* findNodeOrLogin(const std::string& name);
+  // What a host's agent speaks for: itself or its NUMA nodes. Nothing if it only relays.
+  std::vector<Node*> nodesOf(const std::string& host);
+  // The first of those.
+  Node* findHost(const std::string& host);
+  // All on the same computer.
+  std::vector<Node*> nodesOf(const Vnode& vnode);
+  // Where the keeper of the job's share on that node is. Null if that share has none.
+  Node* keeperOf(const Job& job, const std::string& node);
   [[nodiscard]] size_t indexOf(const Node& node) const { return static_cast<size_t>(&node - nodes.data()); }
   [[nodiscard]] PartitionConfig* findPartition(std::string_view name) const;
 
@@ -138,6 +176,7 @@ struct Cluster {
   Records& savedRecords();
   // Lost if the node is not connected. It is told what it missed when it registers.
   void order(const std::string& node, const Job& job, Order::Body body);
+  void order(const Node& node, const Attempt& attempt, Order::Body body);
 };
 
 enum class Role : uint8_t { kUser, kOperator, kAdmin };

@@ -6,6 +6,7 @@
 #include "daemons/controller/core/accounting.hpp"
 #include "daemons/controller/core/admission.hpp"
 #include "daemons/controller/core/eligibility.hpp"
+#include "daemons/controller/core/hosts.hpp"
 #include "daemons/controller/core/job_control.hpp"
 #include "daemons/controller/core/lifecycle.hpp"
 #include "daemons/controller/core/listing.hpp"
@@ -110,6 +111,7 @@ void onCall(Cluster& cluster, ClientId client, const Caller& caller, const Call:
                    [&](const ChangeJobs& body) { answer(changeJobs(cluster, caller, body)); },
                    [&](const GetScript& body) { answer(getScript(cluster, caller, body)); },
                    [&](const ChangeNodes& body) { answer(changeNodes(cluster, caller, body)); },
+                   [&](const ChangeMembers& body) { answer(changeMembers(cluster, caller, body)); },
                    [&](const ChangePartition& body) { answer(changePartition(cluster, caller, body)); },
                    [&](const ChangeParties& body) { answer(changeParties(cluster, caller, body)); },
                    [&](const ChangeReservation& body) { answer(changeReservation(cluster, caller, body)); },
@@ -124,6 +126,9 @@ void onCall(Cluster& cluster, ClientId client, const Caller& caller, const Call:
 }
 
 Actions settle(Cluster& cluster) {
+  if (cluster.needsLayout) {
+    layOut(cluster);
+  }
   tendReservations(cluster);
   int64_t budget = kWorkEachRound;
   CoreActor actor(cluster, budget);
@@ -137,6 +142,8 @@ Actions settle(Cluster& cluster) {
     if (auto* submitted = std::get_if<Submitted>(&reply)) {
       const Job* job = cluster.findJob(submitted->job);
       submitted->isWaiting = job != nullptr ? job->state == JobState::kPending : submitted->isWaiting;
+      submitted->cluster = cluster.settings().clusterName;
+      submitted->partitions = job != nullptr ? job->request->partitions : "";
     }
   }
   cluster.savedRecords();

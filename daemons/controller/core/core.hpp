@@ -11,6 +11,9 @@ std::unique_ptr<Cluster> restore(Config config, Records& records, Now now, uint3
 // Throws, and changes nothing, if a node that has jobs would go.
 void reconfigure(Cluster& cluster, Config config);
 
+// After a change to its membership.
+void layOut(Cluster& cluster);
+
 void advance(Cluster& cluster, Now now);
 // When the wall clock next makes something happen.
 Time nextWallAlarm(const Cluster& cluster);
@@ -22,7 +25,10 @@ void onCall(Cluster& cluster, ClientId client, const Caller& caller, const Call:
 // `hasDied` is false if it may only have lost its way to the controller.
 void onClientGone(Cluster& cluster, ClientId client, bool hasDied);
 
-// A Registration, Holding, Health or Vitals.
+// A Registration, Inventory, Holding, Health or Vitals.
+void onHostMessage(Cluster& cluster, const std::string& host, const Upward& message);
+void onHostDisconnected(Cluster& cluster, const std::string& host, double lastHeard);
+// The same for one of its nodes, which has no inventory.
 void onNodeMessage(Cluster& cluster, Node& node, const Upward& message);
 void onDisconnected(Cluster& cluster, Node& node, double lastHeard);
 

@@ -60,8 +60,8 @@ void sendSignal(Cluster& cluster, const Job& job, const Signal& signal) {
     throw Error("Invalid job id specified: no step {} is running", signal.step);
   }
   for (const Share& share : job.run->shares) {
-    if (!cluster.findNode(share.node)->isConnected) {
-      throw Error("{} is not answering, so the signal was not sent", share.node);
+    if (const Node* node = cluster.keeperOf(job, share.node); node != nullptr && !node->isConnected) {
+      throw Error("{} is not answering, so the signal was not sent", node->record.name);
     }
   }
   for (const Share& share : job.run->shares) {

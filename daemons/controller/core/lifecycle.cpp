@@ -2,15 +2,18 @@
 
 #include <algorithm>
 
+#include <ranges>
 #include "common/error.hpp"
 #include "common/text.hpp"
 #include "daemons/controller/core/accounting.hpp"
 #include "daemons/controller/core/dependencies.hpp"
 #include "daemons/controller/core/eligibility.hpp"
+#include "daemons/controller/core/machines.hpp"
 #include "daemons/controller/core/preemption.hpp"
 #include "daemons/controller/core/queue.hpp"
 #include "daemons/controller/core/steps.hpp"
 #include "daemons/controller/core/waiters.hpp"
+#include "daemons/model/host_list.hpp"
 
 namespace berth::controller {
 namespace {
@@ -119,10 +122,32 @@ void finish(Cluster& cluster, Job& job) {
 }
 
 void launch(Cluster& cluster, Job& job, size_t share, const Allocation& allocation, std::optional<Payload> payload) {
+  const std::string& login = job.run->login;
+  if (share > 0 && !login.empty()) {
+    return;
+  }
+  std::vector<Place> places = login.empty() ? std::vector<Place>() : placesOf(cluster, *job.run);
   Box<Run> run = std::move(job.run);
-  Launch order{job, allocation, run->shares[share], std::move(payload)};
+  Launch order{job,
+               allocation,
+               login.empty() ? run->shares[share] : Share{login},
+               std::move(payload),
+               std::move(places),
+               cluster.members.of(login).protocol};
   job.run = std::move(run);
   cluster.order(job.run->shares[share].node, job, std::move(order));
+}
+
+Allocation allocationOf(Cluster& cluster, const Job& job) {
+  Allocation allocation = Allocation::of(job, cluster.settings().clusterName);
+  const auto hostOf = [&](const Share& share) -> const std::string& {
+    const Node* node = cluster.findNode(share.node);
+    return node != nullptr ? node->host() : share.node;
+  };
+  if (std::ranges::any_of(job.run->shares, [&](const Share& share) { return hostOf(share) != share.node; })) {
+    allocation.hostList = compressHosts(std::ranges::to<Words>(std::views::transform(job.run->shares, hostOf)));
+  }
+  return allocation;
 }
 
 }  // namespace
@@ -155,7 +180,12 @@ void start(Cluster& cluster, sched::Start chosen) {
   const size_t count = chosen.shares.size();
   job->run = Run{std::move(chosen.partition), cluster.now.wall, std::move(chosen.shares), count};
   cluster.scheduler->occupy(*job);
-  const Allocation allocation = Allocation::of(*job, cluster.settings().clusterName);
+  if (const NodeConfig& first = *cluster.findNode(job->run->shares[0].node)->config; first.isInMachine()) {
+    Node& login = *chooseLogin(cluster, first.vnode->machine);  // its vnodes are open only while there is one
+    login.shares[job->id] = 0;
+    job->run->login = login.record.name;
+  }
+  const Allocation allocation = allocationOf(cluster, *job);
   for (size_t i = 0; i < count; ++i) {
     Node& node = *cluster.findNode(job->run->shares[i].node);
     node.shares[job->id] = i;
@@ -175,7 +205,7 @@ void brief(Cluster& cluster, Job& job, size_t share, bool withLaunch) {
   if (withLaunch) {
     // An empty script fails at its launch, as a damaged one should.
     const bool hasScript = share == 0 && job.request->isBatch;
-    launch(cluster, job, share, Allocation::of(job, cluster.settings().clusterName),
+    launch(cluster, job, share, allocationOf(cluster, job),
            hasScript ? std::optional(cluster.records.loadPayload(job.family()).value_or(Payload())) : std::nullopt);
   } else {
     cluster.order(node, job, SetTimeLimit{job.request->timeLimit});
@@ -221,14 +251,21 @@ void conclude(Cluster& cluster, Job& job, JobState state, Reason reason, bool re
 }
 
 void release(Cluster& cluster, Job& job, size_t share) {
-  Share& released = job.run->shares[share];
-  if (Node* node = cluster.findNode(released.node)) {
-    node->shares.erase(job.id);
-    cluster.scheduler->vacate(job, cluster.indexOf(*node));
+  Run& run = *job.run;
+  const bool isWhole = !run.login.empty();
+  if (Node* login = isWhole ? cluster.keeperOf(job, run.shares[0].node) : nullptr) {
+    login->shares.erase(job.id);
   }
-  released.isReleased = true;
+  for (Share& released : std::span(run.shares).subspan(isWhole ? 0 : share, isWhole ? run.shares.size() : 1)) {
+    if (Node* node = cluster.findNode(released.node)) {
+      node->shares.erase(job.id);
+      cluster.scheduler->vacate(job, cluster.indexOf(*node));
+    }
+    released.isReleased = true;
+    --run.sharesHeld;
+  }
   cluster.unsaved.insert(job.id);
-  if (--job.run->sharesHeld == 0) {
+  if (run.sharesHeld == 0) {
     finish(cluster, job);
   }
 }

@@ -126,6 +126,28 @@ ReservationView viewOf(const Cluster& cluster, const Reservation& reservation) {
   return view;
 }
 
+NodeView viewOf(const Cluster& cluster, const Node& node) {
+  const NodeConfig& config = *node.config;
+  const MemberEntry& entry = cluster.members.of(config.name);
+  NodeView view{.record = node.record,
+                .hardware = node.hardware,
+                .features = config.features,
+                .weight = config.weight,
+                .vitals = node.vitals,
+                .isConnected = node.isConnected,
+                .isLost = node.isLost,
+                .busyReason = node.whyBusy(),
+                .vnode = config.vnode,
+                .comment = entry.comment,
+                .refusal = node.refusal.empty() ? node.inventoryProblem : node.refusal,
+                .machine = entry.machine};
+  if (config.vnode && !config.vnode->outage.empty()) {
+    view.record.isDown = true;
+    view.record.reason = config.vnode->outage + (node.record.reason.empty() ? "" : "; " + node.record.reason);
+  }
+  return view;
+}
+
 ShareView viewOf(const sched::Standing& standing) {
   const Party& party = standing.party;
   const auto whole = [](double number) { return static_cast<uint64_t>(std::llround(number)); };
@@ -196,16 +218,18 @@ ClusterView describeCluster(const Cluster& cluster, const DescribeCluster& call)
   if (call.firstNode == 0) {
     view = {wordsOf(cluster.settings().written), cluster.config->partitions};
     view.controllers = cluster.controllers;
+    for (const auto& [name, login] : cluster.logins) {
+      view.logins.push_back(viewOf(cluster, login));
+    }
   }
   size_t i = call.withNodes ? call.firstNode : SIZE_MAX;
   for (; i < cluster.nodes.size() && view.nodes.size() < kNodesInPage; ++i) {
-    const Node& node = cluster.nodes[i];
-    const NodeConfig& config = cluster.config->nodes[i];
-    const bool isCompleting = !node.strays.empty() || cluster.scheduler->hasEndingJob(i);
+    NodeView& node = view.nodes.emplace_back(viewOf(cluster, cluster.nodes[i]));
     const Reservation* reservation = cluster.scheduler->reservationOn(i);
-    view.nodes.push_back({node.record, node.hardware, config.features, config.weight, cluster.scheduler->usedOn(i),
-                          node.vitals, node.isConnected, node.isLost, isCompleting, node.whyBusy(),
-                          reservation != nullptr, reservation != nullptr && reservation->isMaintenance});
+    node.used = cluster.scheduler->usedOn(i);
+    node.isCompleting = !cluster.nodes[i].strays.empty() || cluster.scheduler->hasEndingJob(i);
+    node.isReserved = reservation != nullptr;
+    node.isInMaintenance = reservation != nullptr && reservation->isMaintenance;
   }
   view.hasMoreNodes = i < cluster.nodes.size();
   return view;

@@ -7,6 +7,7 @@
 #include "common/text.hpp"
 #include "daemons/controller/core/core.hpp"
 #include "daemons/controller/core/lifecycle.hpp"
+#include "daemons/controller/core/machines.hpp"
 #include "daemons/model/host_list.hpp"
 
 namespace berth::controller {
@@ -77,17 +78,31 @@ void saveNode(Cluster& cluster, const Node& node) {
 }
 
 void refresh(Cluster& cluster, Node& node) {
-  const size_t index = cluster.indexOf(node);
   const Hardware& found = node.record.detected;
-  node.hardware = combine(cluster.config->nodes[index].hardware, found);
-  follow(cluster, node, Closer::kHardware, cluster.settings().trustsNodeLines ? "" : shortfall(node.hardware, found));
-  const bool isInService = node.isConnected && node.strays.empty() && node.record.closedBy == Closer::kNobody;
+  const Box<Vnode>& vnode = node.config->vnode;
+  node.hardware = combine(node.config->hardware, found);
+  std::string problem = cluster.settings().trustsNodeLines || node.isLogin ? "" : shortfall(node.hardware, found);
+  if (node.config->isInMachine()) {
+    const MachineService& machine = cluster.machineServices[vnode->machine];
+    node.isConnected = machine.isConnected;
+    node.isLost = machine.isLost;
+    node.busyReason = machine.isConnected && !machine.takesJobs ? "no login host of its machine takes jobs" : "";
+  } else if (!node.isLogin && (!node.inventoryProblem.empty() || !node.refusal.empty()) &&
+             cluster.members.of(node.host()).offering.isLogin) {
+    problem = "it is a login host, and has no inventory yet: " + node.inventoryProblem + node.refusal;
+  }
+  follow(cluster, node, Closer::kHardware, problem);
+  if (node.isLogin) {
+    followLogins(cluster);
+    return;
+  }
+  const bool isInService = node.isInService() && (!vnode || vnode->outage.empty());
   const sched::Service service = node.whyBusy().empty() ? sched::Service::kOpen : sched::Service::kBusy;
-  cluster.scheduler->setHost(index, isInService ? service : sched::Service::kClosed, node.hardware);
+  cluster.scheduler->setHost(cluster.indexOf(node), isInService ? service : sched::Service::kClosed, node.hardware);
 }
 
 void noteVitals(Cluster& cluster, Node& node, const Vitals& vitals) {
-  const NodeConfig& config = cluster.config->nodes[cluster.indexOf(node)];
+  const NodeConfig& config = *node.config;
   const bool wasBusy = !node.busyReason.empty();
   const double load = static_cast<double>(vitals.loadPercent) / 100;
   const bool isEasing = wasBusy && config.idealLoad > 0;
@@ -105,9 +120,24 @@ void noteVitals(Cluster& cluster, Node& node, const Vitals& vitals) {
   }
 }
 
-void holdForPatching(Cluster& cluster, Node& node, bool holds) {
-  if (std::exchange(node.isBeingPatched, holds) != holds) {
-    refresh(cluster, node);
+void holdForPatching(Cluster& cluster, const std::string& host, bool holds) {
+  for (Node* node : cluster.nodesOf(host)) {
+    if (std::exchange(node->isBeingPatched, holds) != holds) {
+      refresh(cluster, *node);
+    }
+  }
+}
+
+void noteRefusal(Cluster& cluster, const std::string& host, const std::string& cause, bool shutsOut) {
+  const std::vector<Node*> nodes = cluster.nodesOf(host);
+  if (!nodes.empty() && nodes[0]->refusal != cause && !cause.empty()) {
+    cluster.actions.warnings.push_back(fmt::format("{} is refused: {}", host, cause));
+    cluster.actions.messages.emplace_back(host, Objection{cause});
+  }
+  for (Node* node : nodes) {
+    node->refusal = cause;
+    node->isShutOut = shutsOut && !cause.empty();
+    refresh(cluster, *node);
   }
 }
 
@@ -119,10 +149,11 @@ void closeNode(Cluster& cluster, Node& node, Closer closer, const std::string& r
 void loseJobsOn(Cluster& cluster, Node& node, const std::string& why) {
   while (!node.shares.empty()) {
     const auto [id, share] = *node.shares.begin();
-    if (node.isConnected) {
-      node.strays.insert(cluster.jobs.at(id).attempt());
+    Job& job = cluster.jobs.at(id);
+    if (node.isConnected && job.run->login.empty()) {
+      node.strays.insert(job.attempt());
     }
-    loseShare(cluster, cluster.jobs.at(id), share, why);
+    loseShare(cluster, job, share, why);
   }
 }
 
@@ -131,17 +162,26 @@ void onDisconnected(Cluster& cluster, Node& node, double lastHeard) {
   node.lostAt = lastHeard + static_cast<double>(cluster.settings().nodeTimeout);
   cluster.nodeAlarms.emplace(node.lostAt, node.record.name);
   // They were meant for the link that is gone.
-  std::erase_if(cluster.actions.orders, [&](const auto& order) { return order.first == node.record.name; });
+  std::erase_if(cluster.actions.orders, [&](const auto& order) { return order.first == node.host(); });
   refresh(cluster, node);
 }
 
+void onHostDisconnected(Cluster& cluster, const std::string& host, double lastHeard) {
+  for (Node* node : cluster.nodesOf(host)) {
+    if (node->isConnected) {
+      onDisconnected(cluster, *node, lastHeard);
+    }
+  }
+}
+
 void checkSilence(Cluster& cluster, const std::string& name) {
-  Node* node = cluster.findNode(name);
+  Node* node = cluster.findNodeOrLogin(name);
   if (node != nullptr && !node->isConnected && !node->isLost && node->lostAt <= cluster.now.steady) {
     node->isLost = true;
     cluster.actions.warnings.push_back(
         fmt::format("{} is down: it has not answered for {} s", name, cluster.settings().nodeTimeout));
     loseJobsOn(cluster, *node, "the node stopped answering");
+    followLogins(cluster);
   }
 }
 
@@ -151,19 +191,23 @@ Done changeNodes(Cluster& cluster, const Caller& caller, const ChangeNodes& chan
   if (change.action > Action::kResume || (change.action != Action::kResume && trim(change.reason).empty())) {
     throw Error("You must specify a reason when DOWNING or DRAINING a node. Request denied");
   }
+  std::vector<Node*> nodes;
   for (const std::string& name : change.nodes) {
-    if (cluster.findNode(name) == nullptr) {
+    Node* itself = cluster.findNodeOrLogin(name);
+    const std::vector<Node*> named = itself != nullptr ? std::vector{itself} : cluster.nodesOf(Vnode{name});
+    if (named.empty()) {
       throw Error("Invalid node name specified: {:.80}", printable(name));
     }
-    if (change.action == Action::kSetReason && cluster.findNode(name)->record.closedBy == Closer::kNobody) {
+    if (change.action == Action::kSetReason && named[0]->record.closedBy == Closer::kNobody) {
       throw Error("{} is in service, and so has no reason; add State=DRAIN", name);
     }
+    nodes.append_range(named);
   }
   authorize(cluster, caller, Role::kOperator,
             fmt::format("{} {} ({:.200})", kDeeds.at(static_cast<size_t>(change.action)), compressHosts(change.nodes),
                         change.reason));
-  for (const std::string& name : change.nodes) {
-    Node& node = *cluster.findNode(name);
+  for (Node* named : nodes) {
+    Node& node = *named;
     node.record.isDown = node.record.isDown || change.action == Action::kDown;
     if (change.action == Action::kResume) {
       setClosure(cluster, node, Closer::kNobody, "", "");

@@ -15,7 +15,10 @@ void noteVitals(Cluster& cluster, Node& node, const Vitals& vitals);
 void saveNode(Cluster& cluster, const Node& node);
 
 // Its jobs go on, and it starts none.
-void holdForPatching(Cluster& cluster, Node& node, bool holds);
+void holdForPatching(Cluster& cluster, const std::string& host, bool holds);
+
+// The cause is empty if there is none. A host that is shut out gets no new job.
+void noteRefusal(Cluster& cluster, const std::string& host, const std::string& cause, bool shutsOut);
 // Drains the node, unless it is closed for a stronger cause.
 void closeNode(Cluster& cluster, Node& node, NodeRecord::Closer closer, const std::string& reason);
 void loseJobsOn(Cluster& cluster, Node& node, const std::string& why);

@@ -4,7 +4,9 @@
 #include "common/error.hpp"
 #include "daemons/controller/core/accounting.hpp"
 #include "daemons/controller/core/core.hpp"
+#include "daemons/controller/core/hosts.hpp"
 #include "daemons/controller/core/lifecycle.hpp"
+#include "daemons/controller/core/machines.hpp"
 #include "daemons/controller/core/nodes.hpp"
 #include "daemons/controller/core/steps.hpp"
 #include "daemons/wire/overloaded.hpp"
@@ -25,7 +27,7 @@ void onStray(Cluster& cluster, Node& node, const Holding& holding) {
   if (holding.phase != Phase::kHeld) {
     node.strays.erase(holding.attempt);
   } else if (node.strays.insert(holding.attempt).second) {
-    cluster.actions.orders.emplace_back(node.record.name, Order{holding.attempt, Terminate{JobState::kNodeFail}});
+    cluster.order(node, holding.attempt, Terminate{JobState::kNodeFail});
   }
   if (holding.phase != Phase::kNeverArrived) {
     cluster.actions.events.push_back(
@@ -80,12 +82,27 @@ void applyCause(Cluster& cluster, const Node& node, Job& job, const Holding& hol
   }
 }
 
+bool isOn(const Node& node, const Holding& holding) {
+  return holding.segment == (node.config->vnode ? node.config->vnode->segment : std::nullopt);
+}
+
+// One from before the host's vnodes changed.
+void endIfHomeless(Cluster& cluster, const std::vector<Node*>& nodes, const Holding& holding) {
+  if (std::ranges::none_of(nodes, [&](const Node* node) { return isOn(*node, holding); })) {
+    cluster.actions.orders.emplace_back(
+        nodes[0]->host(),
+        Order{holding.attempt,
+              holding.phase == Phase::kHeld ? Order::Body(Terminate{JobState::kNodeFail}) : Order::Body(Forget()),
+              holding.segment});
+  }
+}
+
 void onHolding(Cluster& cluster, Node& node, const Holding& holding) {
   if (!holding.nodeFault.empty()) {
     closeNode(cluster, node, NodeRecord::Closer::kFault, holding.nodeFault);
   }
   if (holding.phase == Phase::kOver) {
-    cluster.actions.orders.emplace_back(node.record.name, Order{holding.attempt, Forget()});
+    cluster.order(node, holding.attempt, Forget());
   }
   Job* job = holderOf(cluster, node, holding.attempt);
   if (job == nullptr) {
@@ -117,12 +134,13 @@ void onRegistration(Cluster& cluster, Node& node, const Registration& registrati
   NodeRecord& record = node.record;
   node.isConnected = false;
   node.strays.clear();
-  if (record.incarnation != registration.incarnation || record.detected != registration.hardware) {
+  const Hardware& hardware = node.config->vnode ? node.config->vnode->found : registration.hardware;
+  if (record.incarnation != registration.incarnation || record.detected != hardware) {
     if (record.incarnation != registration.incarnation) {
       loseJobsOn(cluster, node, "the node was restarted");
     }
     record.incarnation = registration.incarnation;
-    record.detected = registration.hardware;
+    record.detected = hardware;
     cluster.hasNewHardware = true;
     saveNode(cluster, node);
   }
@@ -132,8 +150,10 @@ void onRegistration(Cluster& cluster, Node& node, const Registration& registrati
 
   std::set<Attempt> listed;
   for (const Holding& holding : registration.holdings) {
-    listed.insert(holding.attempt);
-    onHolding(cluster, node, holding);
+    if (isOn(node, holding)) {
+      listed.insert(holding.attempt);
+      onHolding(cluster, node, holding);
+    }
   }
   for (const auto& [id, share] : std::map(node.shares)) {
     Job& job = cluster.jobs.at(id);
@@ -148,10 +168,41 @@ void onRegistration(Cluster& cluster, Node& node, const Registration& registrati
 
 }  // namespace
 
+void onHostMessage(Cluster& cluster, const std::string& host, const Upward& message) {
+  if (const auto* inventory = std::get_if<Inventory>(&message)) {
+    onInventory(cluster, host, *inventory);
+    return;
+  }
+  const std::vector<Node*> nodes = cluster.nodesOf(host);
+  const auto* registration = std::get_if<Registration>(&message);
+  if (nodes.empty()) {
+    if (registration != nullptr && (registration->offering.isPerNuma || registration->offering.isLogin)) {
+      const std::string cause = fmt::format(
+          "it serves no vnodes until it is a node; give it the line NodeName={0}, or run qmgr -c 'create node {0}'",
+          host);
+      cluster.actions.warnings.push_back(fmt::format("{} is refused: {}", host, cause));
+      cluster.actions.messages.emplace_back(host, Objection{cause});
+    }
+    return;
+  }
+  if (registration != nullptr) {
+    noteOffering(cluster, host, *registration);
+    std::ranges::for_each(registration->holdings, [&](const Holding& each) { endIfHomeless(cluster, nodes, each); });
+  } else if (const auto* holding = std::get_if<Holding>(&message)) {
+    endIfHomeless(cluster, nodes, *holding);
+  }
+  std::ranges::for_each(nodes, [&](Node* node) { onNodeMessage(cluster, *node, message); });
+  if (registration != nullptr && registration->inventory) {
+    onInventory(cluster, host, *registration->inventory);
+  } else if (registration != nullptr || (!nodes[0]->refusal.empty() && std::holds_alternative<Vitals>(message))) {
+    reviewHost(cluster, host);
+  }
+}
+
 void onNodeMessage(Cluster& cluster, Node& node, const Upward& message) {
   std::visit(Overloaded{[&](const Registration& registration) { onRegistration(cluster, node, registration); },
                         [&](const Holding& holding) {
-                          if (node.isConnected) {
+                          if (node.isConnected && isOn(node, holding)) {
                             onHolding(cluster, node, holding);
                           }
                         },

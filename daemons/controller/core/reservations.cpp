@@ -31,11 +31,11 @@ bool overlap(const Reservation& one, const Reservation& other, Time now) {
 std::vector<size_t> hostsIn(const Cluster& cluster, const std::string& list) {
   std::vector<size_t> hosts;
   for (const std::string& name : expandHosts(list)) {
-    const std::optional<size_t> host = cluster.scheduler->findHost(name);
-    if (!host) {
+    const std::vector<size_t> parts = cluster.config->nodesFor(name);
+    if (parts.empty()) {
       throw Error("Invalid node name specified: {:.80}", printable(name));
     }
-    hosts.push_back(*host);
+    hosts.append_range(parts);
   }
   return hosts;
 }
@@ -60,14 +60,14 @@ std::vector<size_t> candidatesFor(const Cluster& cluster, const Reservation& res
   return all;
 }
 
-// Of a stored one, those that are still there.
+// Of a stored one, those that are still there, or that have taken their place.
 std::vector<size_t> hostsOf(const Cluster& cluster, const Reservation& reservation) {
   std::vector<size_t> hosts;
   for (const std::string& node : expandHosts(reservation.nodes)) {
-    if (const std::optional<size_t> host = cluster.scheduler->findHost(node)) {
-      hosts.push_back(*host);
-    }
+    hosts.append_range(cluster.config->nodesFor(node));
   }
+  std::ranges::sort(hosts);
+  hosts.erase(std::ranges::unique(hosts).begin(), hosts.end());
   return hosts;
 }
 
@@ -160,7 +160,9 @@ void watchEnd(Cluster& cluster, const Reservation& reservation) {
 void install(Cluster& cluster, const Reservation& reservation, const std::vector<size_t>& hosts) {
   const auto found = cluster.reservations.find(reservation.name);
   if (found == cluster.reservations.end() || encode(found->second) != encode(reservation)) {
-    cluster.scheduler->reserve(cluster.reservations[reservation.name] = reservation, hosts);
+    std::set<size_t> whole;  // a job on any vnode of a machine's node would hold them all
+    std::ranges::for_each(hosts, [&](size_t host) { whole.insert_range(cluster.config->partsBeside(host)); });
+    cluster.scheduler->reserve(cluster.reservations[reservation.name] = reservation, {whole.begin(), whole.end()});
   }
   watchEnd(cluster, reservation);
 }
@@ -224,8 +226,10 @@ void loadReservations(Cluster& cluster) {
   for (const auto& [name, record] : cluster.records.loadFacts(kReservationFacts)) {
     try {
       if (!isConfigured(cluster, name)) {
-        const auto reservation = decode<Reservation>(record);
-        install(cluster, reservation, hostsOf(cluster, reservation));
+        auto reservation = decode<Reservation>(record);
+        const std::vector<size_t> hosts = hostsOf(cluster, reservation);
+        reservation.nodes = hosts.empty() ? reservation.nodes : cluster.config->listOf(hosts);
+        install(cluster, reservation, hosts);
       }
     } catch (const Error&) {
       cluster.actions.warnings.push_back(

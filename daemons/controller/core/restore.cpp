@@ -1,11 +1,15 @@
 // Builds the cluster from its records and its configuration: at the start, and when the configuration changes.
 #include <algorithm>
 
+#include <ranges>
+#include <unordered_map>
 #include "common/error.hpp"
 #include "common/text.hpp"
 #include "daemons/controller/core/core.hpp"
 #include "daemons/controller/core/eligibility.hpp"
+#include "daemons/controller/core/hosts.hpp"
 #include "daemons/controller/core/lifecycle.hpp"
+#include "daemons/controller/core/machines.hpp"
 #include "daemons/controller/core/nodes.hpp"
 #include "daemons/controller/core/parties.hpp"
 #include "daemons/controller/core/queue.hpp"
@@ -27,25 +31,96 @@ Node loadNode(Cluster& cluster, const std::string& name, const std::string& reco
   return node;
 }
 
+// Keeps what is known of each node from one layout to the next.
+class NodeMover {
+ public:
+  explicit NodeMover(Cluster& cluster) : cluster_(cluster), records_(cluster.records.loadFacts(kNodeFacts)) {
+    for (Node& node : cluster.nodes) {
+      leave(node);
+    }
+    for (auto& [name, login] : cluster.logins) {
+      leave(login);
+    }
+  }
+
+  Node take(const NodeConfig& config, bool isLogin) {
+    const auto found = old_.find(config.name);
+    const bool isKnown = found != old_.end() && found->second->config->isInMachine() == config.isInMachine() &&
+                         !found->second->config->vnode == !config.vnode;
+    const auto record = isKnown ? records_.end() : records_.find(config.name);
+    Node node = isKnown ? std::move(*found->second)
+                        : loadNode(cluster_, config.name, record == records_.end() ? "" : record->second);
+    node.config = &config;
+    node.isLogin = isLogin;
+    node.shares.clear();
+    if (config.vnode) {
+      node.record.detected = config.vnode->found;
+      node.record.incarnation = config.isInMachine() ? config.vnode->machine : node.record.incarnation;
+    }
+    if (!isKnown) {
+      inheritClosure(node);
+    }
+    auto& messages = cluster_.actions.messages;
+    if (!isKnown && !config.isInMachine() && cluster_.hasBegun &&
+        (messages.empty() || messages.back().first != node.host())) {
+      messages.emplace_back(node.host(), Recall());
+    }
+    return node;
+  }
+
+ private:
+  static bool isClosedByHand(const NodeRecord& record) {
+    return record.closedBy == NodeRecord::Closer::kAdmin || record.closedBy == NodeRecord::Closer::kFault;
+  }
+
+  void leave(Node& node) {
+    old_[node.config->name] = &node;
+    if (!node.isLogin && cluster_.config->findNode(node.config->name) == nullptr) {
+      NodeRecord& closure = closures_[node.host()];
+      closure = isClosedByHand(node.record) ? node.record : closure;
+    }
+  }
+
+  // A host that is drained stays so when it is split or made whole.
+  void inheritClosure(Node& node) {
+    const auto found = closures_.find(node.host());
+    if (found == closures_.end() || (!isClosedByHand(found->second) && !isClosedByHand(node.record))) {
+      return;
+    }
+    const auto closure = [](auto& record) {
+      return std::tie(record.closedBy, record.isDown, record.reason, record.reasonUser, record.reasonTime);
+    };
+    closure(node.record) = closure(found->second);
+    saveNode(cluster_, node);
+  }
+
+  Cluster& cluster_;
+  std::map<std::string, std::string> records_;
+  std::unordered_map<std::string_view, Node*> old_;
+  std::unordered_map<std::string, NodeRecord> closures_;  // by the hosts that have lost a node
+};
+
 void buildNodes(Cluster& cluster) {
-  std::map<std::string, std::string> records = cluster.records.loadFacts(kNodeFacts);
+  NodeMover mover(cluster);
   std::vector<Node> nodes;
   nodes.reserve(cluster.config->nodes.size());
-  auto known = cluster.nodes.begin();
   for (const NodeConfig& config : cluster.config->nodes) {
-    known = std::find_if(known, cluster.nodes.end(),
-                         [&](const Node& node) { return !isNaturallyBefore(node.record.name, config.name); });
-    const bool isKnown = known != cluster.nodes.end() && known->record.name == config.name;
-    nodes.push_back(isKnown ? std::move(*known++) : loadNode(cluster, config.name, records[config.name]));
-    nodes.back().shares.clear();
+    nodes.push_back(mover.take(config, false));
+  }
+  std::map<std::string, Node> logins;
+  for (const NodeConfig& config : cluster.config->logins) {
+    logins[config.name] = mover.take(config, true);
   }
   cluster.nodes = std::move(nodes);
-  for (Node& node : cluster.nodes) {
-    if (!node.isConnected && node.lostAt == 0) {
+  cluster.logins = std::move(logins);
+  const auto bringIn = [&](Node& node) {
+    if (!node.isConnected && node.lostAt == 0 && !node.config->isInMachine()) {
       onDisconnected(cluster, node, cluster.now.steady);
     }
     refresh(cluster, node);
-  }
+  };
+  std::ranges::for_each(std::views::values(cluster.logins), bringIn);
+  std::ranges::for_each(cluster.nodes, bringIn);
 }
 
 void applyPartitionStates(Cluster& cluster) {
@@ -68,13 +143,24 @@ std::vector<std::pair<JobId, size_t>> takeShares(Cluster& cluster) {
     if (job.run) {
       cluster.scheduler->occupy(job);
     }
+    const size_t before = homeless.size();
     for (size_t i = 0; job.run && i < job.run->shares.size(); ++i) {
       const Share& share = job.run->shares[i];
-      if (Node* node = cluster.findNode(share.node); node != nullptr && !share.isReleased) {
+      Node* node = share.isReleased ? nullptr : cluster.findNode(share.node);
+      if (node != nullptr) {
         node->shares[id] = i;
       } else if (!share.isReleased) {
         homeless.emplace_back(id, i);
       }
+    }
+    // Its shares all go together.
+    if (job.run && !job.run->login.empty()) {
+      if (Node* login = cluster.keeperOf(job, job.run->shares[0].node)) {
+        login->shares[id] = 0;
+      } else {
+        homeless.emplace_back(id, 0);
+      }
+      homeless.resize(std::min(homeless.size(), before + 1));
     }
   }
   return homeless;
@@ -82,7 +168,9 @@ std::vector<std::pair<JobId, size_t>> takeShares(Cluster& cluster) {
 
 void adopt(Cluster& cluster, Config config) {
   cluster.scheduler.reset();
-  cluster.config = std::make_unique<Config>(std::move(config));
+  // The nodes point into it until they are built anew.
+  const std::unique_ptr<Config> old = std::exchange(cluster.config, std::make_unique<Config>(std::move(config)));
+  cluster.needsLayout = false;
   applyPartitionStates(cluster);
   cluster.scheduler = std::make_unique<sched::Scheduler>(*cluster.config, cluster.now.wall);
   loadParties(cluster);
@@ -95,6 +183,7 @@ void adopt(Cluster& cluster, Config config) {
   for (const auto& [id, job] : cluster.jobs) {
     cluster.toConsider.push_back(id);
   }
+  cluster.hasBegun = true;
 }
 
 }  // namespace
@@ -108,7 +197,9 @@ std::unique_ptr<Cluster> restore(Config config, Records& records, Now now, uint3
     }
     addJob(*cluster, std::move(loaded));
   });
-  adopt(*cluster, std::move(config));
+  loadMembership(*cluster);
+  cluster->configured = std::make_unique<Config>(std::move(config));
+  adopt(*cluster, cluster->members.layOut(*cluster->configured, cluster->actions.warnings));
   for (const auto& [id, job] : cluster->jobs) {
     if (!job.request->isBatch) {
       setOwner(*cluster, id, 0);
@@ -118,14 +209,23 @@ std::unique_ptr<Cluster> restore(Config config, Records& records, Now now, uint3
 }
 
 void reconfigure(Cluster& cluster, Config config) {
-  for (const Node& node : cluster.nodes) {
-    if (!node.shares.empty() &&
-        !std::ranges::binary_search(config.nodes, node.record.name, isNaturallyBefore, &NodeConfig::name)) {
+  Config whole = cluster.members.layOut(config, cluster.actions.warnings);
+  const auto requireKept = [&](const Node& node) {
+    if (!node.shares.empty() && whole.findNode(node.record.name) == nullptr &&
+        !std::ranges::contains(whole.logins, node.record.name, &NodeConfig::name)) {
       throw Error("{} still has jobs; drain it, or set it down, before you take it out", node.record.name);
     }
-  }
+  };
+  std::ranges::for_each(std::views::values(cluster.logins), requireKept);
+  std::ranges::for_each(cluster.nodes, requireKept);
+  *cluster.configured = std::move(config);
   saveUsage(cluster);
-  adopt(cluster, std::move(config));
+  adopt(cluster, std::move(whole));
+}
+
+void layOut(Cluster& cluster) {
+  saveUsage(cluster);
+  adopt(cluster, cluster.members.layOut(*cluster.configured, cluster.actions.warnings));
 }
 
 }  // namespace berth::controller

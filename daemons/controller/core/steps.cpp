@@ -74,6 +74,9 @@ bool isFull(const Run& run) {
 
 void requireRoom(Cluster& cluster, const Job& job, const Shape& shape) {
   const Run& run = *job.run;
+  if (!run.login.empty()) {
+    throw Error("the job's nodes have no agents; start programs on them with aprun");
+  }
   requireKnownNodes(cluster, shape);
   if (shape.fewestNodes() > run.shares.size()) {
     throw Error("Only allocated {} nodes asked for {}", run.shares.size(), shape.fewestNodes());

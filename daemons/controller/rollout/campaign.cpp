@@ -69,10 +69,10 @@ std::map<std::string, Campaign> Campaign::loadAll(Fleet& fleet) {
 }
 
 void Campaign::enlist(const std::string& name) {
-  const Node* node = fleet_.cluster.findNode(name);
+  const Node* node = fleet_.cluster.findHost(name);
   Member& member = members_[name];
   member.name = name;
-  member.isInService = node != nullptr && node->record.closedBy == NodeRecord::Closer::kNobody;
+  member.isInService = node != nullptr && !node->isLogin && node->record.closedBy == NodeRecord::Closer::kNobody;
   member.before = fleet_.peers.at(name).build.installed;
   setStage(member, key_.empty() ? Stage::kNew : Stage::kChecked);
   if (members_.size() == 1) {
@@ -113,8 +113,8 @@ bool Campaign::holds(const std::string& name) const {
 
 void Campaign::updateHold(const Member& member) {
   // A node that has caught up on one patch may owe another, so Rollouts lets it go.
-  if (Node* node = fleet_.cluster.findNode(member.name); node != nullptr && (key_.empty() || holds(member.name))) {
-    holdForPatching(fleet_.cluster, *node, holds(member.name));
+  if (key_.empty() || holds(member.name)) {
+    holdForPatching(fleet_.cluster, member.name, holds(member.name));
   }
 }
 

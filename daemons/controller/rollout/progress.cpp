@@ -13,7 +13,9 @@ namespace {
 constexpr size_t kChecksAtOnce = 64;  // each fetches the patch
 constexpr double kRenewInterval = 0.5;
 
-bool isOpen(const Node& node) { return node.isConnected && node.record.closedBy == NodeRecord::Closer::kNobody; }
+bool isOpen(const Node& node) {
+  return node.isConnected && !node.config->isInMachine() && node.record.closedBy == NodeRecord::Closer::kNobody;
+}
 
 }  // namespace
 
@@ -176,7 +178,7 @@ void Campaign::advance(Member& member) {
 
 void Campaign::awaitRestart(Member& member) {
   const Peer* peer = fleet_.find(member.name);
-  const Node* node = fleet_.cluster.findNode(member.name);
+  const Node* node = fleet_.cluster.findHost(member.name);
   const bool hasAnswered = peer != nullptr && peer->isFresh && (member.nextNudge > 0 || member.wasRestarted);
   if (hasAnswered && !peer->build.isStale && peer->build.running == member.expected &&
       (node == nullptr || node->isConnected)) {
@@ -191,7 +193,7 @@ void Campaign::awaitRestart(Member& member) {
 // The active controller's probe runs on any node, once one is back. Whatever else cannot run a job has none.
 void Campaign::probe(Member& member) {
   Cluster& cluster = fleet_.cluster;
-  const Node* node = member.isInService ? cluster.findNode(member.name) : nullptr;
+  const Node* node = member.isInService ? cluster.findHost(member.name) : nullptr;
   if (member.name.starts_with(kControllerPrefix)) {
     const auto open = std::ranges::find_if(cluster.nodes, isOpen);
     node = open == cluster.nodes.end() ? nullptr : &*open;
@@ -249,7 +251,8 @@ void Campaign::finish(Phase phase) {
   }
   if (key_.empty()) {
     fleet_.archive.dropPieces(rollout_.task);
-  } else if (Node* node = cluster.findNode(key_); node != nullptr && phase == Phase::kFailed) {
+  }
+  for (Node* node : phase == Phase::kFailed ? cluster.nodesOf(key_) : std::vector<Node*>()) {
     closeNode(cluster, *node, NodeRecord::Closer::kFault,
               fmt::format("it cannot catch up on build {}: {}", rollout_.task.build, members_.at(key_).problem));
   }

@@ -85,16 +85,14 @@ void Rollouts::catchUp(const std::string& name) {
       }
     }
   }
-  if (Node* node = fleet_.cluster.findNode(name)) {
-    holdForPatching(fleet_.cluster, *node, findActive(name) != nullptr || (whole != nullptr && whole->holds(name)));
-  }
+  holdForPatching(fleet_.cluster, name, findActive(name) != nullptr || (whole != nullptr && whole->holds(name)));
 }
 
 // An admin who resumes a node that could not catch up has it try again, before it takes a job.
 void Rollouts::retryResumed() {
   Words resumed;
   for (const auto& [key, campaign] : campaigns_) {
-    const Node* node = campaign.rollout().isActive() ? nullptr : fleet_.cluster.findNode(key);
+    const Node* node = campaign.rollout().isActive() ? nullptr : fleet_.cluster.findHost(key);
     if (node != nullptr && node->record.closedBy == NodeRecord::Closer::kNobody) {
       resumed.push_back(key);
     }
@@ -193,7 +191,7 @@ void Rollouts::begin(const Caller& caller, const BeginRollout& call) {
           name);
     }
   }
-  if (!wanted.canary.empty() && (cluster.findNode(wanted.canary) == nullptr || fleet_.find(wanted.canary) == nullptr)) {
+  if (!wanted.canary.empty() && (cluster.findHost(wanted.canary) == nullptr || fleet_.find(wanted.canary) == nullptr)) {
     throw Error("{:.80} is not a node that is up; name another --canary", printable(wanted.canary));
   }
   if (const Campaign* last = find(kWholeCluster);

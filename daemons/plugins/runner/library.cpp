@@ -19,6 +19,10 @@ bool isWhole(const struct berth_plugin& plugin, const std::string& name) {
   if (name.starts_with("acct_gather_profile_")) {
     return plugin.open_profile != nullptr && plugin.write_profile != nullptr && plugin.close_profile != nullptr;
   }
+  if (name.starts_with("inventory_")) {
+    return plugin.read_inventory != nullptr && plugin.reserve != nullptr && plugin.confirm != nullptr &&
+           plugin.release != nullptr;
+  }
   return plugin.read_counters != nullptr;
 }
 

@@ -24,6 +24,15 @@ int main(int count, char** words) {
     } else if (role == "completions") {
       ::prctl(PR_SET_PDEATHSIG, SIGKILL);
       plugins::writeCompletions();
+    } else if (role == "inventory") {
+      ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+      plugins::takeInventory();
+    } else if (role == "claim") {
+      ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+      plugins::makeClaim();
+    } else if (role == "release") {
+      ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+      plugins::releaseClaims();
     } else {
       throw Error("the daemons start this program; `berth-plugins check FILE...` tells whether plugins load");
     }

@@ -10,4 +10,9 @@ void profile();
 // For the controller.
 void writeCompletions();
 
+// For a login host. Standard input is a file with a MachineTask.
+void takeInventory();
+void makeClaim();
+void releaseClaims();
+
 }  // namespace berth::plugins

@@ -1,6 +1,7 @@
 #include "daemons/scheduler/queue/queue.hpp"
 
 #include "common/text.hpp"
+#include "daemons/model/host_list.hpp"
 #include "daemons/scheduler/state.hpp"
 
 namespace berth::sched {
@@ -25,11 +26,30 @@ Access accessOf(const Request& request, const State& state) {
   return access;
 }
 
+// The name of a host that is split keeps a job off all of its vnodes, or on the first.
+void nameVnodes(Shape& shape, const Config& config) {
+  std::vector<size_t> excluded;
+  std::vector<size_t> required;
+  bool lacksNode = false;
+  for (const std::string& name : expandHosts(shape.excludedNodes)) {
+    excluded.append_range(config.nodesFor(name));
+  }
+  for (const std::string& name : expandHosts(shape.requiredNodes)) {
+    const std::vector<size_t> parts = config.nodesFor(name);
+    lacksNode = lacksNode || parts.empty();
+    required.push_back(parts.empty() ? 0 : parts[0]);
+  }
+  shape.excludedNodes = config.listOf(std::move(excluded));
+  shape.requiredNodes = lacksNode ? shape.requiredNodes : config.listOf(std::move(required));
+}
+
 }  // namespace
 
 Demand Queue::makeDemand(const Request& request, size_t partition) const {
   const PartitionConfig& config = state_.config.partitions[partition];
   Shape shape = request.shape;
+  shape.isExclusive = shape.isExclusive || !config.machine.empty();
+  nameVnodes(shape, state_.config);
   if (config.maxNodes > 0) {
     shape.maxNodes = shape.maxNodes == 0 ? config.maxNodes : std::min(shape.maxNodes, config.maxNodes);
   }

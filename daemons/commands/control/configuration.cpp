@@ -1,0 +1,137 @@
+// berth config and berth vnodes.
+#include <unistd.h>
+
+#include <set>
+
+#include "common/text.hpp"
+#include "daemons/commands/client.hpp"
+#include "daemons/commands/program.hpp"
+#include "daemons/commands/show/node_text.hpp"
+#include "daemons/host/flags.hpp"
+#include "daemons/model/host_list.hpp"
+
+namespace berth::commands {
+namespace {
+
+constexpr Usage kConfigUsage{
+    "berth config COMMAND\n\n"
+    "  list                     each configuration that has been in effect, with its author and time\n"
+    "  show [REVISION [FILE]]   its text, or that of one of its files\n"
+    "  diff [OLD [NEW]]         by default, the last change\n"
+    "  restore REVISION         put it into effect, until the controller's files change\n"
+    "  check [FILE]             by default, the controller's files",
+    "berth config diff 3\nberth config restore 3\nberth config check new.conf"};
+
+Revision fetch(Client& client, uint64_t number) {
+  return client.ask<RevisionView>(Revise{Revise::Action::kShow, number}).revisions.at(0);
+}
+
+std::string textOf(const Revision& revision) {
+  std::string text;
+  for (const Source& source : revision.sources) {
+    text += revision.sources.size() == 1 ? source.text
+                                         : fmt::format("==> {} <==\n{}", source.path, withUnixLines(source.text));
+  }
+  return text;
+}
+
+void show(const Revision& revision, const std::string& file) {
+  const auto source = std::ranges::find_if(revision.sources, [&](const Source& each) {
+    return each.path == file || fs::path(each.path).filename() == file;
+  });
+  if (!file.empty() && source == revision.sources.end()) {
+    throw Error("revision {} has no file {}", revision.number, printable(file));
+  }
+  fmt::print("{}", file.empty() ? textOf(revision) : source->text);
+}
+
+void compare(const Revision& old, const Revision& fresh) {
+  const File other = File::inMemory();
+  other.write(textOf(fresh));
+  const auto label = [](const Revision& revision) {
+    return fmt::format("--label=revision {}, by {} at {}", revision.number, revision.author, formatTime(revision.time));
+  };
+  const Outcome outcome = capture({{"diff", "--unified", label(old), label(fresh), "-",
+                                    fmt::format("/proc/{}/fd/{}", ::getpid(), other.descriptor())}},
+                                  textOf(old));
+  if (outcome.status > 1) {
+    throw Error("{}", trim(outcome.errors));
+  }
+  fmt::print("{}", outcome.output);
+}
+
+void listModes(const ClusterView& cluster, const Words& names) {
+  std::map<std::string, bool> isPerNuma;  // by machine
+  for (const NodeView& node : cluster.nodes) {
+    isPerNuma[node.vnode ? node.vnode->machine : ""] = node.vnode && node.vnode->segment;
+  }
+  std::map<std::array<std::string, 3>, Words> alike;
+  for (const NodeView* node : nodesNamed(cluster, names)) {
+    if (!node->vnode || (node->vnode->machine.empty() && node->vnode->segment == 0U)) {
+      const bool isSplit = node->machine.empty() ? node->vnode != nullptr : isPerNuma[node->machine];
+      alike[{isSplit ? "per-numa-node" : "per-node", node->machine.empty() ? "-" : node->machine, node->refusal}]
+          .push_back(node->vnode ? node->vnode->host : node->record.name);
+    }
+  }
+  constexpr std::string_view kLine = "{:20} {:14} {:12} {}";
+  fmt::print("{}\n", fmt::format(kLine, "HOSTS", "MODE", "MACHINE", "PROBLEM"));
+  for (const auto& [facts, hosts] : alike) {
+    fmt::print("{}\n", trim(fmt::format(kLine, compressHosts(hosts), facts[0], facts[1], facts[2])));
+  }
+}
+
+}  // namespace
+
+int config(const Arguments& arguments) {
+  const Words words = parseFlags({}, kConfigUsage, arguments);
+  const std::string verb = words.empty() ? "" : words[0];
+  const auto number = [&](size_t place) { return place < words.size() ? parsePositive(words[place]) : 0; };
+  Client client;
+  if (verb == "list" && words.size() == 1) {
+    const auto view = client.ask<RevisionView>(Revise());
+    constexpr std::string_view kLine = "{:>8} {:19} {:12} {}\n";
+    fmt::print(kLine, "REVISION", "TIME", "AUTHOR", "CAUSE");
+    for (const Revision& revision : view.revisions) {
+      fmt::print(kLine, revision.number, formatTime(revision.time), revision.author, revision.cause);
+    }
+  } else if (verb == "show" && words.size() <= 3) {
+    show(fetch(client, number(1)), words.size() > 2 ? words[2] : "");
+  } else if (verb == "diff" && words.size() <= 3) {
+    const Revision fresh = fetch(client, number(2));
+    compare(fetch(client, words.size() > 1 ? number(1) : std::max<uint64_t>(fresh.number - 1, 1)), fresh);
+  } else if (verb == "restore" && words.size() == 2) {
+    fmt::print("{}", client.ask<Done>(Revise{Revise::Action::kRestore, number(1)}).text);
+  } else if (verb == "check" && words.size() == 2) {
+    Config::parse(readFile(words[1]), words[1], [](const std::string& file) { return readFile(file); });
+  } else if (verb == "check" && words.size() == 1) {
+    client.ask<Done>(Administer{Administer::Action::kCheckConfig});
+  } else {
+    throw UsageError("it takes list, show, diff, restore or check; see --help");
+  }
+  return 0;
+}
+
+int vnodes(const Arguments& arguments) {
+  using Action = ChangeMembers::Action;
+  std::optional<Action> action;
+  const Flags flags = {
+      {"per-node", 0, "", "Make one vnode of each node", [&](const std::string&) { action = Action::kPerNode; }},
+      {"per-numa-node", 0, "", "Make one of each NUMA node", [&](const std::string&) { action = Action::kPerNuma; }}};
+  const Words names = expandHosts(join(
+      parseFlags(
+          flags,
+          {"berth vnodes [OPTION] [HOSTS | MACHINE]\n\nShows or changes how hosts are divided into vnodes; by default, "
+           "all of them. A change\noutranks their vnode_per_numa_node, and is refused while jobs run there.",
+           "berth vnodes\nberth vnodes --per-numa-node node[1-8]"},
+          arguments),
+      ","));
+  Client client;
+  if (action) {
+    client.ask<Done>(ChangeMembers{*action, names, names.empty()});
+  } else {
+    listModes(client.describeNodes(), names);
+  }
+  return 0;
+}
+
+}  // namespace berth::commands

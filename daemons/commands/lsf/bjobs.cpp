@@ -1,0 +1,319 @@
+// bjobs and bkill.
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/text.hpp"
+#include "daemons/commands/foreign/foreign.hpp"
+#include "daemons/commands/program.hpp"
+#include "daemons/commands/show/table.hpp"
+#include "daemons/commands/submit/script.hpp"
+#include "daemons/host/users.hpp"
+
+namespace berth::commands {
+namespace {
+
+using Text = const std::string&;
+using R = const JobRow&;
+
+constexpr int kFailure = 255;  // LSF's
+
+std::string stateOf(R row) {
+  switch (row->shownState()) {
+    case JobState::kPending:
+      return row->hold == Reason::kNone ? "PEND" : "PSUSP";
+    case JobState::kRunning:
+    case JobState::kCompleting:
+      return "RUN";
+    case JobState::kSuspended:
+      return row->run->awaitsAdmin ? "USUSP" : "SSUSP";
+    case JobState::kCompleted:
+      return "DONE";
+    default:
+      return "EXIT";
+  }
+}
+
+std::string indexOf(R row) { return row->array ? fmt::format("[{}]", row->array->lowestTask()) : ""; }
+
+std::string hostsOf(R row) {
+  Words hosts;
+  for (size_t i = 0; row->run && i < row->run->shares.size(); ++i) {
+    const Share& share = row->run->shares[i];
+    hosts.push_back(share.tasks > 1 ? fmt::format("{}*{}", share.tasks, share.node) : share.node);
+  }
+  return join(hosts, ":");
+}
+
+std::string timeOf(Time time) { return time == 0 ? "" : formatTime(time, "%b %e %H:%M"); }
+
+std::string exitCodeOf(R row) {
+  const int status = row->run ? row->run->status : 0;
+  return stateOf(row) != "EXIT" || status == 0
+             ? ""
+             : std::to_string(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
+}
+
+struct JobField {
+  std::string_view name;
+  std::string_view alias;
+  std::string (*text)(R);
+};
+
+constexpr auto kFields = std::to_array<JobField>({
+    {"jobid", "id", [](R row) { return std::to_string(row->family()); }},
+    {"jobindex", "", [](R row) { return std::to_string(row->array ? row->array->lowestTask() : 0); }},
+    {"user", "", [](R row) { return row.request().user.name; }},
+    {"stat", "", stateOf},
+    {"queue", "", [](R row) { return row.partition(); }},
+    {"from_host", "", [](R row) { return row.details().submitHost; }},
+    {"exec_host", "", hostsOf},
+    {"first_host", "", [](R row) { return row->run ? row->run->shares.at(0).node : ""; }},
+    {"job_name", "name", [](R row) { return row->name + indexOf(row); }},
+    {"proj_name", "project", [](R row) { return row.request().account; }},
+    {"slots", "nalloc_slot", [](R row) { return row->run ? std::to_string(row.cpus()) : ""; }},
+    {"submit_time", "", [](R row) { return timeOf(row->submitted); }},
+    {"start_time", "", [](R row) { return timeOf(row->run ? row->run->start : 0); }},
+    {"finish_time", "", [](R row) { return timeOf(row->ended); }},
+    {"run_time", "", [](R row) { return fmt::format("{} second(s)", row->elapsed(row.now)); }},
+    {"exit_code", "", exitCodeOf},
+    {"exit_reason", "", [](R row) { return stateOf(row) == "EXIT" ? std::string(nameOf(row->state)) : ""; }},
+    {"pend_reason", "", [](R row) { return row->state == JobState::kPending ? std::string(nameOf(row->reason)) : ""; }},
+    {"exec_cwd", "", [](R row) { return row.details().workFolder; }},
+    {"output_file", "", [](R row) { return row.file(1); }},
+    {"error_file", "", [](R row) { return row.file(2); }},
+});
+
+// As in "jobid:8 stat:-5 delimiter='|'".
+class Format {
+ public:
+  explicit Format(std::string_view text) {
+    for (const std::string& word : splitWords(text, 1)) {
+      const Words parts = splitFields(toLower(word), ':');
+      const auto* field = std::ranges::find_if(kFields, [&](const JobField& each) {
+        return each.name == parts[0] || (each.alias == parts[0] && !parts[0].empty());
+      });
+      if (word.starts_with("delimiter=")) {
+        delimiter_ = word.substr(word.find('=') + 1);
+      } else if (field == kFields.end()) {
+        refuse("the field " + word, "`berth bjobs -l` shows those that it has");
+      } else {
+        const std::string width = parts.size() > 1 ? replaceAll(parts[1], "-", "") : "";
+        columns_.push_back({.width = width.empty() ? 0 : std::min<uint64_t>(parseCount(width), 4096),
+                            .isRightAligned = parts.back().starts_with('-'),
+                            .field = static_cast<size_t>(field - kFields.begin())});
+      }
+    }
+  }
+
+  void print(const std::function<std::string(const JobField&)>& textOf) const {
+    std::string line;
+    for (const Column& column : columns_) {
+      const std::string text = textOf(kFields.at(column.field));
+      line += &column == columns_.data() ? "" : delimiter_;
+      column.append(line, text.empty() ? "-" : text);
+    }
+    fmt::print("{}\n", line);
+  }
+
+ private:
+  std::vector<Column> columns_;
+  std::string delimiter_ = " ";
+};
+
+void printUsual(const std::vector<JobRow>& rows, bool hasHeading, bool isWide, bool withReasons) {
+  constexpr std::string_view kLine = "{:7} {:7} {:5} {:10} {:11} {:11} {:10} {}\n";
+  if (hasHeading) {
+    fmt::print(kLine, "JOBID", "USER", "STAT", "QUEUE", "FROM_HOST", "EXEC_HOST", "JOB_NAME", "SUBMIT_TIME");
+  }
+  for (R row : rows) {
+    const std::string name = row->name + indexOf(row);
+    const std::string hosts = hostsOf(row);
+    fmt::print(kLine, std::to_string(row->family()), row.request().user.name, stateOf(row), row.partition(),
+               row.details().submitHost, isWide && hosts.empty() ? "-" : hosts,
+               isWide || name.size() <= 10 ? name : "*" + name.substr(name.size() - 9), timeOf(row->submitted));
+    if (withReasons && row->state == JobState::kPending) {
+      fmt::print(" {};\n", nameOf(row->reason));
+    }
+  }
+}
+
+void printLong(R row) {
+  fmt::print("\nJob <{}{}>, Job Name <{}>, User <{}>, Status <{}>, Queue <{}>\n", row->family(), indexOf(row),
+             row->name + indexOf(row), row.request().user.name, stateOf(row), row.partition());
+  for (const JobField& field : kFields) {
+    const std::string text = field.text(row);
+    fmt::print("  {:12} {}\n", field.name, text.empty() ? "-" : printable(text));
+  }
+}
+
+// The flags by which bjobs and bkill choose jobs.
+struct Choice {
+  JobFilter filter;
+  bool namesUsers = false;
+  std::optional<std::string> name;
+
+  Flags flags() {
+    Flags all = {{"u", 'u', "NAME|all", "This user's jobs, in place of your own",
+                  [this](Text value) {
+                    filter.users = value == "all" ? std::vector<uint32_t>() : parseUsers(value);
+                    namesUsers = true;
+                  }},
+                 {"q", 'q', "QUEUE", "Only those in this queue", [this](Text value) { filter.partitions = {value}; }},
+                 {"J", 'J', "NAME", "Only those with this name, which may end in *", store(name)},
+                 {"P", 'P', "NAME", "Only those of this account", [this](Text value) { filter.accounts = {value}; }},
+                 {"m", 'm', "HOST", "Only those on this node", [this](Text value) { filter.nodes = {value}; }}};
+    refuseEmptyValues(all);
+    return all;
+  }
+
+  void takeIds(const Arguments& operands) {
+    std::ranges::transform(operands, std::back_inserter(filter.jobs), parseForeignId);
+    if (!namesUsers && filter.jobs.empty()) {
+      filter.users = {::geteuid()};
+    }
+  }
+
+  [[nodiscard]] bool hasName(R row) const {
+    if (const size_t open = name.value_or("").find('['); name && open != std::string::npos) {
+      return row->name == name->substr(0, open) &&
+             row->isNamedBy(parseForeignId(std::to_string(row->family()) + name->substr(open)));
+    }
+    return !name || row->name == *name ||
+           (name->ends_with('*') && row->name.starts_with(name->substr(0, name->size() - 1)));
+  }
+};
+
+}  // namespace
+
+int bjobs(const Arguments& arguments) {
+  constexpr auto kRefused = std::to_array<std::pair<std::string_view, std::string_view>>({{"A", "use squeue"},
+                                                                                          {"json", "use -o"},
+                                                                                          {"g=", ""},
+                                                                                          {"sum", "use bqueues"},
+                                                                                          {"W", "use sacct"},
+                                                                                          {"UF", "use -l"}});
+  Choice choice;
+  std::string style;  // the letters of the flags
+  bool hasHeading = true;
+  std::optional<Format> format;
+  const auto letter = [&](const char* name, std::string_view help) {
+    return Flag{name, name[0], "", help, [&style, name](Text) { style += name; }};
+  };
+  Flags flags = choice.flags();
+  flags.insert(flags.end(), {letter("a", "Also those that have ended lately"),
+                             letter("d", "Only those"),
+                             letter("p", "Only those that wait, with the reasons"),
+                             letter("r", "Only those that run"),
+                             letter("s", "Only those that are suspended"),
+                             letter("l", "Show all of each"),
+                             letter("w", "Do not cut names short"),
+                             {"o", 'o', "'FIELD[:WIDTH]...'", "The fields, and delimiter='C'",
+                              [&](Text value) { format.emplace(value); }},
+                             {"noheader", 0, "", "Leave out the heading", setTo(hasHeading, false)}});
+  addRefusals(flags, kRefused);
+  const Arguments ids =
+      parseFlags(flags,
+                 {.synopsis = "bjobs [OPTION]... [JOB | JOB[INDEX]]...",
+                  .examples = "bjobs\nbjobs -u all -p\nbjobs -noheader -o 'jobid stat exit_code' 1234",
+                  .hasOneDash = true},
+                 arguments);
+  choice.takeIds(ids);
+  Client client;
+  const bool withEnded = !ids.empty() || style.contains('a') || style.contains('d');
+  const Listing listing(client, choice.filter, withEnded, true, {.details = true});
+  std::vector<JobRow> rows = listing.rows;
+  std::erase_if(rows, [&](R row) {
+    const std::string state = stateOf(row);
+    return !choice.hasName(row) ||
+           (style.find_first_of("dprs") != std::string::npos &&
+            !(style.contains('d') && (state == "DONE" || state == "EXIT")) &&
+            !(style.contains('p') && state.starts_with('P')) && !(style.contains('r') && state == "RUN") &&
+            !(style.contains('s') && state.ends_with("SUSP")));
+  });
+  if (rows.empty() && ids.empty()) {
+    fmt::print(stderr, "No {}job found\n", withEnded ? "" : "unfinished ");
+  } else if (style.contains('l')) {
+    std::ranges::for_each(rows, printLong);
+  } else if (format) {
+    if (hasHeading && !rows.empty()) {
+      format->print([](const JobField& field) { return toUpper(field.name); });
+    }
+    std::ranges::for_each(rows, [&](R row) { format->print([&](const JobField& field) { return field.text(row); }); });
+  } else {
+    printUsual(rows, hasHeading && !rows.empty(), style.contains('w'), style.contains('p'));
+  }
+  int status = 0;
+  for (size_t i = 0; i < ids.size(); ++i) {
+    if (!listing.has(choice.filter.jobs[i])) {
+      fmt::print(stderr, "Job <{}> is not found\n", ids[i]);
+      status = kFailure;
+    }
+  }
+  return status;
+}
+
+int bkill(const Arguments& arguments) {
+  Choice choice;
+  int signal = 0;
+  Flags flags = choice.flags();
+  flags.insert(flags.end(), {{"s", 's', "SIGNAL", "Send this to all of its processes, and do not end it",
+                              store(signal, parseSignal)},
+                             {"r", 'r', "", "", accept},
+                             {"b", 'b', "", "", accept}});
+  Arguments ids =
+      parseFlags(flags,
+                 {.synopsis = "bkill [OPTION]... [JOB | JOB[INDEX] | 0]...\n\n0 is all of your jobs that the options "
+                              "choose. With no JOB, it is the newest of those.",
+                  .examples = "bkill 1234 '1240[3]'\nbkill -J 'sweep*' 0\nbkill -s USR1 1234",
+                  .hasOneDash = true},
+                 arguments);
+  const bool isForAll = std::erase(ids, "0") > 0;
+  const JobFilter& filter = choice.filter;
+  if (ids.empty() && !isForAll && !choice.name && !choice.namesUsers && filter.partitions.empty() &&
+      filter.nodes.empty()) {
+    throw UsageError("Job ID or one of '-m', '-u', '-q' and '-J' must be specified");
+  }
+  if (choice.name && !ids.empty()) {
+    throw UsageError("give either -J or ids");
+  }
+  choice.takeIds(isForAll ? Arguments() : ids);
+  Client client;
+  const Listing listing(client, filter, false, choice.name.value_or("").contains('['));
+  int status = 0;
+  std::vector<Selector> targets;
+  for (size_t i = 0; i < filter.jobs.size(); ++i) {
+    if (listing.has(filter.jobs[i])) {
+      targets.push_back(filter.jobs[i]);
+    } else {
+      const bool hasEnded = !Listing(client, {{filter.jobs[i]}}, true, false).rows.empty();
+      fmt::print(stderr, "Job <{}>: {}\n", ids[i], hasEnded ? "Job has already finished" : "No matching job found");
+      status = kFailure;
+    }
+  }
+  for (R row : filter.jobs.empty() ? listing.rows : std::vector<JobRow>()) {
+    const bool isTask = row->array && (!filter.nodes.empty() || choice.name.value_or("").contains('['));
+    if (choice.hasName(row) && (isTask || targets.empty() || targets.back().id != row->family())) {
+      targets.push_back({row->family(), isTask ? IndexSet::range(row->array->lowestTask(), 1) : IndexSet()});
+    }
+  }
+  if (filter.jobs.empty() && targets.empty()) {
+    fmt::print(stderr, "No matching job found\n");
+    return kFailure;
+  }
+  if (filter.jobs.empty() && !isForAll) {
+    std::erase_if(targets, [newest = targets.back().id](const Selector& target) { return target.id != newest; });
+  }
+  for (const Selector& target : targets) {
+    const Done done = client.cancel(
+        {{{target}}, signal == 0 ? std::nullopt : std::optional(Signal{signal, Signal::Target::kEverything})});
+    if (report(done) == 0) {
+      fmt::print("Job <{}{}> is being {}\n", target.id, target.tasks.empty() ? "" : "[" + target.tasks.text() + "]",
+                 signal == 0 ? "terminated" : "signaled");
+    } else {
+      status = kFailure;
+    }
+  }
+  return status;
+}
+
+}  // namespace berth::commands

@@ -1,0 +1,190 @@
+#include "common/text.hpp"
+#include "daemons/commands/foreign/foreign.hpp"
+#include "daemons/commands/pbs/node_attributes.hpp"
+#include "daemons/commands/pbs/resources.hpp"
+#include "daemons/commands/program.hpp"
+#include "daemons/commands/submit/script.hpp"
+
+namespace berth::commands {
+namespace {
+
+using Action = ChangeMembers::Action;
+
+constexpr Usage kUsage{
+    .synopsis =
+        "qmgr [-c DIRECTIVE]\n\n"
+        "  create|set node NAME,... [ATTRIBUTE=VALUE,...]      delete|list node NAME,...|@default\n"
+        "  unset node NAME,... ATTRIBUTE,...\n\n"
+        "The attributes are state, comment, properties and resources_available.NAME.\n"
+        "With no -c, directives are read from standard input.",
+    .examples = "qmgr -c 'delete node @default'\nqmgr -c 'create node login1'\nqmgr -c 'set node node7 state=offline'",
+    .hasOneDash = true};
+
+struct Attribute {
+  std::string name;
+  char change = 0;  // + or -
+  std::string value;
+};
+
+// From NAME [+-]= VALUE, with commas between them and any spaces.
+std::vector<Attribute> parseAttributes(std::span<const std::string> words) {
+  std::vector<Attribute> attributes;
+  bool awaitsValue = false;
+  for (const std::string& word : words) {
+    const bool isText = !attributes.empty() && awaitsValue && attributes.back().name == "comment";
+    for (std::string piece : isText || word.starts_with("comment=") ? Words{word} : split(word, ',')) {
+      const size_t equals = awaitsValue ? std::string::npos : piece.find('=');
+      if (std::exchange(awaitsValue, false)) {
+        attributes.back().value = piece;
+        continue;
+      }
+      std::string name = piece.substr(0, equals);
+      const char change = name.ends_with('+') || name.ends_with('-') ? name.back() : '\0';
+      name.resize(name.size() - (change == 0 ? 0 : 1));
+      if (!name.empty() || attributes.empty()) {
+        attributes.push_back({name});
+      }
+      if (equals != std::string::npos) {
+        attributes.back().change = change;
+        attributes.back().value = piece.substr(equals + 1);
+        awaitsValue = attributes.back().value.empty();
+      }
+    }
+  }
+  return attributes;
+}
+
+// The option of a NodeName line. With no value, it takes back the one that was set.
+std::string settingFor(const Attribute& attribute) {
+  constexpr std::string_view kResource = "resources_available.";
+  const auto& [name, change, value] = attribute;
+  const std::string resource = name.starts_with(kResource) ? name.substr(kResource.size()) : "";
+  if (name == "properties") {
+    return fmt::format("Features{}={}", change == 0 ? "" : std::string{change}, value);
+  }
+  if (change != 0 || (resource.empty() && name != "np" && name != "gpus")) {
+    refuse(name + (change == 0 ? "" : std::string{change} + "="),
+           "it has state, comment, properties and resources_available");
+  }
+  if (resource == "ncpus" || name == "np") {
+    return "CPUs=" + value;
+  }
+  if (resource == "mem") {
+    return "RealMemory=" + (value.empty() ? "" : std::to_string(parsePbsSize(value)));
+  }
+  if (resource == "ngpus" || name == "gpus") {
+    return "Gres=" + (value.empty() ? "" : "gpu:" + value);
+  }
+  if (isNumber(value) || resource == "host" || resource == "vnode" || resource.starts_with("PBScray")) {
+    refuse(name, "put generic resources in berth.conf");
+  }
+  const std::string word = toLower(value);
+  const bool isFlag = word.empty() || word == "true" || word == "false";
+  return fmt::format("Features{}={}", word.empty() || word == "false" ? '-' : '+',
+                     isFlag ? resource : resource + "=" + value);
+}
+
+void change(Client& client, ChangeMembers call, const std::vector<Attribute>& attributes) {
+  std::optional<bool> isOffline;
+  for (const Attribute& attribute : attributes) {
+    if (attribute.name == "state") {
+      isOffline = oneOf(attribute.value, {"offline", "free"}) == "offline" && attribute.change != '-';
+    } else if (attribute.name == "comment") {
+      call.comment = attribute.value;
+    } else {
+      call.settings.push_back(settingFor(attribute));
+    }
+  }
+  if (call.action == Action::kCreate || call.comment || !call.settings.empty()) {
+    client.ask<Done>(call);
+  }
+  if (isOffline) {
+    setOffline(client, call.names, *isOffline, call.comment.value_or(""));
+  }
+}
+
+void list(Client& client, const Words& names, const std::vector<Attribute>& wanted) {
+  const PbsNodes nodes(client);
+  for (const NodeView* node : nodes.named(names)) {
+    fmt::print("Node {}\n", node->record.name);
+    for (const auto& [key, value] : nodes.attributesOf(*node)) {
+      if (wanted.empty() ||
+          std::ranges::any_of(wanted, [&](const Attribute& each) { return key.starts_with(each.name); })) {
+        fmt::print("    {} = {}\n", key, value);
+      }
+    }
+    fmt::print("\n");
+  }
+}
+
+void obey(Client& client, const Words& words) {
+  const auto is = [&](size_t place, std::string_view word) {
+    return place < words.size() && !words[place].empty() && word.starts_with(toLower(words[place]));
+  };
+  if (!is(1, "nodes") || (!is(0, "create") && !is(0, "delete") && !is(0, "set") && !is(0, "unset") && !is(0, "list"))) {
+    refuse(join(words, " "), "qmgr can create, delete, set, unset and list nodes, and the rest is in berth.conf");
+  }
+  ChangeMembers call;
+  for (const std::string& name : split(words.size() > 2 ? words[2] : "", ',')) {
+    if (name.starts_with('@') && name != "@default") {
+      refuse(name, "it knows only @default");
+    }
+    name == "@default" ? void(call.isForAll = true) : call.names.push_back(name.substr(0, name.find('@')));
+  }
+  const std::vector<Attribute> attributes =
+      parseAttributes(std::span(words).subspan(std::min<size_t>(words.size(), 3)));
+  if (is(0, "list")) {
+    list(client, call.isForAll ? Words() : call.names, attributes);
+    return;
+  }
+  if (call.names.empty() && (!call.isForAll || is(0, "create"))) {
+    throw UsageError("name the nodes");
+  }
+  if (is(0, "delete")) {
+    call.action = Action::kDelete;
+    client.ask<Done>(call);
+    return;
+  }
+  if (!is(0, "create") &&
+      (attributes.empty() || (is(0, "set") && std::ranges::any_of(attributes, [](const Attribute& each) {
+                                return each.value.empty() && each.name != "comment";
+                              })))) {
+    throw UsageError("give ATTRIBUTE=VALUE");
+  }
+  call.action = is(0, "create") ? Action::kCreate : Action::kSet;
+  if (call.action == Action::kSet) {
+    const PbsNodes nodes(client);
+    for (const NodeView* node : nodes.named(std::exchange(call.names, {}))) {
+      call.names.push_back(node->record.name);
+    }
+  }
+  change(client, call, attributes);
+}
+
+}  // namespace
+
+int qmgr(const Arguments& arguments) {
+  std::optional<std::string> given;
+  if (!parseFlags({{"c", 'c', "DIRECTIVE", "Obey this, and end", store(given)}}, kUsage, arguments).empty()) {
+    throw UsageError("put the directive after -c, in quotes");
+  }
+  const std::string text = given ? *given : readInput();
+  requireText(text, "the input");
+  Client client;
+  size_t number = 0;
+  for (const Line& line : splitLines(text)) {
+    Words directive;
+    for (std::string& word : splitWords(line.text, ++number, ';') + Words{";"}) {
+      if (word != ";") {
+        directive.push_back(std::move(word));
+      } else if (directive == Words{"quit"} || directive == Words{"exit"}) {
+        return 0;
+      } else if (!directive.empty()) {
+        obey(client, std::exchange(directive, {}));
+      }
+    }
+  }
+  return 0;
+}
+
+}  // namespace berth::commands
