@@ -12,9 +12,14 @@ JobClaim::JobClaim(const KeeperSetup& setup, const Launch& launch)
   }
 }
 
+pid_t JobClaim::start(const char* role) {
+  call_ = std::make_unique<MachineCall>(role, task_);
+  return call_->process();
+}
+
 pid_t JobClaim::make(pid_t session) {
   task_.session = static_cast<uint64_t>(session);
-  return call_.emplace("claim", task_).process();
+  return start("claim");
 }
 
 // It prints the id before it confirms, so one that is not confirmed is released too.
@@ -29,6 +34,6 @@ void JobClaim::onMade(int status) {
 
 void JobClaim::openGate() { gate_.second.write(std::to_string(task_.claims.at(0))); }
 
-pid_t JobClaim::release() { return task_.claims.empty() ? 0 : call_.emplace("release", task_).process(); }
+pid_t JobClaim::release() { return task_.claims.empty() ? 0 : start("release"); }
 
 }  // namespace berth::step

@@ -24,9 +24,11 @@ class JobClaim {
   void abort() const { call_->kill(); }
 
  private:
+  pid_t start(const char* role);
+
   MachineTask task_;
   std::pair<File, File> gate_ = File::pipe("the script's gate");
-  std::optional<MachineCall> call_;
+  std::unique_ptr<MachineCall> call_;
 };
 
 }  // namespace berth::step

@@ -102,7 +102,7 @@ class Maui {
     }
     const size_t open = words[0].find('[');
     const std::string key = toUpper(words[0].substr(0, open));
-    const std::string index = open == std::string::npos ? "0" : replaceAll(words[0].substr(open + 1), "]", "");
+    const std::string name = open == std::string::npos ? "0" : replaceAll(words[0].substr(open + 1), "]", "");
     words.erase(words.begin());
     const std::string value = join(words, " ");
     const std::string_view reason = reasonFor(kAlreadySo, key + "=" + replaceAll(value, " ", ""));
@@ -111,11 +111,11 @@ class Maui {
     } else if (key.ends_with("WEIGHT")) {
       readWeight(statement, key, value);
     } else if (key.ends_with("CFG")) {
-      requirePlainName(index);
-      readAttributes(statement, key, index, words);
+      requirePlainName(name);
+      readAttributes(statement, key, name, words);
     } else if (key.starts_with("SR")) {
-      requirePlainName(index);
-      readReservation(statement, index, key.substr(2), value);
+      requirePlainName(name);
+      readReservation(statement, name, key.substr(2), value);
     } else {
       readSetting(statement, key, value);
     }
@@ -163,25 +163,37 @@ class Maui {
     }
   }
 
-  void readAttributes(Statement& statement, const std::string& key, const std::string& index, const Words& attributes) {
-    if (key != "CLASSCFG" && key != "SRCFG" && reasonFor(kParties, key).empty()) {
-      throw Error("Berth has nothing for {:.80}", key);
+  void readAttributes(Statement& statement, const std::string& kind, const std::string& name, const Words& attributes) {
+    if (kind != "CLASSCFG" && kind != "SRCFG" && reasonFor(kParties, kind).empty()) {
+      throw Error("Berth has nothing for {:.80}", kind);
     }
     for (const std::string& attribute : attributes) {
       const size_t equals = std::min(attribute.find('='), attribute.size());
-      const std::string name = toUpper(attribute.substr(0, equals));
+      const std::string key = toUpper(attribute.substr(0, equals));
       const std::string value = attribute.substr(std::min(equals + 1, attribute.size()));
       try {
-        if (key == "SRCFG") {
-          readReservation(statement, index, name, value);
-        } else if (key == "CLASSCFG") {
-          readClass(statement, index, name, value);
+        if (kind == "SRCFG") {
+          readReservation(statement, name, key, value);
+        } else if (kind == "CLASSCFG") {
+          readClass(statement, name, key, value);
         } else {
-          readParty(statement, std::string(reasonFor(kParties, key)), index, name, value);
+          readParty(statement, std::string(reasonFor(kParties, kind)), name, key, value);
         }
       } catch (const Error& error) {
         statement.unsupported.emplace_back(error.what());
       }
+    }
+  }
+
+  void readQosFlag(Statement& statement, const std::string& name, const std::string& flag) {
+    if (flag == "PREEMPTOR" || flag == "PREEMPTEE") {
+      (flag == "PREEMPTOR" ? preemptors_ : preemptees_).insert(name);
+      statement.remarks.push_back(flag + ": see the QOS at the end");
+    } else if (flag == "IGNMAXJOB" || flag == "IGNMAXPROC") {
+      exemptions_[name].emplace_back(flag == "IGNMAXJOB" ? "Jobs" : "CPUs");
+      statement.translate(fmt::format("QOSName={} Exempt={}", name, join(exemptions_[name], ",")));
+    } else {
+      statement.unsupported.push_back("the flag " + flag);
     }
   }
 
@@ -205,15 +217,7 @@ class Maui {
       }
     } else if (isQos && (key == "FLAGS" || key == "QFLAGS")) {
       for (const std::string& flag : split(toUpper(listOf(value)), ',')) {
-        if (flag == "PREEMPTOR" || flag == "PREEMPTEE") {
-          (flag == "PREEMPTOR" ? preemptors_ : preemptees_).insert(name);
-          statement.remarks.push_back(flag + ": see the QOS at the end");
-        } else if (flag == "IGNMAXJOB" || flag == "IGNMAXPROC") {
-          exemptions_[name].emplace_back(flag == "IGNMAXJOB" ? "Jobs" : "CPUs");
-          add("Exempt", join(exemptions_[name], ","));
-        } else {
-          statement.unsupported.push_back("the flag " + flag);
-        }
+        readQosFlag(statement, name, flag);
       }
     } else {
       throw Error("Berth has nothing for {:.80} here", key);

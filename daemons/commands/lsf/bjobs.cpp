@@ -183,6 +183,39 @@ struct Choice {
   }
 };
 
+// It complains of those that are not.
+std::vector<Selector> queuedJobs(Client& client, const JobFilter& filter, const Words& ids) {
+  const Listing listing(client, filter, false, false);
+  std::vector<Selector> found;
+  for (size_t i = 0; i < filter.jobs.size(); ++i) {
+    if (listing.has(filter.jobs[i])) {
+      found.push_back(filter.jobs[i]);
+    } else {
+      JobFilter same = filter;
+      same.jobs = {filter.jobs[i]};
+      const bool hasEnded = !Listing(client, same, true, false).rows.empty();
+      fmt::print(stderr, "Job <{}>: {}\n", ids[i], hasEnded ? "Job has already finished" : "No matching job found");
+    }
+  }
+  return found;
+}
+
+// All of them, or else the newest.
+std::vector<Selector> chosenJobs(Client& client, const Choice& choice, bool isForAll) {
+  const bool namesTasks = choice.name.value_or("").contains('[');
+  const Listing listing(client, choice.filter, false, namesTasks);
+  std::vector<Selector> found;
+  for (R row : listing.rows) {
+    const bool isTask = row->array && (namesTasks || !choice.filter.nodes.empty());
+    if (choice.hasName(row) && (isTask || found.empty() || found.back().id != row->family())) {
+      found.push_back({row->family(), isTask ? IndexSet::range(row->array->lowestTask(), 1) : IndexSet()});
+    }
+  }
+  const JobId newest = found.empty() ? 0 : found.back().id;
+  std::erase_if(found, [&](const Selector& job) { return !isForAll && job.id != newest; });
+  return found;
+}
+
 }  // namespace
 
 int bjobs(const Arguments& arguments) {
@@ -278,30 +311,12 @@ int bkill(const Arguments& arguments) {
   }
   choice.takeIds(isForAll ? Arguments() : ids);
   Client client;
-  const Listing listing(client, filter, false, choice.name.value_or("").contains('['));
-  int status = 0;
-  std::vector<Selector> targets;
-  for (size_t i = 0; i < filter.jobs.size(); ++i) {
-    if (listing.has(filter.jobs[i])) {
-      targets.push_back(filter.jobs[i]);
-    } else {
-      const bool hasEnded = !Listing(client, {{filter.jobs[i]}}, true, false).rows.empty();
-      fmt::print(stderr, "Job <{}>: {}\n", ids[i], hasEnded ? "Job has already finished" : "No matching job found");
-      status = kFailure;
-    }
-  }
-  for (R row : filter.jobs.empty() ? listing.rows : std::vector<JobRow>()) {
-    const bool isTask = row->array && (!filter.nodes.empty() || choice.name.value_or("").contains('['));
-    if (choice.hasName(row) && (isTask || targets.empty() || targets.back().id != row->family())) {
-      targets.push_back({row->family(), isTask ? IndexSet::range(row->array->lowestTask(), 1) : IndexSet()});
-    }
-  }
+  const std::vector<Selector> targets =
+      filter.jobs.empty() ? chosenJobs(client, choice, isForAll) : queuedJobs(client, filter, ids);
+  int status = targets.size() < filter.jobs.size() ? kFailure : 0;
   if (filter.jobs.empty() && targets.empty()) {
     fmt::print(stderr, "No matching job found\n");
     return kFailure;
-  }
-  if (filter.jobs.empty() && !isForAll) {
-    std::erase_if(targets, [newest = targets.back().id](const Selector& target) { return target.id != newest; });
   }
   for (const Selector& target : targets) {
     const Done done = client.cancel(

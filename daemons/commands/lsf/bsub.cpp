@@ -281,7 +281,7 @@ std::string allBut(Client& client, const Words& hosts) {
 int bsub(const Arguments& arguments) {
   Options options;
   const Flags flags = flagsFor(options);
-  Script script = loadScript(parseFlags(flags, kUsage, arguments));
+  const Script script = loadScript(parseFlags(flags, kUsage, arguments));
   options = {};
   script.apply(flags, kUsage);
   Words ofScript = std::exchange(options.requirements, {});
@@ -302,8 +302,8 @@ int bsub(const Arguments& arguments) {
   if (details.workFolder.contains('%')) {
     refuse("-cwd " + details.workFolder, "make the folder in the script");
   }
-  details.output =
-      patternFor(details.output.empty() ? (isArray ? "lsf-%J_%I.out" : "lsf-%J.out") : details.output, isArray, "out");
+  const char* usualOutput = isArray ? "lsf-%J_%I.out" : "lsf-%J.out";
+  details.output = patternFor(details.output.empty() ? usualOutput : details.output, isArray, "out");
   details.errors = patternFor(details.errors, isArray, "err");
   details.input = patternFor(details.input, isArray, "");
   job.mayRequeue = job.mayRequeue.value_or(false);

@@ -69,9 +69,28 @@ void printLoad(const ClusterView& cluster, size_t jobs) {
   fmt::print("{:26} of {:4} Nodes Active      ({:.2f}%)\n\n", used[1], all[1], percent(1));
 }
 
+// CPU seconds, by the start of their window, newest first.
+using Delivered = std::map<Time, uint64_t, std::greater<>>;
+
+void printShare(const ShareView& share, const Delivered& delivered) {
+  constexpr std::array kBounds = {"", "+", "-"};
+  fmt::print("{:14} {:7.2f} {:>7}", share.name, static_cast<double>(share.fraction) / 1e4,
+             share.target ? fmt::format("{:.2f}{}", static_cast<double>(*share.target) / 1e4,
+                                        kBounds.at(std::to_underlying(share.bound)))
+                          : "-------");
+  for (const auto& [start, seconds] : delivered) {
+    const auto part = std::ranges::find(share.windows, start, &UsageRecord::Part::start);
+    fmt::print(" {:>11}", part == share.windows.end() || seconds == 0
+                              ? "-------"
+                              : fmt::format("{:.2f}", 100.0 * static_cast<double>(part->cpuSeconds) /
+                                                          static_cast<double>(seconds)));
+  }
+  fmt::print("\n");
+}
+
 void printShares(Client& client) {
   const std::vector<ShareView> shares = client.ask<PolicyView>(DescribePolicy{DescribePolicy::Part::kShares}).shares;
-  std::map<Time, uint64_t, std::greater<>> delivered;
+  Delivered delivered;
   for (const ShareView& share : shares) {
     for (const UsageRecord::Part& part :
          share.kind == PartyKind::kUser ? share.windows : std::vector<UsageRecord::Part>()) {
@@ -95,22 +114,9 @@ void printShares(Client& client) {
       fmt::print("\n{}\n-------------\n", title);
     }
     for (const ShareView& share : shares) {
-      if (share.kind != kind) {
-        continue;
+      if (share.kind == kind) {
+        printShare(share, delivered);
       }
-      constexpr std::array kBounds = {"", "+", "-"};
-      fmt::print("{:14} {:7.2f} {:>7}", share.name, static_cast<double>(share.fraction) / 1e4,
-                 share.target ? fmt::format("{:.2f}{}", static_cast<double>(*share.target) / 1e4,
-                                            kBounds.at(std::to_underlying(share.bound)))
-                              : "-------");
-      for (const auto& [start, seconds] : delivered) {
-        const auto part = std::ranges::find(share.windows, start, &UsageRecord::Part::start);
-        fmt::print(" {:>11}", part == share.windows.end() || seconds == 0
-                                  ? "-------"
-                                  : fmt::format("{:.2f}", 100.0 * static_cast<double>(part->cpuSeconds) /
-                                                              static_cast<double>(seconds)));
-      }
-      fmt::print("\n");
     }
   }
 }

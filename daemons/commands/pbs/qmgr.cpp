@@ -26,28 +26,33 @@ struct Attribute {
   std::string value;
 };
 
+// Returns whether its value is yet to come.
+bool addPiece(std::vector<Attribute>& attributes, const std::string& piece) {
+  const size_t equals = piece.find('=');
+  std::string name = piece.substr(0, equals);
+  const char change = name.ends_with('+') || name.ends_with('-') ? name.back() : '\0';
+  name.resize(name.size() - (change == 0 ? 0 : 1));
+  if (!name.empty() || attributes.empty()) {
+    attributes.push_back({name});
+  }
+  if (equals != std::string::npos) {
+    attributes.back().change = change;
+    attributes.back().value = piece.substr(equals + 1);
+  }
+  return equals + 1 == piece.size();
+}
+
 // From NAME [+-]= VALUE, with commas between them and any spaces.
 std::vector<Attribute> parseAttributes(std::span<const std::string> words) {
   std::vector<Attribute> attributes;
   bool awaitsValue = false;
   for (const std::string& word : words) {
-    const bool isText = !attributes.empty() && awaitsValue && attributes.back().name == "comment";
-    for (std::string piece : isText || word.starts_with("comment=") ? Words{word} : split(word, ',')) {
-      const size_t equals = awaitsValue ? std::string::npos : piece.find('=');
+    const bool isText = (awaitsValue && attributes.back().name == "comment") || word.starts_with("comment=");
+    for (const std::string& piece : isText ? Words{word} : split(word, ',')) {
       if (std::exchange(awaitsValue, false)) {
         attributes.back().value = piece;
-        continue;
-      }
-      std::string name = piece.substr(0, equals);
-      const char change = name.ends_with('+') || name.ends_with('-') ? name.back() : '\0';
-      name.resize(name.size() - (change == 0 ? 0 : 1));
-      if (!name.empty() || attributes.empty()) {
-        attributes.push_back({name});
-      }
-      if (equals != std::string::npos) {
-        attributes.back().change = change;
-        attributes.back().value = piece.substr(equals + 1);
-        awaitsValue = attributes.back().value.empty();
+      } else {
+        awaitsValue = addPiece(attributes, piece);
       }
     }
   }
@@ -117,6 +122,20 @@ void list(Client& client, const Words& names, const std::vector<Attribute>& want
   }
 }
 
+ChangeMembers callFor(const std::string& nodes) {
+  ChangeMembers call;
+  for (const std::string& name : split(nodes, ',')) {
+    if (name == "@default") {
+      call.isForAll = true;
+    } else if (name.starts_with('@')) {
+      refuse(name, "it knows only @default");
+    } else {
+      call.names.push_back(name.substr(0, name.find('@')));
+    }
+  }
+  return call;
+}
+
 void obey(Client& client, const Words& words) {
   const auto is = [&](size_t place, std::string_view word) {
     return place < words.size() && !words[place].empty() && word.starts_with(toLower(words[place]));
@@ -124,21 +143,15 @@ void obey(Client& client, const Words& words) {
   if (!is(1, "nodes") || (!is(0, "create") && !is(0, "delete") && !is(0, "set") && !is(0, "unset") && !is(0, "list"))) {
     refuse(join(words, " "), "qmgr can create, delete, set, unset and list nodes, and the rest is in berth.conf");
   }
-  ChangeMembers call;
-  for (const std::string& name : split(words.size() > 2 ? words[2] : "", ',')) {
-    if (name.starts_with('@') && name != "@default") {
-      refuse(name, "it knows only @default");
-    }
-    name == "@default" ? void(call.isForAll = true) : call.names.push_back(name.substr(0, name.find('@')));
-  }
+  ChangeMembers call = callFor(words.size() > 2 ? words[2] : "");
   const std::vector<Attribute> attributes =
       parseAttributes(std::span(words).subspan(std::min<size_t>(words.size(), 3)));
   if (is(0, "list")) {
     list(client, call.isForAll ? Words() : call.names, attributes);
     return;
   }
-  if (call.names.empty() && (!call.isForAll || is(0, "create"))) {
-    throw UsageError("name the nodes");
+  if ((call.names.empty() && (!call.isForAll || is(0, "create"))) || (is(0, "delete") && !attributes.empty())) {
+    throw UsageError("name the nodes, with only commas between them");
   }
   if (is(0, "delete")) {
     call.action = Action::kDelete;

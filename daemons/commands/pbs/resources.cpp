@@ -32,25 +32,9 @@ struct Chunks {
   static Chunks parse(const std::string& resource, const std::string& sum) {
     Chunks all;
     for (const std::string& part : splitFields(sum, '+')) {
-      Words items = split(part, ':');
-      const bool isCounted = !items.empty() && isNumber(items[0]);
-      const bool isNamed = !items.empty() && !isCounted && resource == "nodes";
-      const uint64_t count = isCounted ? parsePositive(items[0]) : 1;
-      const size_t namedBefore = all.nodes.size();
-      Written wants;
-      for (const std::string& item : std::span(items).subspan(isCounted || isNamed ? 1 : 0)) {
-        const auto [key, value] = keyAndValue(item);
-        (key == "host" || key == "vnode" ? all.nodes.emplace_back() : wants[key]) = value;
-      }
-      if (isNamed) {
-        all.nodes.push_back(items[0]);
-      }
-      if (items.empty() || (all.count > 0 && wants != all.wants)) {
+      if (!all.add(part, resource == "nodes")) {
         refuse(fmt::format("{}={}", resource, sum), "its parts have to be alike, but for their hosts");
       }
-      all.wants = std::move(wants);
-      all.count += count;
-      all.repeatsNode = all.repeatsNode || (count > 1 && all.nodes.size() > namedBefore);
     }
     std::ranges::sort(all.nodes);
     const auto repeats = std::ranges::unique(all.nodes);
@@ -60,6 +44,28 @@ struct Chunks {
       refuse(fmt::format("{}={}", resource, sum), "name each host once");
     }
     return all;
+  }
+
+  // Returns whether it is like the others.
+  bool add(const std::string& part, bool mayStartWithHost) {
+    const Words items = split(part, ':');
+    const bool isCounted = !items.empty() && isNumber(items[0]);
+    const bool isNamed = !items.empty() && !isCounted && mayStartWithHost;
+    const uint64_t more = isCounted ? parsePositive(items[0]) : 1;
+    const size_t namedBefore = nodes.size();
+    Written own;
+    for (const std::string& item : std::span(items).subspan(isCounted || isNamed ? 1 : 0)) {
+      const auto [key, value] = keyAndValue(item);
+      (key == "host" || key == "vnode" ? nodes.emplace_back() : own[key]) = value;
+    }
+    if (isNamed) {
+      nodes.push_back(items[0]);
+    }
+    const bool isAlike = !items.empty() && (count == 0 || own == wants);
+    wants = std::move(own);
+    count += more;
+    repeatsNode = repeatsNode || (more > 1 && nodes.size() > namedBefore);
+    return isAlike;
   }
 
   std::optional<std::string> take(const std::string& key) {
@@ -73,12 +79,12 @@ void addOthers(Shape& shape, const Chunks& chunks) {
   for (const auto& [key, value] : chunks.wants) {
     const std::string word = toLower(value);
     if (std::ranges::contains(kUnhonoured, key) || word == "false" || key == "PBScraynid" || key == "PBScrayorder") {
-      refuse(key + "=" + value, "it can ask for hosts, vnodes, features and generic resources");
+      refuse(fmt::format("{}={}", key, value), "it can ask for hosts, vnodes, features and generic resources");
     }
     if (isNumber(value) && key != "PBScrayseg") {
-      shape.gres.append_range(parseGres(key + ":" + value));
+      shape.gres.append_range(parseGres(fmt::format("{}:{}", key, value)));
     } else {
-      requireFeature(shape, value.empty() || word == "true" ? key : key + "=" + value);
+      requireFeature(shape, value.empty() || word == "true" ? key : fmt::format("{}={}", key, value));
     }
   }
 }
@@ -141,6 +147,26 @@ void applyPlace(Shape& shape, const std::string& place) {
   }
 }
 
+// A resource that is of the whole job, and no part of its chunks.
+void applyToJob(Submit& job, const std::string& key, const std::string& value) {
+  Shape& shape = job.request.shape;
+  if (key == "walltime") {
+    job.timeLimit = parseColonTime(value.substr(0, value.find('.')));
+  } else if (key == "pmem" && !shape.asksForMemory()) {
+    shape.memoryPerCpu = parsePbsSize(value);
+  } else if (key == "feature") {
+    requireFeature(shape, "(" + replaceAll(value, ":", "&") + ")");
+  } else if (key == "qos") {
+    job.request.qos = value;
+  } else if (key == "advres") {
+    job.request.reservation = value;
+  } else if (isNumber(value) && key != "pmem" && !std::ranges::contains(kUnhonoured, key)) {
+    job.request.licenses.append_range(parseLicenses(fmt::format("{}:{}", key, value)));
+  } else {
+    refuse(fmt::format("{}={}", key, value), key.ends_with("gpus") ? "put it in select or nodes" : "");
+  }
+}
+
 }  // namespace
 
 Megabytes parsePbsSize(std::string_view text) {
@@ -198,21 +224,7 @@ uint64_t PbsResources::applyTo(Submit& job) const {
     shape.memoryPerCpu = dividedUp(parsePbsSize(*memory), shape.tasks);
   }
   for (const auto& [key, value] : rest.wants) {
-    if (key == "walltime") {
-      job.timeLimit = parseColonTime(value.substr(0, value.find('.')));
-    } else if (key == "pmem" && !shape.asksForMemory()) {
-      shape.memoryPerCpu = parsePbsSize(value);
-    } else if (key == "feature") {
-      requireFeature(shape, "(" + replaceAll(value, ":", "&") + ")");
-    } else if (key == "qos") {
-      job.request.qos = value;
-    } else if (key == "advres") {
-      job.request.reservation = value;
-    } else if (isNumber(value) && key != "pmem" && !std::ranges::contains(kUnhonoured, key)) {
-      job.request.licenses.append_range(parseLicenses(key + ":" + value));
-    } else {
-      refuse(key + "=" + value, key.ends_with("gpus") ? "put it in select or nodes" : "");
-    }
+    applyToJob(job, key, value);
   }
   return threads;
 }

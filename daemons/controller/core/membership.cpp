@@ -14,7 +14,9 @@ namespace berth {
 BERTH_CODEC(controller::MachineRecord);
 BERTH_CODEC(controller::MemberEntry);
 
-namespace controller {
+}  // namespace berth
+
+namespace berth::controller {
 namespace {
 
 using Presence = MemberEntry::Presence;
@@ -253,5 +255,4 @@ void applyNodeSetting(NodeConfig& node, const std::string& setting) {
   }
 }
 
-}  // namespace controller
-}  // namespace berth
+}  // namespace berth::controller

@@ -127,11 +127,10 @@ void notingTransience(berth_claim* claim) {
 }  // namespace
 }  // namespace berth::alps
 
-using berth::alps::notingTransience;
 using berth::plugins::exported;
 
 const struct berth_plugin berth_plugin = {.api = BERTH_API_CURRENT,
                                           .read_inventory = exported<berth::alps::survey>,
-                                          .reserve = exported<notingTransience<berth::alps::reserve>>,
-                                          .confirm = exported<notingTransience<berth::alps::confirm>>,
-                                          .release = exported<notingTransience<berth::alps::release>>};
+                                          .reserve = exported<berth::alps::notingTransience<berth::alps::reserve>>,
+                                          .confirm = exported<berth::alps::notingTransience<berth::alps::confirm>>,
+                                          .release = exported<berth::alps::notingTransience<berth::alps::release>>};

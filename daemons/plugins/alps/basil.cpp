@@ -113,10 +113,10 @@ void readGroup(xml_node group, const berth_survey& survey, uint64_t& count) {
     const std::optional<uint64_t> first = parseNumber(trim(ends.front()));
     const std::optional<uint64_t> last = parseNumber(trim(ends.back()));
     if (ends.size() > 2 || !first || !last || *last < *first || *last > kNumberLimit ||
-        (count += *last - *first + 1) > kRangeLimit) {
+        count + *last - *first >= kRangeLimit) {
       throw Error("'{:.80}' is no range of nodes, or is over the limit of {}", trim(range), kRangeLimit);
     }
-    for (uint64_t id = *first; id <= *last; ++id) {
+    for (uint64_t id = *first; id <= *last; ++id, ++count) {
       facts.report(id, survey);
     }
   }

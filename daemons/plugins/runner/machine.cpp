@@ -97,6 +97,7 @@ void makeClaim() {
   const struct berth_plugin& plugin = load(task.access.plugin);
   const std::string job = nameOf(task.attempt, task.access.mark);
   std::vector<berth_place> places;
+  places.reserve(task.places.size());
   for (const Place& place : task.places) {
     places.push_back({place.node, place.cpus, place.segments});
   }
