@@ -17,14 +17,20 @@ add_executable(berth-cluster-tests
   store_test.cpp)
 target_link_libraries(berth-cluster-tests PRIVATE
   berth_commands berth_controller_core berth_plugin_runner berth_rollout berth_roster berth_simulator berth_step berth_store berth_test_support GTest::gmock_main)
-gtest_discover_tests(berth-cluster-tests PROPERTIES TIMEOUT 300 LABELS cluster)
 
-add_dependencies(berth-cluster-tests berth-build cluster pam_berth patchinstall)
+# Under a sanitizer, patches of the far larger programs take minutes to make.
+set(timeout 300)
+if(WITH_SANITIZERS OR WITH_THREAD_SANITIZER)
+  set(timeout 1800)
+endif()
+gtest_discover_tests(berth-cluster-tests PROPERTIES TIMEOUT ${timeout} LABELS cluster)
+
+add_dependencies(berth-cluster-tests berth-build cluster man-pages pam_berth patchinstall)
 
 function(add_cluster_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES
-    TIMEOUT 300 LABELS cluster SKIP_RETURN_CODE 77 ENVIRONMENT "BERTH_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};BERTH_SLURM=")
+    TIMEOUT ${timeout} LABELS cluster SKIP_RETURN_CODE 77 ENVIRONMENT "BERTH_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};BERTH_SLURM=")
 endfunction()
 
 foreach(script
