@@ -1,6 +1,7 @@
 #include "daemons/controller/database.hpp"
 
 #include <fcntl.h>
+#include <grp.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -25,7 +26,8 @@ class AsOwnerOf {
     if (::stat(folder.c_str(), &status) != 0) {
       throw systemError("open", folder.native());
     }
-    if (user_ == 0 && (::setegid(status.st_gid) != 0 || ::seteuid(status.st_uid) != 0)) {
+    if (user_ == 0 &&
+        (::setgroups(0, nullptr) != 0 || ::setegid(status.st_gid) != 0 || ::seteuid(status.st_uid) != 0)) {
       throw systemError("act as the owner of", folder.native());
     }
     if (::geteuid() != status.st_uid) {

@@ -167,6 +167,14 @@ TEST_F(CMakePackaging, FollowsTheProjectsOwnSpellingsAndSplit) {
   EXPECT_EQ(run({"dpkg-deb", "--info", deb("demo"), "postinst"}), "#!/bin/sh\ntrue");
 }
 
+TEST_F(CMakePackaging, ADescriptionIsIndentedOnceAndOutlivesALoneBracket) {
+  changeProject(" ]=] ", " ");
+  changeProject("# all of them", "[ all\\nof them");
+  berth({"--nosnapshot", "-r", "HEAD", "--formats", "deb", "-d", at("out")});
+  EXPECT_THAT(run({"dpkg-deb", "--field", deb("demo-server-side"), "Description"}),
+              testing::EndsWith("${text}\n Serves.\n %files\n .\n [ all of them"));
+}
+
 TEST_F(CMakePackaging, AFileInTwoComponentsIsRefused) {
   changeProject("if(WITH_EXTRA)", "install(TARGETS demo COMPONENT twin)\nif(WITH_EXTRA)");
   EXPECT_THAT(refusal({}), HasSubstr("components demo and twin both install /usr/bin/demo"));

@@ -72,12 +72,20 @@ void addControlFiles(CPackSettings& settings, const Component& component, const 
   settings.set("DEBIAN_PACKAGE_CONTROL_EXTRA", join(extras, ";"));
 }
 
-// Laid out as deb-control(5) asks, because CPack's own attempt breaks on a lone bracket. CPack leaves such a text alone
-// unless it starts with an "s", so that gets a space first.
+// CPack indents the lines as deb-control(5) asks, but keeps them in a CMake list, which does not split after a lone
+// bracket. After one in the body, lines are joined here. With one in the summary CPack sees a single line, and passes
+// it on as it is unless it starts with an "s"; so that text is laid out here.
 std::string debDescription(const std::string& summary, const std::string& body) {
+  const auto hasLoneBracket = [](const std::string& text) {
+    return std::ranges::count(text, '[') != std::ranges::count(text, ']');
+  };
   std::string text = (summary.starts_with('s') ? " " : "") + summary;
   for (const Line& line : splitLines(body)) {
-    text.append("\n ").append(trim(line.text).empty() ? "." : line.text);
+    if (hasLoneBracket(summary)) {
+      text.append("\n ").append(trim(line.text).empty() ? "." : line.text);
+    } else {
+      text.append(hasLoneBracket(text) ? " " : "\n").append(line.text);
+    }
   }
   return text;
 }
