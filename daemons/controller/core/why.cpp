@@ -239,11 +239,18 @@ class Explainer {
     const Shape& shape = request_.shape;
     const Seconds unit = cluster_.settings().timeLimitUnit;
     const Seconds limit = request_.timeLimit == kUnlimited ? Seconds{365} * 86400 : request_.timeLimit - 1;
-    if (const Seconds most = unit * highestOrZero(limit / unit, [&](uint64_t units) {
-                               return startsWith([&](Request& to) { to.timeLimit = units * unit; });
-                             })) {
-      offer(changes, fmt::format("a time limit of {} or less", formatDuration(most)),
-            "TimeLimit=" + formatDuration(most));
+    Seconds longest = unit * highestOrZero(limit / unit, [&](uint64_t units) {
+                        return startsWith([&](Request& to) { to.timeLimit = units * unit; });
+                      });
+    // A gap shrinks while the user reads, so a limit that only just fits now is no advice.
+    Request later = request_;
+    later.timeLimit = longest + unit / 2;
+    if (longest > unit && !scheduler_.wouldStart(later, &job_)) {
+      longest -= unit;
+    }
+    if (longest > 0) {
+      offer(changes, fmt::format("a time limit of {} or less", formatDuration(longest)),
+            "TimeLimit=" + formatDuration(longest));
     }
     for (const auto& [member, thing, key] : {std::tuple(&Shape::tasks, "task", "NumTasks"),
                                              {&Shape::cpusPerTask, "CPU", "CPUsPerTask"},
