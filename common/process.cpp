@@ -89,8 +89,8 @@ const Environment& userEnvironment() {
     Environment variables;
     for (char* const* entry = environ; *entry != nullptr; ++entry) {
       const std::string_view text = *entry;
-      if (const size_t equals = text.find('='); equals != std::string_view::npos) {
-        variables.emplace(text.substr(0, equals), text.substr(equals + 1));
+      if (auto [name, value, hasEquals] = Assignment::of(text); hasEquals) {
+        variables.emplace(std::move(name), std::move(value));
       }
     }
     return variables;

@@ -49,6 +49,20 @@ std::vector<std::string> splitFields(std::string_view text, char separator) {
   return pieces;
 }
 
+Assignment Assignment::of(std::string_view word) {
+  const size_t equals = word.find('=');
+  if (equals == std::string_view::npos) {
+    return {std::string(word)};
+  }
+  return {std::string(word.substr(0, equals)), std::string(word.substr(equals + 1)), true};
+}
+
+char Assignment::takeChange() {
+  const char change = key.ends_with('+') || key.ends_with('-') ? key.back() : '\0';
+  key.resize(key.size() - (change == 0 ? 0 : 1));
+  return change;
+}
+
 std::vector<std::string> split(std::string_view text, char separator) {
   std::vector<std::string> pieces = splitFields(text, separator);
   std::erase(pieces, "");

@@ -29,6 +29,17 @@ std::vector<std::string> split(std::string_view text, char separator);
 // Keeps empty pieces, so there is always at least one.
 std::vector<std::string> splitFields(std::string_view text, char separator);
 
+// A word such as Key=Value, cut at its first =.
+struct Assignment {
+  std::string key;  // the whole word, if it has none
+  std::string value;
+  bool hasEquals = false;
+
+  static Assignment of(std::string_view word);
+  // Takes the + or - of Key+=Value and Key-=Value off the key, and returns it. Zero if there is neither.
+  char takeChange();
+};
+
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
 
 // One indented line for each of the first few items, and a count of the rest.

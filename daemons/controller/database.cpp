@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/error.hpp"
+#include "common/temporary_folder.hpp"
 #include "common/text.hpp"
 #include "daemons/store/migration.hpp"
 #include "daemons/store/postgres.hpp"
@@ -139,24 +140,15 @@ void backUp(const Settings& settings, const fs::path& state, const fs::path& tar
     source = settings.databaseUrl.empty() ? openExisting(state / kDatabaseFile)
                                           : std::make_unique<Postgres>(settings.databaseUrl, 0);
   }
-  std::string folder = fs::absolute(target).native() + ".XXXXXX";
-  if (::mkdtemp(folder.data()) == nullptr) {
-    throw systemError("write", target.native());
-  }
-  const fs::path draft = fs::path(folder) / kDatabaseFile;
-  try {
-    const uint64_t rows = copyDatabase(*source, *openSqlite(draft));
-    saveKey(openSqlite(draft), key);
-    syncPath(draft);
-    fs::rename(draft, target);
-    removeTree(folder);
-    syncPath(fs::absolute(target).parent_path());
-    fmt::print("Wrote {} rows to {}. It has the controller's key and users' scripts, so keep it secret.\n", rows,
-               target.native());
-  } catch (...) {
-    removeTree(folder);
-    throw;
-  }
+  const TemporaryFolder folder(fs::absolute(target).native() + ".");
+  const fs::path draft = folder.path() / kDatabaseFile;
+  const uint64_t rows = copyDatabase(*source, *openSqlite(draft));
+  saveKey(openSqlite(draft), key);
+  syncPath(draft);
+  fs::rename(draft, target);
+  syncPath(fs::absolute(target).parent_path());
+  fmt::print("Wrote {} rows to {}. It has the controller's key and users' scripts, so keep it secret.\n", rows,
+             target.native());
 }
 
 }  // namespace berth::controller

@@ -75,7 +75,7 @@ double decay(std::string_view value) {
   return parseDecimal(value);
 }
 
-std::string policy(std::string_view value) { return oneOf(value, {"fairshare", "easy", "sjbf", "responsive"}); }
+std::string policy(std::string_view value) { return oneOf(value, policyNames()); }
 auto backfill(std::string_view value) {
   return choice<BackfillPolicy>(value, {"firstfit", "bestfit", "shortest", "none"});
 }
@@ -382,6 +382,8 @@ template <>
 std::span<const Option<LicenseConfig>> optionsOf() {
   return kLicenseOptions;
 }
+
+Words policyNames() { return {"fairshare", "easy", "sjbf", "responsive"}; }
 
 Written defaultsOfPolicy(const std::string& policy) {
   const std::map<std::string, Written> defaults = {

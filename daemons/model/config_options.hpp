@@ -80,7 +80,8 @@ Target withDefaults() {
   return target;
 }
 
-// The settings for which a SchedulerPolicy has other defaults.
+// The values of SchedulerPolicy, and the settings for which each has other defaults.
+Words policyNames();
 Written defaultsOfPolicy(const std::string& policy);
 
 }  // namespace berth

@@ -55,14 +55,13 @@ std::string changedList(const std::string& present, bool adds, const std::string
 }
 
 void write(Written& written, PartyKind kind, const std::string& setting) {
-  const size_t equals = setting.find('=');
-  if (equals == std::string::npos || equals == 0 || setting.size() > kValueLimit) {
+  auto assignment = Assignment::of(setting);
+  if (!assignment.hasEquals || assignment.key.empty() || setting.size() > kValueLimit) {
     throw Error("'{:.80}' is not Key=Value, or is over {} bytes", printable(setting), kValueLimit);
   }
-  const char change = setting[equals - 1];
-  const bool isChange = change == '+' || change == '-';
-  for (const auto& [key, value] :
-       withoutTres(setting.substr(0, equals - (isChange ? 1 : 0)), setting.substr(equals + 1))) {
+  const char change = assignment.takeChange();
+  const bool isChange = change != 0;
+  for (const auto& [key, value] : withoutTres(assignment.key, assignment.value)) {
     const Option<Party>* option = findOption<Party>(key);
     if (option == nullptr || !appliesTo(option->scope, kind)) {
       throw Error("no {} has the setting {:.80}; `berth-controller --options` lists them", nameOf(kind),

@@ -86,9 +86,7 @@ constexpr auto kOptions = std::to_array<Option<R>>({
 }  // namespace
 
 void ReservationDraft::apply(const std::string& setting) {
-  const size_t equals = std::min(setting.find('='), setting.size());
-  const std::string key = setting.substr(0, equals);
-  const std::string value = setting.substr(std::min(equals + 1, setting.size()));
+  const auto [key, value, _] = Assignment::of(setting);
   const bool adds = key.ends_with('+');
   if (!adds && !key.ends_with('-')) {
     assignOption(*this, key, value);

@@ -3,6 +3,7 @@
 #include "common/file.hpp"
 #include "common/text.hpp"
 #include "daemons/host/flags.hpp"
+#include "daemons/model/config_options.hpp"
 #include "daemons/simulator/page.hpp"
 
 namespace berth::simulator {
@@ -104,13 +105,12 @@ int run(const Arguments& arguments) {
     throw UsageError("the page would take the place of the trace; give --html another name");
   }
   if (options.policies.empty()) {
-    options.policies = options.page.empty() ? Words{""} : Words{"fairshare", "easy", "sjbf", "responsive"};
+    options.policies = options.page.empty() ? Words{""} : policyNames();
   }
   const Trace trace = Trace::load(files[0]);
   std::vector<Config> configs;
   for (const std::string& policy : options.policies) {
-    configs.push_back(
-        configFor(options, trace, policy.empty() ? "" : oneOf(policy, {"fairshare", "easy", "sjbf", "responsive"})));
+    configs.push_back(configFor(options, trace, policy.empty() ? "" : oneOf(policy, policyNames())));
   }
   std::vector<Result> results;
   for (const Config& config : configs) {

@@ -40,8 +40,8 @@ size_t offsetOf(const Line& line, const std::string& text) {
 std::optional<LineEdit> makeSetting(std::string& text, const Setting& setting) {
   LineEdit edit{setting.file, setting.key, setting.line()};
   const std::optional<Line> line = lastLine(text, [&](std::string_view candidate) {
-    const size_t equals = candidate.find('=');
-    return equals != std::string_view::npos && toLower(trim(candidate.substr(0, equals))) == toLower(setting.key);
+    const auto [key, _, hasEquals] = Assignment::of(candidate);
+    return hasEquals && toLower(trim(key)) == toLower(setting.key);
   });
   if (!line) {
     const std::vector<Line> lines = splitLines(text);

@@ -29,11 +29,11 @@ std::vector<std::string> list(const toml::node& node) { return tomlList(node, te
 void addSettings(std::vector<Setting>& settings, const toml::node& node, const std::string& file) {
   if (!node.is_table()) {
     for (const std::string& line : list(node)) {
-      const size_t equals = line.find('=');
-      if (equals == std::string::npos) {
+      const auto [key, value, hasEquals] = Assignment::of(line);
+      if (!hasEquals) {
         throw Error("write '{:.100}' as Key=Value", printable(line));
       }
-      settings.push_back({file, std::string(trim(line.substr(0, equals))), std::string(trim(line.substr(equals + 1)))});
+      settings.push_back({file, std::string(trim(key)), std::string(trim(value))});
     }
     return;
   }

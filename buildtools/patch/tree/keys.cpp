@@ -2,12 +2,12 @@
 #include "buildtools/patch/tree/keys.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "buildtools/patch/format/paths.hpp"
 #include "buildtools/patch/format/signature_status.hpp"
 #include "common/error.hpp"
 #include "common/process.hpp"
+#include "common/temporary_folder.hpp"
 #include "common/text.hpp"
 
 namespace berth::patch {
@@ -23,19 +23,13 @@ class Keyring {
         keys += name.ends_with(".new") ? "" : tree.readState("keys/" + name).value_or("");
       }
     }
-    if (::mkdtemp(home_.data()) == nullptr) {
-      throw systemError("create", home_);
-    }
     writeFile(home() / "pubring.gpg", keys);
   }
-  Keyring(const Keyring&) = delete;
-  Keyring& operator=(const Keyring&) = delete;
-  ~Keyring() { removeTree(home_); }
 
-  [[nodiscard]] fs::path home() const { return home_; }
+  [[nodiscard]] fs::path home() const { return home_.path(); }
 
   [[nodiscard]] Command gpg(const Arguments& arguments) const {
-    return {.arguments = Arguments{"gpg", "--homedir", home_, "--batch", "--no-options", "--no-autostart",
+    return {.arguments = Arguments{"gpg", "--homedir", home(), "--batch", "--no-options", "--no-autostart",
                                    "--trust-model=always", "--weak-digest=SHA1"} +
                          arguments,
             .environment = {{"PATH", variable(userEnvironment(), "PATH")}, {"LC_ALL", "C"}}};
@@ -60,7 +54,7 @@ class Keyring {
   }
 
  private:
-  std::string home_ = fs::temp_directory_path() / "berth-keys-XXXXXX";
+  TemporaryFolder home_{fs::temp_directory_path() / "berth-keys-"};
 };
 
 }  // namespace

@@ -41,8 +41,8 @@ Environment distributionFlags(const BuildEnvironment& environment) {
                                    "LDFLAGS=%{?build_ldflags}");
   Environment flags;
   for (const std::string& line : split(listing, '\n')) {
-    const size_t equals = line.find('=');
-    flags[line.substr(0, equals)] = line.substr(equals + 1);
+    const auto [name, value, _] = Assignment::of(line);
+    flags[name] = value;
   }
   return flags;
 }

@@ -12,9 +12,8 @@ constexpr size_t kRequestLimit = 65536;
 constexpr size_t kLengthSize = 6;
 
 void addPair(PmiRequest& request, std::string_view pair) {
-  const size_t equals = pair.find('=');
-  if (equals != std::string_view::npos) {
-    request.emplace(pair.substr(0, equals), pair.substr(equals + 1));
+  if (auto [key, value, hasEquals] = Assignment::of(pair); hasEquals) {
+    request.emplace(std::move(key), std::move(value));
   }
 }
 

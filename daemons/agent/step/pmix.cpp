@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "common/error.hpp"
+#include "common/temporary_folder.hpp"
 #include "daemons/agent/step/mpi.hpp"
 #include "daemons/host/places.hpp"
 #include "daemons/wire/connection.hpp"
@@ -9,20 +10,6 @@
 
 namespace berth::step {
 namespace {
-
-// For the server's sockets and shared memory, and for the MPI library's.
-struct TemporaryFolder {
-  std::string path;
-
-  explicit TemporaryFolder(const fs::path& parent) : path(parent / "berth-pmix-XXXXXX") {
-    if (::mkdtemp(path.data()) == nullptr) {
-      throw systemError("make", path);
-    }
-  }
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder() { removeTree(path); }
-};
 
 class Pmix : public Mpi {
  public:
@@ -34,7 +21,7 @@ class Pmix : public Mpi {
     std::erase_if(environment, [](const auto& entry) { return !entry.first.starts_with("PMIX_MCA_"); });
     environment.insert(userEnvironment().begin(), userEnvironment().end());
     spawn({.descriptors = {theirs.descriptor(), -1, -1, -1},
-           .arguments = {siblingProgram("berth-pmix"), folder_.path},
+           .arguments = {siblingProgram("berth-pmix"), folder_.path()},
            .environment = environment});
     theirs.close();
     ours.write(framed(encode(StreamMessage(brief))) + framed(encode(StreamMessage(setup))));
@@ -57,14 +44,15 @@ class Pmix : public Mpi {
       plan.environment[name] = value;
     }
     // Open MPI names these files by host and local rank, which two nodes on one host would both have.
-    plan.environment.emplace("OMPI_MCA_btl_vader_backing_directory", folder_.path);
+    plan.environment.emplace("OMPI_MCA_btl_vader_backing_directory", folder_.path());
     return {};
   }
 
   void onFence(const Fence& all) override { server_->send(encode(StreamMessage(all))); }
 
  private:
-  TemporaryFolder folder_{"/dev/shm"};
+  // For the server's sockets and shared memory, and for the MPI library's.
+  TemporaryFolder folder_{"/dev/shm/berth-pmix-"};
   Words environments_;
   std::unique_ptr<Connection> server_;
 };

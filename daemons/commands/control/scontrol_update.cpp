@@ -14,13 +14,12 @@ class Pairs {
  public:
   explicit Pairs(const Words& words) {
     for (const std::string& word : words) {
-      const size_t equals = word.find('=');
-      if (equals == std::string::npos || equals == 0) {
+      auto pair = Assignment::of(word);
+      if (!pair.hasEquals || pair.key.empty()) {
         throw Error("Invalid input: '{}' is not Key=Value", printable(word));
       }
-      const bool isChange = word[equals - 1] == '+' || word[equals - 1] == '-';  // as in TimeLimit+=10
-      const size_t end = equals - (isChange ? 1 : 0);
-      values_[toLower(word.substr(0, end))] = word.substr(end, equals - end) + word.substr(equals + 1);
+      const char change = pair.takeChange();  // as in TimeLimit+=10
+      values_[toLower(pair.key)] = change == 0 ? pair.value : change + pair.value;
     }
   }
 
@@ -125,13 +124,13 @@ std::optional<ChangeReservation> parseReservation(const Words& words) {
   bool isAboutOne = false;
   bool isNameNext = false;
   for (const std::string& word : words) {
-    const size_t equals = word.find('=');
-    const std::string key = toLower(word.substr(0, equals));
+    const auto [name, value, hasEquals] = Assignment::of(word);
+    const std::string key = toLower(name);
     if (key.size() >= 3 && std::string_view("reservationname").starts_with(key)) {
       isAboutOne = true;
-      isNameNext = equals == std::string::npos;
-      call.name = isNameNext ? call.name : word.substr(equals + 1);
-    } else if (std::exchange(isNameNext, false) && equals == std::string::npos) {
+      isNameNext = !hasEquals;
+      call.name = isNameNext ? call.name : value;
+    } else if (std::exchange(isNameNext, false) && !hasEquals) {
       call.name = word;
     } else if (key == "jobid" || key == "job") {
       return std::nullopt;

@@ -26,11 +26,9 @@ constexpr auto kNeedless = std::to_array<Verdict>({
 });
 
 void translateLine(Statement& statement) {
-  const size_t equals = statement.text.find('=');
-  const std::string key = toUpper(trim(std::string_view(statement.text).substr(0, equals)));
-  const std::string value = equals == std::string::npos
-                                ? ""
-                                : replaceAll(trim(std::string_view(statement.text).substr(equals + 1)), "\"", "");
+  const auto assignment = Assignment::of(statement.text);
+  const std::string key = toUpper(trim(assignment.key));
+  const std::string value = replaceAll(trim(assignment.value), "\"", "");
   if (key.contains("KEY") || key.contains("PASS")) {
     statement.text = key + "=...";
   }

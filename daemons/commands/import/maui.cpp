@@ -168,9 +168,8 @@ class Maui {
       throw Error("Berth has nothing for {:.80}", kind);
     }
     for (const std::string& attribute : attributes) {
-      const size_t equals = std::min(attribute.find('='), attribute.size());
-      const std::string key = toUpper(attribute.substr(0, equals));
-      const std::string value = attribute.substr(std::min(equals + 1, attribute.size()));
+      const auto [written, value, _] = Assignment::of(attribute);
+      const std::string key = toUpper(written);
       try {
         if (kind == "SRCFG") {
           readReservation(statement, name, key, value);

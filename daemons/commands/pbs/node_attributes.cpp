@@ -82,8 +82,8 @@ std::vector<std::pair<std::string, std::string>> PbsNodes::attributesOf(const No
     offer("PBScrayorder", place.order);
   }
   for (const std::string& feature : isLogin ? Words() : node.features) {
-    const size_t equals = feature.find('=');
-    offer(feature.substr(0, equals), equals == std::string::npos ? "True" : feature.substr(equals + 1));
+    const auto [label, value, hasEquals] = Assignment::of(feature);
+    offer(label, hasEquals ? value : "True");
   }
   std::map<std::string, uint64_t> counts;
   for (const Gres& gres : node.hardware.gres) {

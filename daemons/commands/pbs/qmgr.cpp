@@ -28,18 +28,16 @@ struct Attribute {
 
 // Returns whether its value is yet to come.
 bool addPiece(std::vector<Attribute>& attributes, const std::string& piece) {
-  const size_t equals = piece.find('=');
-  std::string name = piece.substr(0, equals);
-  const char change = name.ends_with('+') || name.ends_with('-') ? name.back() : '\0';
-  name.resize(name.size() - (change == 0 ? 0 : 1));
-  if (!name.empty() || attributes.empty()) {
-    attributes.push_back({name});
+  auto assignment = Assignment::of(piece);
+  const char change = assignment.takeChange();
+  if (!assignment.key.empty() || attributes.empty()) {
+    attributes.push_back({assignment.key});
   }
-  if (equals != std::string::npos) {
+  if (assignment.hasEquals) {
     attributes.back().change = change;
-    attributes.back().value = piece.substr(equals + 1);
+    attributes.back().value = assignment.value;
   }
-  return equals + 1 == piece.size();
+  return assignment.hasEquals && assignment.value.empty();
 }
 
 // From NAME [+-]= VALUE, with commas between them and any spaces.

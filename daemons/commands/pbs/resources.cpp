@@ -16,11 +16,6 @@ constexpr auto kUnhonoured =
 
 uint64_t dividedUp(uint64_t whole, uint64_t parts) { return (whole + parts - 1) / parts; }
 
-std::pair<std::string, std::string> keyAndValue(const std::string& item) {
-  const size_t equals = std::min(item.find('='), item.size());
-  return {item.substr(0, equals), item.substr(std::min(equals + 1, item.size()))};
-}
-
 // So many alike chunks, or nodes in Torque's form, some of them on named nodes.
 struct Chunks {
   uint64_t count = 0;
@@ -55,7 +50,7 @@ struct Chunks {
     const size_t namedBefore = nodes.size();
     Written own;
     for (const std::string& item : std::span(items).subspan(isCounted || isNamed ? 1 : 0)) {
-      const auto [key, value] = keyAndValue(item);
+      const auto [key, value, _] = Assignment::of(item);
       (key == "host" || key == "vnode" ? nodes.emplace_back() : own[key]) = value;
     }
     if (isNamed) {
@@ -186,7 +181,7 @@ Megabytes parsePbsSize(std::string_view text) {
 
 void PbsResources::add(std::string_view list) {
   for (const std::string& item : split(list, ',')) {
-    const auto [key, value] = keyAndValue(std::string(trim(item)));
+    const auto [key, value, _] = Assignment::of(trim(item));
     if (value.empty()) {
       throw Error("'{:.80}' is not RESOURCE=VALUE", printable(item));
     }

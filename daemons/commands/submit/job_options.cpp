@@ -46,9 +46,8 @@ Context contextFor(const JobOptions& options, Submitter submitter) {
   }
   Environment chosen;
   for (const std::string& item : splitExports(options.exported)) {
-    const size_t equals = item.find('=');
-    if (equals != std::string::npos) {
-      chosen[item.substr(0, equals)] = item.substr(equals + 1);
+    if (const auto [name, value, hasEquals] = Assignment::of(item); hasEquals) {
+      chosen[name] = value;
     } else if (toUpper(item) == "ALL") {
       context.needsBasics = false;
     } else if (userEnvironment().contains(item)) {

@@ -26,14 +26,6 @@ constexpr int kStopTicks = 5'000;
 
 void tick() { ::usleep(1000); }
 
-fs::path makeTemporaryFolder() {
-  std::string name = fs::temp_directory_path() / "berth-up-XXXXXX";
-  if (::mkdtemp(name.data()) == nullptr) {
-    throw systemError("make", name);
-  }
-  return fs::absolute(name);
-}
-
 // Nothing of the user's may be replaced or removed.
 void requireOwn(const fs::path& folder, const fs::path& config) {
   struct stat status{};
@@ -51,19 +43,8 @@ void requireOwn(const fs::path& folder, const fs::path& config) {
 }  // namespace
 
 PrivateCluster::PrivateCluster(const fs::path& folder, const PrivateOptions& options)
-    : folder_(folder.empty() ? makeTemporaryFolder() : fs::absolute(folder).lexically_normal()),
-      isTemporary_(folder.empty()) {
-  try {
-    prepare(options);
-  } catch (...) {
-    if (isTemporary_) {
-      removeTree(folder_);
-    }
-    throw;
-  }
-}
-
-void PrivateCluster::prepare(const PrivateOptions& options) {
+    : folder_(folder.empty() ? temporary_.emplace(fs::temp_directory_path() / "berth-up-").path()
+                             : fs::absolute(folder).lexically_normal()) {
   adoptOrphans();
   folder_ = folder_.has_filename() ? folder_ : folder_.parent_path();
   port_ = bindTcp("127.0.0.1", {});
@@ -192,7 +173,7 @@ void PrivateCluster::stop() {
     fs::remove(folder_ / file);
   }
   // The next run takes the jobs that were running for lost, and requeues them.
-  removeTree(isTemporary_ ? folder_ : folder_ / "nodes");
+  removeTree(folder_ / "nodes");
 }
 
 PrivateCluster::~PrivateCluster() {

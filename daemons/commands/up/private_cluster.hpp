@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include "common/temporary_folder.hpp"
 #include "daemons/commands/up/private_config.hpp"
 #include "daemons/host/flags.hpp"
 
@@ -28,15 +29,14 @@ class PrivateCluster {
   [[nodiscard]] const Words& nodes() const { return nodes_; }
 
  private:
-  void prepare(const PrivateOptions& options);
   void launch(const Arguments& arguments);
   [[nodiscard]] Arguments agentCommand(const std::string& node) const;
   void enrolNodes(const std::string& invitation) const;
   void requireAlive() const;
   void stop();
 
+  std::optional<TemporaryFolder> temporary_;
   fs::path folder_;
-  bool isTemporary_;
   File lock_;
   File port_;  // held, so that a controller that starts again finds it free
   File errors_;

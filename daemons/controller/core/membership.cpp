@@ -241,8 +241,7 @@ Config Membership::layOut(const Config& configured, Words& warnings) const {
 }
 
 void applyNodeSetting(NodeConfig& node, const std::string& setting) {
-  const std::string key = setting.substr(0, setting.find('='));
-  const std::string value = setting.substr(std::min(key.size() + 1, setting.size()));
+  const auto [key, value, _] = Assignment::of(setting);
   if (key != "Features+" && key != "Features-") {
     assignOption(node, key, value);
     return;

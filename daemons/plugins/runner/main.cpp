@@ -2,40 +2,49 @@
 
 #include <csignal>
 
+#include <algorithm>
+#include <array>
 #include "daemons/host/flags.hpp"
 #include "daemons/plugins/runner/library.hpp"
 #include "daemons/plugins/runner/roles.hpp"
 
+namespace {
+
+using namespace berth;
+
+struct Role {
+  std::string_view name;
+  void (*play)() = nullptr;
+  bool diesWithMaster = true;  // a plugin may hang, and two must never do the same work
+};
+
+constexpr auto kRoles = std::to_array<Role>({{"gather", plugins::gather},
+                                             {"profile", plugins::profile, false},
+                                             {"completions", plugins::writeCompletions},
+                                             {"inventory", plugins::takeInventory},
+                                             {"claim", plugins::makeClaim},
+                                             {"release", plugins::releaseClaims}});
+
+}  // namespace
+
 int main(int count, char** words) {
-  using namespace berth;
   try {
     const Arguments arguments(words + 1, words + count);
-    const std::string role = arguments.empty() ? "" : arguments[0];
-    if (role == "check") {
+    const std::string name = arguments.empty() ? "" : arguments[0];
+    if (name == "check") {
       for (const std::string& file : std::span(arguments).subspan(1)) {
         plugins::load(file);
       }
-    } else if (role == "gather") {
-      ::prctl(PR_SET_PDEATHSIG, SIGKILL);  // a plugin may hang, and two must never divide the same energy
-      plugins::gather();
-    } else if (role == "profile") {
-      std::signal(SIGXFSZ, SIG_IGN);
-      plugins::profile();
-    } else if (role == "completions") {
-      ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-      plugins::writeCompletions();
-    } else if (role == "inventory") {
-      ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-      plugins::takeInventory();
-    } else if (role == "claim") {
-      ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-      plugins::makeClaim();
-    } else if (role == "release") {
-      ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-      plugins::releaseClaims();
-    } else {
+      return 0;
+    }
+    const auto* role = std::ranges::find(kRoles, name, &Role::name);
+    if (role == kRoles.end()) {
       throw Error("the daemons start this program; `berth-plugins check FILE...` tells whether plugins load");
     }
+    if (role->diesWithMaster) {
+      ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    }
+    role->play();
     return 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "berth-plugins: %s\n", error.what());

@@ -7,6 +7,7 @@
 
 #include <chrono>
 
+#include <csignal>
 #include "common/error.hpp"
 #include "daemons/plugins/runner/library.hpp"
 #include "daemons/plugins/runner/roles.hpp"
@@ -152,6 +153,7 @@ class Profiler {
 }  // namespace
 
 void profile() {
+  std::signal(SIGXFSZ, SIG_IGN);
   const Profiler profiler;
   loop::run();
 }
