@@ -209,8 +209,10 @@ Time parseTime(std::string_view text, Time now, Tense tense) {
   if (word.starts_with("now")) {
     const std::optional<Time> offset = word.size() == 3 ? 0 : parseOffset(word.substr(3));
     time = offset ? std::optional(now + *offset) : std::nullopt;
-  } else if (word == "today" || word == "tomorrow") {
-    time = parseCalendar("00:00", now + 1, word == "today" ? Tense::kPast : Tense::kFuture);
+  } else if (word == "today") {
+    time = parseCalendar("00:00", now, Tense::kPast);
+  } else if (word == "tomorrow") {
+    time = parseCalendar("00:00", now + 1, Tense::kFuture);
   } else {
     time = parseCalendar(replaceAll(replaceAll(toUpper(word), "MIDNIGHT", "00:00"), "NOON", "12:00"), now, tense);
   }
