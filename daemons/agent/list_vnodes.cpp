@@ -6,6 +6,7 @@
 #include "daemons/agent/hardware.hpp"
 #include "daemons/agent/surveyor.hpp"
 #include "daemons/host/flags.hpp"
+#include "daemons/host/json_list.hpp"
 #include "daemons/host/places.hpp"
 #include "daemons/model/config_options.hpp"
 #include "daemons/patching/installation.hpp"
@@ -46,9 +47,11 @@ int listVnodes(const Arguments& arguments) {
   const fs::path folder = variable(userEnvironment(), "BERTH_DIR");
   std::string file;
   Words lines;
+  JsonList json;
   const Flags flags = {{"config", 'f', "FILE", "Read this in place of the host's berth.conf", store(file)},
                        {"set", 0, "Key=Value", "A setting, in place of that file's",
-                        [&](const std::string& line) { lines.push_back(line); }}};
+                        [&](const std::string& line) { lines.push_back(line); }},
+                       json.flag()};
   if (const Arguments rest = parseFlags(flags, kUsage, arguments); !rest.empty()) {
     throw UsageError("it takes only options; see --help");
   }
@@ -56,13 +59,27 @@ int listVnodes(const Arguments& arguments) {
   Settings settings = file.empty() ? patching::loadAgentSettings({.configFile = usual})
                                    : patching::loadDaemonConfig({.configFile = file}).settings;
   for (const std::string& line : lines) {
-    const size_t equals = std::min(line.find('='), line.size());
-    assignOption(settings, line.substr(0, equals), line.substr(std::min(equals + 1, line.size())));
+    const auto [key, value, _] = Assignment::of(line);
+    assignOption(settings, key, value);
   }
   for (const NodeConfig& node : findVnodes(settings)) {
-    fmt::print("{}{}{}\n", nodeLine(node.name, node.vnode->found, node.features),
-               node.vnode->outage.empty() ? "" : " # down: ", node.vnode->outage);
+    const Hardware& found = node.vnode->found;
+    const std::string& outage = node.vnode->outage;
+    if (json.isWanted()) {
+      json.add({{"NodeName", node.name},
+                {"CPUs", std::to_string(found.cpus)},
+                {"RealMemory", std::to_string(found.memory)},
+                {"Sockets", std::to_string(found.sockets)},
+                {"CoresPerSocket", std::to_string(found.coresPerSocket)},
+                {"ThreadsPerCore", std::to_string(found.threadsPerCore)},
+                {"Gres", formatGres(found.gres)},
+                {"Features", join(node.features, ",")},
+                {"Down", outage}});
+    } else {
+      fmt::print("{}{}{}\n", nodeLine(node.name, found, node.features), outage.empty() ? "" : " # down: ", outage);
+    }
   }
+  json.finish();
   if (std::fflush(stdout) != 0) {
     throw systemError("write", "the output");
   }

@@ -4,6 +4,7 @@ add_library(berth_host STATIC
   daemon.cpp
   flags.cpp
   heap.cpp
+  json_list.cpp
   log.cpp
   places.cpp
   plugin_files.cpp
@@ -11,7 +12,7 @@ add_library(berth_host STATIC
   readiness.cpp
   trusted_program.cpp
   users.cpp)
-target_link_libraries(berth_host PUBLIC berth_model PRIVATE spdlog::spdlog PkgConfig::libsystemd)
+target_link_libraries(berth_host PUBLIC berth_model PRIVATE nlohmann_json::nlohmann_json spdlog::spdlog PkgConfig::libsystemd)
 
 add_library(berth_format_inline OBJECT format_inline.cpp)
 target_link_libraries(berth_format_inline PRIVATE fmt::fmt)

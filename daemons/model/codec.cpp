@@ -7,6 +7,7 @@
 
 namespace berth {
 
+BERTH_CODEC(Consumption);
 BERTH_CODEC(Context);
 BERTH_CODEC(Details);
 BERTH_CODEC(Inventory);

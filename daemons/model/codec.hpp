@@ -76,6 +76,12 @@ struct Writer {
       for (const auto& item : value) {
         field(number, item, true);
       }
+    } else if constexpr (kIs<Value, Lazy>) {
+      if (value.packed()) {
+        field(number, value.packed(), true);
+      } else if (value) {
+        field(number, *value, true);
+      }
     } else if constexpr (kIs<Value, std::optional> || kIs<Value, Box>) {
       if (value) {
         field(number, *value, true);
@@ -138,7 +144,7 @@ struct Reader {
       value = text();
     } else if constexpr (kIs<Value, Packed>) {
       value.bytes = text();
-    } else if constexpr (kIs<Value, Interned>) {
+    } else if constexpr (kIs<Value, Interned> || kIs<Value, Lazy>) {
       value = Value::fromBytes(text());
     } else if constexpr (kIs<Value, std::vector>) {
       requireSound(value.size() < kListLimit);

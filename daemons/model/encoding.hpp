@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -81,6 +82,40 @@ class Box : public std::unique_ptr<Value> {
   ~Box() = default;
 
   Value& emplace() { return *(*this = Box(Value{})); }
+};
+
+// A Box that is decoded only when somebody looks into it. For large parts that most readers pass over.
+template <typename Message>
+class Lazy {
+ public:
+  Lazy() = default;
+  Lazy(Message message) : opened_(std::move(message)) {}
+  static Lazy fromBytes(std::string_view bytes) {
+    Lazy result;
+    result.packed_.emplace(std::string(bytes));
+    return result;
+  }
+
+  explicit operator bool() const { return packed_ || opened_; }
+  [[nodiscard]] const Message* get() const { return opened().get(); }
+  const Message* operator->() const { return get(); }
+  const Message& operator*() const { return *opened(); }
+  // An empty one gets a blank message.
+  Message& edit() { return opened() ? *opened_ : opened_.emplace(); }
+  // Nothing once it has been looked into.
+  [[nodiscard]] const std::optional<Packed<Message>>& packed() const { return packed_; }
+
+ private:
+  const Box<Message>& opened() const {
+    if (packed_) {
+      opened_ = packed_->open();
+      packed_.reset();
+    }
+    return opened_;
+  }
+
+  mutable std::optional<Packed<Message>> packed_;
+  mutable Box<Message> opened_;
 };
 
 }  // namespace berth

@@ -130,7 +130,7 @@ struct Step {
   // Of the nodes on which it has ended.
   Time ended = 0;
   int32_t status = 0;
-  Box<Consumption> used;
+  Lazy<Consumption> used;
   BERTH_FIELDS(id, shares, overlaps, rendezvous, name, cpusPerTask, sampling, start, ended, status, used)
 };
 
@@ -157,9 +157,9 @@ struct Run {
   Time resumedAt = 0;
   Seconds pausedFor = 0;     // before that
   bool awaitsAdmin = false;  // to resume it
-  Box<Consumption> script;
-  Box<Consumption> used;  // by all that has ended of it
-  std::string login;      // on a machine's vnodes: the host that runs the script, and holds all of the shares
+  Lazy<Consumption> script;
+  Lazy<Consumption> used;  // by all that has ended of it
+  std::string login;       // on a machine's vnodes: the host that runs the script, and holds all of the shares
   BERTH_FIELDS(partition, start, shares, sharesHeld, status, stepsStarted, steps, willRequeue, preemption, suspendedAt,
                resumedAt, pausedFor, awaitsAdmin, script, used, login)
 
@@ -310,7 +310,7 @@ struct StepRecord {
   uint64_t nodeCount = 0;
   uint64_t tasks = 0;
   uint64_t cpus = 0;
-  Box<Consumption> used;
+  Lazy<Consumption> used;
   BERTH_FIELDS(attempt, id, name, start, ended, state, status, nodes, nodeCount, tasks, cpus, used)
 
   [[nodiscard]] bool isSound() const { return static_cast<size_t>(state) < kJobStates; }

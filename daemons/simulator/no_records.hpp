@@ -20,7 +20,7 @@ class NoRecords : public Records {
   std::optional<Job> outcomeOfTask(JobId, uint32_t) override { return std::nullopt; }
   JobId familyOf(JobId id) override { return id; }
   std::pair<JobId, JobId> familiesDuring(Time, Time) override { return {}; }
-  void scanHistory(const HistoryRange&, const std::function<bool(const Bookmark&, Job)>&) override {}
+  void scanHistory(const HistoryRange&, const std::function<bool(HistoryEntry)>&) override {}
   void scanSteps(Attempt, uint32_t, Attempt, const std::function<bool(StepRecord)>&) override {}
   void archiveStep(const StepRecord&) override {}
   void purge(const std::vector<Bookmark>&) override {}

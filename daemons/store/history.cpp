@@ -11,9 +11,11 @@ constexpr JobId kFamilyRounding = 255;  // so that `arrivals` is seldom written
 constexpr const char* kPurgedFact = "highest purged job";
 
 // What became of it is unknown, so it counts as failed.
+Job damagedJob(JobId id) { return {.id = id, .state = JobState::kFailed, .reason = Reason::kDamaged}; }
+
 Job readEnded(const Rows& row, JobId id) {
   std::optional<Job> job = readRecord<Job>(row);
-  return job ? *std::move(job) : Job{.id = id, .state = JobState::kFailed, .reason = Reason::kDamaged};
+  return job ? *std::move(job) : damagedJob(id);
 }
 
 int64_t badnessOf(const Job& job) {
@@ -100,25 +102,29 @@ std::pair<JobId, JobId> Store::familiesDuring(Time since, Time until) {
   return {static_cast<JobId>(row.number(0)), static_cast<JobId>(until == 0 ? INT64_MAX : row.number(1))};
 }
 
-void Store::scanHistory(const HistoryRange& range, const std::function<bool(const Bookmark&, Job)>& take) {
+void Store::scanHistory(const HistoryRange& range, const std::function<bool(HistoryEntry)>& take) {
   Bookmark place = range.after;
   for (int count = kRowsAtOnce; count == kRowsAtOnce;) {
     Rows row =
         range.owner
             ? database_->query(
-                  "SELECT crc, record, family, task, id, restarts FROM history INDEXED BY history_of_owners "
+                  "SELECT crc, record, family, task, id, restarts, owner, ended FROM history INDEXED BY "
+                  "history_of_owners "
                   "WHERE owner = ? AND (family, task, id, restarts) > (?, ?, ?, ?) AND family <= ? AND ended >= ? "
                   "ORDER BY owner, family, task, id, restarts LIMIT ?",
                   *range.owner, place.family, place.task, place.id, place.restarts, range.lastFamily, range.since,
                   kRowsAtOnce)
             : database_->query(
-                  "SELECT crc, record, family, task, id, restarts FROM history WHERE (family, task, id, restarts) > "
-                  "(?, ?, ?, ?) AND family <= ? ORDER BY family, task, id, restarts LIMIT ?",
+                  "SELECT crc, record, family, task, id, restarts, owner, ended FROM history "
+                  "WHERE (family, task, id, restarts) > (?, ?, ?, ?) AND family <= ? "
+                  "ORDER BY family, task, id, restarts LIMIT ?",
                   place.family, place.task, place.id, place.restarts, range.lastFamily, kRowsAtOnce);
     for (count = 0; row.next(); ++count) {
       place = {static_cast<JobId>(row.number(2)), row.number(3), static_cast<JobId>(row.number(4)),
                static_cast<uint32_t>(row.number(5))};
-      if (!take(place, readEnded(row, place.id))) {
+      const std::string_view record = row.bytes(1);
+      if (!take({place, static_cast<uint32_t>(row.number(6)), row.number(7),
+                 row.number(0) == crcOf(record) ? Packed<Job>{std::string(record)} : pack(damagedJob(place.id))})) {
         return;
       }
     }

@@ -19,6 +19,14 @@ struct HistoryRange {
   Time since = 0;
 };
 
+// An ended attempt, with what is known of it without decoding it.
+struct HistoryEntry {
+  Bookmark place;
+  uint32_t owner = 0;
+  Time ended = 0;
+  Packed<Job> job;
+};
+
 // What the controller's core needs of a database. Reads see the writes before them, committed or not.
 class Records {
  public:
@@ -52,7 +60,7 @@ class Records {
   // Each job that was in the queue between those times is of a family within these. With no `until`, there is no end.
   virtual std::pair<JobId, JobId> familiesDuring(Time since, Time until) = 0;
   // Both go on for as long as `take` returns true.
-  virtual void scanHistory(const HistoryRange& range, const std::function<bool(const Bookmark&, Job)>& take) = 0;
+  virtual void scanHistory(const HistoryRange& range, const std::function<bool(HistoryEntry)>& take) = 0;
   virtual void scanSteps(Attempt first, uint32_t firstStep, Attempt last,
                          const std::function<bool(StepRecord)>& take) = 0;
   virtual void archiveStep(const StepRecord& step) = 0;

@@ -53,7 +53,7 @@ class Store : public Records {
   std::optional<Job> outcomeOfTask(JobId family, uint32_t task) override;
   JobId familyOf(JobId id) override;
   std::pair<JobId, JobId> familiesDuring(Time since, Time until) override;
-  void scanHistory(const HistoryRange& range, const std::function<bool(const Bookmark&, Job)>& take) override;
+  void scanHistory(const HistoryRange& range, const std::function<bool(HistoryEntry)>& take) override;
   void scanSteps(Attempt first, uint32_t firstStep, Attempt last, const std::function<bool(StepRecord)>& take) override;
   void archiveStep(const StepRecord& step) override;
   void purge(const std::vector<Bookmark>& records) override;

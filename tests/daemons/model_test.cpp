@@ -89,6 +89,14 @@ TEST(Units, TimesOfDayLieAhead) {
   EXPECT_THAT(errorOf([&] { at("2030-02-30"); }), HasSubstr("is not a time"));
 }
 
+TEST(Units, TodayLastsFromMidnightToItsLastSecond) {
+  for (const char* moment : {"2030-06-15T00:00:00", "2030-06-15T23:59:59"}) {
+    const Time now = parseTime(moment, 0, Tense::kPast);
+    EXPECT_EQ(formatTime(parseTime("today", now, Tense::kPast)), "2030-06-15T00:00:00");
+    EXPECT_EQ(formatTime(parseTime("tomorrow", now, Tense::kPast)), "2030-06-16T00:00:00");
+  }
+}
+
 TEST(Arrays, KeepASteppedRangeAsOne) {
   const ArrayPart array = ArrayPart::parse("3-3999999:4%7");
   EXPECT_EQ(array.places.bounds.size(), 2);
@@ -124,6 +132,19 @@ TEST(Messages, KeepWhatIsPresentButEmpty) {
   EXPECT_EQ(change.update.timeLimitChange, -60);
   EXPECT_TRUE(change.update.name && change.update.dependency && !change.update.comment);
   EXPECT_TRUE(std::holds_alternative<DescribeCluster>(decode<Call>(encode(Call{1, DescribeCluster()})).body));
+}
+
+TEST(Messages, KeepALazyPartWhetherOrNotItIsOpened) {
+  EXPECT_FALSE(decode<StepRecord>(encode(StepRecord())).used);
+  EXPECT_TRUE(decode<StepRecord>(encode(StepRecord{.used = Consumption()})).used);
+  const std::string bytes = encode(StepRecord{.used = Consumption{.userTime = 5}});
+  auto step = decode<StepRecord>(bytes);
+  EXPECT_EQ(encode(step), bytes);
+  EXPECT_EQ(step.used->userTime, 5);
+  EXPECT_EQ(encode(step), bytes);
+  step = decode<StepRecord>(bytes);
+  step.used.edit().userTime += 2;
+  EXPECT_EQ(decode<StepRecord>(encode(step)).used->userTime, 7);
 }
 
 TEST(Messages, SkipALaterReleasesFieldsAndRefuseDamage) {

@@ -42,7 +42,8 @@ TEST_F(Stores, FindAUsersJobsInATimeRange) {
   const auto found = [&](uint32_t owner, Time since, Time until) {
     const auto [first, last] = store.familiesDuring(since, until);
     std::vector<JobId> ids;
-    store.scanHistory({{first, INT64_MIN}, last, owner, since}, [&](const Bookmark&, const Job& job) {
+    store.scanHistory({{first, INT64_MIN}, last, owner, since}, [&](const HistoryEntry& entry) {
+      const Job job = entry.job.open();
       ids.resize(ids.size() + (job.submitted <= until ? 1 : 0), job.id);
       return true;
     });
@@ -123,7 +124,7 @@ TEST_F(Stores, ACopyHasEveryRowAndByte) {
   for (Store* each : {&store, &copy}) {
     JobId sum = 0;
     each->loadQueue([&](const Job& job) { sum += job.id; });
-    each->scanHistory({{}, kJobs}, [&](const Bookmark&, const Job& job) { return (sum += job.id) > 0; });
+    each->scanHistory({{}, kJobs}, [&](const HistoryEntry& entry) { return (sum += entry.job.open().id) > 0; });
     EXPECT_EQ(sum, kJobs * (kJobs + 1) / 2);
   }
   size_t tables = 0;

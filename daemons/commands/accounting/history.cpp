@@ -1,7 +1,7 @@
 #include "daemons/commands/accounting/history.hpp"
-#include <ranges>
 
 #include <algorithm>
+#include <ranges>
 
 #include "daemons/commands/program.hpp"
 #include "daemons/model/host_list.hpp"
@@ -22,6 +22,25 @@ std::vector<StepRecord> fetchSteps(Client& client, std::vector<Attempt> attempts
     steps.append_range(std::views::as_rvalue(page.steps));
   }
   return steps;
+}
+
+void forEachBatchOfRecords(const JobFilter& filter, const std::function<void(JobList)>& take) {
+  Client client;
+  std::deque<Job> queued = JobList::fetch(client, filter, {.details = true}, ListJobs::Source::kQueue).jobs;
+  std::ranges::stable_sort(queued, {}, &Job::family);
+  std::deque<Job> ended;
+  forEachPage(client, {filter, ListJobs::Source::kHistory, {.details = true}}, [&](const JobPage& page) {
+    ended.append_range(std::views::transform(page.jobs, &Packed<Job>::open));
+    const auto takeWholeFamilies = [&](std::deque<Job>& jobs) {
+      const auto end = page.next ? std::ranges::lower_bound(jobs, page.next->family, {}, &Job::family) : jobs.end();
+      std::deque<Job> whole(std::move_iterator(jobs.begin()), std::move_iterator(end));
+      jobs.erase(jobs.begin(), end);
+      return whole;
+    };
+    JobList whole{takeWholeFamilies(ended), page.now};
+    whole.addQueued(takeWholeFamilies(queued));
+    take(std::move(whole));
+  });
 }
 
 JobList findJobs(Client& client, const Selector& selector) {

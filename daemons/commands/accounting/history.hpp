@@ -7,6 +7,9 @@ namespace berth::commands {
 // Those of the attempts that have started any, in order. The scripts are not among them.
 std::vector<StepRecord> fetchSteps(Client& client, std::vector<Attempt> attempts);
 
+// Every attempt that passes, in the queue or ended, once. A batch has whole families, and follows those of lower ids.
+void forEachBatchOfRecords(const JobFilter& filter, const std::function<void(JobList)>& take);
+
 // The latest attempt of each job or task that the selector names. Throws if there is none.
 JobList findJobs(Client& client, const Selector& selector);
 

@@ -30,26 +30,24 @@ struct Records {
   std::vector<StepRecord> steps;  // in order
 };
 
-Records readRecords(const Choice& choice) {
+Records readArchivedRecords(const Choice& choice) {
   Records records;
-  if (!choice.archives.empty()) {
-    readArchives(choice.archives, choice.filter, [&](Job job, std::span<const StepRecord> steps) {
-      records.list.jobs.push_back(std::move(job));
-      records.steps.append_range(steps);
-    });
-    std::ranges::stable_sort(records.steps, {}, &StepRecord::attempt);
-    return records;
-  }
-  Client client;
-  records.list = JobList::fetch(client, choice.filter, {.details = true}, ListJobs::Source::kHistory);
-  std::vector<Attempt> withSteps;
-  for (const Job& job : records.list.jobs) {
-    if (!choice.standsAlone && job.run && job.run->stepsStarted > 0) {
-      withSteps.push_back(job.attempt());
+  readArchives(choice.archives, choice.filter, [&](Job job, std::span<const StepRecord> steps) {
+    records.list.jobs.push_back(std::move(job));
+    records.steps.append_range(steps);
+  });
+  std::ranges::stable_sort(records.steps, {}, &StepRecord::attempt);
+  return records;
+}
+
+Records withSteps(Client& client, JobList list) {
+  std::vector<Attempt> attempts;
+  for (const Job& job : list.jobs) {
+    if (job.run && job.run->stepsStarted > 0) {
+      attempts.push_back(job.attempt());
     }
   }
-  records.steps = fetchSteps(client, std::move(withSteps));
-  return records;
+  return {std::move(list), fetchSteps(client, std::move(attempts))};
 }
 
 // An end of zero is still to come.
@@ -77,7 +75,14 @@ bool isNamed(const Job& job, const StepRecord* step, const std::vector<Selector>
   });
 }
 
-void print(const Records& records, const Choice& choice, Report& report) {
+void print(Records records, const Choice& choice, Report& report) {
+  if (!choice.showsAttempts) {
+    records.list.dropEarlierAttempts();
+  }
+  records.list.narrowArrays(choice.filter.jobs, false);
+  if (choice.truncates) {
+    truncate(records, choice.filter);
+  }
   std::vector<const Job*> jobs;
   jobs.append_range(std::views::transform(records.list.jobs, [](const Job& job) { return &job; }));
   std::ranges::sort(jobs, {}, [](const Job* job) {
@@ -86,7 +91,6 @@ void print(const Records& records, const Choice& choice, Report& report) {
   const bool namesSteps = !choice.standsAlone && std::ranges::any_of(choice.filter.jobs, [](const Selector& named) {
     return named.step.has_value();
   });
-  report.addHeadings();
   for (const Job* job : jobs) {
     const auto add = [&](const StepRecord* step) {
       if (!namesSteps || isNamed(*job, step, choice.filter.jobs)) {
@@ -105,7 +109,6 @@ void print(const Records& records, const Choice& choice, Report& report) {
       add(&step);
     }
   }
-  report.flush();
 }
 
 }  // namespace
@@ -145,7 +148,9 @@ int sacct(const Arguments& arguments) {
     std::ranges::for_each(recordFields(), [](const RecordField& field) { fmt::print("{}\n", field.name); });
     return 0;
   }
-  format = format.empty() ? "JobID,JobName,Partition,Account,AllocCPUS,State,ExitCode" : format;
+  if (format.empty()) {
+    format = report.isJson() ? "JobID,ALL" : "JobID,JobName,Partition,Account,AllocCPUS,State,ExitCode";
+  }
   report.choose(more.empty() ? format : more, recordFields());
   if (filter.until != 0 && filter.until < filter.since) {
     throw Error("Start time ({}) requested is after end time ({}).", formatTime(filter.since),
@@ -156,15 +161,20 @@ int sacct(const Arguments& arguments) {
     filter.users = filter.users.empty() && !showsAll ? std::vector{::geteuid()} : filter.users;
   }
 
-  Records records = readRecords(choice);
-  if (!choice.showsAttempts) {
-    records.list.dropEarlierAttempts();
+  report.addHeadings();
+  Records records;
+  if (choice.archives.empty()) {
+    // Each batch is printed a turn late, while the controller reads the next.
+    Client client;
+    forEachBatchOfRecords(filter, [&](JobList list) {
+      print(std::move(records), choice, report);
+      records = choice.standsAlone ? Records{std::move(list)} : withSteps(client, std::move(list));
+    });
+  } else {
+    records = readArchivedRecords(choice);
   }
-  records.list.narrowArrays(filter.jobs, false);
-  if (choice.truncates) {
-    truncate(records, filter);
-  }
-  print(records, choice, report);
+  print(std::move(records), choice, report);
+  report.finish();
   return 0;
 }
 

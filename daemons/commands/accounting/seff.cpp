@@ -2,6 +2,7 @@
 #include "daemons/commands/accounting/efficiency.hpp"
 #include "daemons/commands/accounting/history.hpp"
 #include "daemons/commands/program.hpp"
+#include "daemons/host/json_list.hpp"
 
 namespace berth::commands {
 
@@ -9,7 +10,8 @@ int seff(const Arguments& arguments) {
   constexpr Usage kUsage{
       "seff JOB...\n\nShows how much of its CPUs and memory a job used, and what to ask for next time.",
       "seff 1234\nseff 1234_7"};
-  const std::vector<Selector> selectors = Selector::parseList(join(parseFlags({}, kUsage, arguments), ","));
+  JsonList json;
+  const std::vector<Selector> selectors = Selector::parseList(join(parseFlags({json.flag()}, kUsage, arguments), ","));
   if (selectors.empty()) {
     throw UsageError("name a job");
   }
@@ -18,12 +20,18 @@ int seff(const Arguments& arguments) {
   for (const Selector& selector : selectors) {
     const JobList list = findJobs(client, selector);
     for (const Job& job : list.jobs) {
+      const auto lines = describeEfficiency(client, job, list.now);
+      if (json.isWanted()) {
+        json.add({std::from_range, lines});
+        continue;
+      }
       fmt::print("{}", std::exchange(gap, "\n"));
-      for (const auto& [label, text] : describeEfficiency(client, job, list.now)) {
+      for (const auto& [label, text] : lines) {
         fmt::print("{}: {}\n", label, text);
       }
     }
   }
+  json.finish();
   return 0;
 }
 

@@ -80,8 +80,8 @@ Choice parseChoice(const Arguments& words) {
   JobFilter& filter = choice.filter;
   const Time now = currentTime();
   for (const std::string_view word : std::views::drop(words, 2)) {
-    const std::string_view key = word.substr(0, word.contains('=') ? word.find('=') : 0);
-    const std::string_view value = word.substr(word.find('=') + 1);
+    const auto [written, value, hasEquals] = Assignment::of(word);
+    const std::string key = hasEquals ? written : "";
     if (abbreviates(key, "start") || abbreviates(key, "end")) {
       (abbreviates(key, "end") ? filter.until : filter.since) = parseTime(value, now, Tense::kPast);
     } else if (abbreviates(key, "users")) {
@@ -211,7 +211,7 @@ int sreport(const Arguments& arguments) {
                                       : fmt::format("{:.0f}", held / unit.second)});
     }
   }
-  report.flush();
+  report.finish();
   return 0;
 }
 

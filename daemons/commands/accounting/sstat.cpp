@@ -70,6 +70,7 @@ int sstat(const Arguments& arguments) {
       status = 1;
     }
   }
+  report.finish();
   return status;
 }
 

@@ -7,7 +7,7 @@
 #include "daemons/commands/client.hpp"
 #include "daemons/commands/program.hpp"
 #include "daemons/commands/show/node_text.hpp"
-#include "daemons/host/flags.hpp"
+#include "daemons/host/json_list.hpp"
 #include "daemons/model/host_list.hpp"
 
 namespace berth::commands {
@@ -60,7 +60,26 @@ void compare(const Revision& old, const Revision& fresh) {
   fmt::print("{}", outcome.output);
 }
 
-void listModes(const ClusterView& cluster, const Words& names) {
+void listRevisions(const RevisionView& view, JsonList& json) {
+  constexpr std::string_view kLine = "{:>8} {:19} {:12} {}\n";
+  if (!json.isWanted()) {
+    fmt::print(kLine, "REVISION", "TIME", "AUTHOR", "CAUSE");
+  }
+  for (const Revision& revision : view.revisions) {
+    const std::string time = formatTime(revision.time);
+    if (json.isWanted()) {
+      json.add({{"Revision", std::to_string(revision.number)},
+                {"Time", time},
+                {"Author", revision.author},
+                {"Cause", revision.cause}});
+    } else {
+      fmt::print(kLine, revision.number, time, revision.author, revision.cause);
+    }
+  }
+  json.finish();
+}
+
+void listModes(const ClusterView& cluster, const Words& names, JsonList& json) {
   std::map<std::string, bool> isPerNuma;  // by machine
   for (const NodeView& node : cluster.nodes) {
     isPerNuma[node.vnode ? node.vnode->machine : ""] = node.vnode && node.vnode->segment;
@@ -74,26 +93,33 @@ void listModes(const ClusterView& cluster, const Words& names) {
     }
   }
   constexpr std::string_view kLine = "{:20} {:14} {:12} {}";
-  fmt::print("{}\n", fmt::format(kLine, "HOSTS", "MODE", "MACHINE", "PROBLEM"));
-  for (const auto& [facts, hosts] : alike) {
-    fmt::print("{}\n", trim(fmt::format(kLine, compressHosts(hosts), facts[0], facts[1], facts[2])));
+  if (!json.isWanted()) {
+    fmt::print("{}\n", fmt::format(kLine, "HOSTS", "MODE", "MACHINE", "PROBLEM"));
   }
+  for (const auto& [facts, hosts] : alike) {
+    const auto& [mode, machine, problem] = facts;
+    if (json.isWanted()) {
+      json.add({{"Hosts", compressHosts(hosts)}, {"Mode", mode}, {"Machine", machine}, {"Problem", problem}});
+    } else {
+      fmt::print("{}\n", trim(fmt::format(kLine, compressHosts(hosts), mode, machine, problem)));
+    }
+  }
+  json.finish();
 }
 
 }  // namespace
 
 int config(const Arguments& arguments) {
-  const Words words = parseFlags({}, kConfigUsage, arguments);
+  JsonList json;
+  const Words words = parseFlags({json.flag()}, kConfigUsage, arguments);
   const std::string verb = words.empty() ? "" : words[0];
   const auto number = [&](size_t place) { return place < words.size() ? parsePositive(words[place]) : 0; };
+  if (json.isWanted() && verb != "list") {
+    throw UsageError("only list takes --json");
+  }
   Client client;
   if (verb == "list" && words.size() == 1) {
-    const auto view = client.ask<RevisionView>(Revise());
-    constexpr std::string_view kLine = "{:>8} {:19} {:12} {}\n";
-    fmt::print(kLine, "REVISION", "TIME", "AUTHOR", "CAUSE");
-    for (const Revision& revision : view.revisions) {
-      fmt::print(kLine, revision.number, formatTime(revision.time), revision.author, revision.cause);
-    }
+    listRevisions(client.ask<RevisionView>(Revise()), json);
   } else if (verb == "show" && words.size() <= 3) {
     show(fetch(client, number(1)), words.size() > 2 ? words[2] : "");
   } else if (verb == "diff" && words.size() <= 3) {
@@ -114,9 +140,11 @@ int config(const Arguments& arguments) {
 int vnodes(const Arguments& arguments) {
   using Action = ChangeMembers::Action;
   std::optional<Action> action;
+  JsonList json;
   const Flags flags = {
       {"per-node", 0, "", "Make one vnode of each node", [&](const std::string&) { action = Action::kPerNode; }},
-      {"per-numa-node", 0, "", "Make one of each NUMA node", [&](const std::string&) { action = Action::kPerNuma; }}};
+      {"per-numa-node", 0, "", "Make one of each NUMA node", [&](const std::string&) { action = Action::kPerNuma; }},
+      json.flag()};
   const Words names = expandHosts(join(
       parseFlags(
           flags,
@@ -129,7 +157,7 @@ int vnodes(const Arguments& arguments) {
   if (action) {
     client.ask<Done>(ChangeMembers{*action, names, names.empty()});
   } else {
-    listModes(client.describeNodes(), names);
+    listModes(client.describeNodes(), names, json);
   }
   return 0;
 }

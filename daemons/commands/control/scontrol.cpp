@@ -33,36 +33,38 @@ Error unknown(const std::string& word) {
   return Error("invalid keyword: {}; --help lists those that Berth has", printable(word));
 }
 
-void show(const Words& words, bool isOneLine) {
-  Words first = splitFields(words.empty() ? "" : words[0], '=');
-  first.resize(2);
-  const std::string& kind = first[0];
-  const std::string which = words.size() > 1 ? words[1] : first[1];
+void show(const Words& words, RecordPrinter& out) {
+  const auto [kind, named, _] = Assignment::of(words.empty() ? "" : words[0]);
+  const std::string which = words.size() > 1 ? words[1] : named;
   Client client;
   if (isWord(kind, "jobs", 1) || isWord(kind, "jobid", 4)) {
-    showJobs(client, which, isOneLine);
+    showJobs(client, which, out);
   } else if (isWord(kind, "nodes", 1) || isWord(kind, "nodename", 5)) {
-    showNodes(client, which, isOneLine);
+    showNodes(client, which, out);
   } else if (isWord(kind, "partitions", 1) || isWord(kind, "partitionname", 10)) {
-    showPartitions(client, which, isOneLine);
+    showPartitions(client, which, out);
   } else if (isWord(kind, "reservations", 3) || isWord(kind, "reservationname", 12)) {
-    showReservations(client, which, isOneLine);
+    showReservations(client, which, out);
   } else if (isWord(kind, "licenses", 3)) {
-    showLicenses(client, which, isOneLine);
+    showLicenses(client, which, out);
   } else if (isWord(kind, "config", 1)) {
-    showConfig(client);
+    showConfig(client, out);
   } else if (isWord(kind, "hostnames", 5)) {
     const std::string list = which.empty() ? variable(userEnvironment(), "SLURM_JOB_NODELIST") : which;
     if (list.empty()) {
       throw Error("host list is empty");
     }
-    fmt::print("{}\n", join(expandHosts(list), "\n"));
+    for (const std::string& name : expandHosts(list)) {
+      out.isJson() ? out.add({{{"NodeName", name}}}) : fmt::print("{}\n", name);
+    }
+    out.finish();
   } else if (isWord(kind, "hostlistsorted", 5)) {
     Words names = expandHosts(which.starts_with('/') ? readFile(which) : which);
     if (kind.size() > 8) {
       std::ranges::sort(names, isNaturallyBefore);
     }
-    fmt::print("{}\n", compressHosts(names));
+    out.isJson() ? out.add({{{"NodeList", compressHosts(names)}}}) : fmt::print("{}\n", compressHosts(names));
+    out.finish();
   } else {
     throw unknown(kind);
   }
@@ -167,20 +169,20 @@ int send(Call::Body call) {
 }  // namespace
 
 int scontrol(const Arguments& arguments) {
-  bool isOneLine = false;
+  RecordPrinter out;
   const auto ignore = [](const std::string&) {};
-  const Flags flags = {{"oneliner", 'o', "", "One line for each record", setTo(isOneLine)},
-                       {"details", 'd', "", "", ignore},
-                       {"all", 'a', "", "", ignore},
-                       {"quiet", 'Q', "", "", ignore},
-                       {"verbose", 'v', "", "", ignore}};
+  Flags flags = out.flags();
+  flags.append_range(Flags{{"details", 'd', "", "", ignore},
+                           {"all", 'a', "", "", ignore},
+                           {"quiet", 'Q', "", "", ignore},
+                           {"verbose", 'v', "", "", ignore}});
   const Words words = parseFlags(flags, kUsage, arguments);
   if (words.empty()) {
     throw Error("give a command; --help lists them");
   }
   const Words rest(words.begin() + 1, words.end());
   if (isWord(words[0], "show", 3)) {
-    show(rest, isOneLine);
+    show(rest, out);
   } else if (isWord(words[0], "write", 5)) {
     writeScript(rest);
   } else if (isWord(words[0], "version", 4)) {

@@ -66,7 +66,7 @@ int sprio(const Arguments& arguments) {
   JobFilter filter{.states = {JobState::kPending}};
   std::optional<Layout> layout;
   std::string sort = "i";
-  bool hasHeadings = true;
+  TableStyle style;
   bool isLong = false;
   bool showsWeights = false;
   Flags flags = filterFlags(filter, "u p");
@@ -75,9 +75,9 @@ int sprio(const Arguments& arguments) {
                 {"format", 'o', "FORMAT", "Fields by letter, as in '%.10i %Y'", store(layout, Layout::parseShort)},
                 helpFormatFlag(kTable),
                 {"sort", 'S', "KEYS", "Sort by these letters; - reverses one", store(sort)},
-                {"noheader", 'h', "", "Leave out the headings", setTo(hasHeadings, false)},
                 {"long", 'l', "", "Show every term", setTo(isLong)},
                 {"weights", 'w', "", "Show the weights instead", setTo(showsWeights)}});
+  flags.append_range(style.flags());
   if (const Arguments rest = parseFlags(flags, kUsage, arguments); !rest.empty()) {
     throw Error("Unknown arguments: {}", join(rest, " "));
   }
@@ -85,9 +85,11 @@ int sprio(const Arguments& arguments) {
   if (showsWeights) {
     for (const std::string& setting : client.ask<ClusterView>(DescribeCluster()).settings) {
       if (setting.contains("Weight=") || setting.starts_with("PriorityBase=")) {
-        fmt::print("{}\n", setting);
+        const auto [name, value, _] = Assignment::of(setting);
+        style.json.isWanted() ? style.json.add({{"Name", name}, {"Value", value}}) : fmt::print("{}\n", setting);
       }
     }
+    style.json.finish();
     return 0;
   }
   const JobList list = JobList::fetch(client, filter, {.terms = true}, ListJobs::Source::kQueue);
@@ -99,10 +101,10 @@ int sprio(const Arguments& arguments) {
     throw Error(
         "Unable to find jobs matching user/id(s) specified: only a pending job that is not held has a priority");
   }
-  Layout chosen = layout.value_or(usualLayout(rows, isLong));
+  Layout chosen = layout.value_or(usualLayout(rows, isLong || style.json.isWanted()));
   resolve(chosen, kTable);
   sortRows(rows, kTable, replaceAll(sort, "y", "Y"));
-  printTable(chosen, kTable, rows, hasHeadings);
+  printTable(chosen, kTable, rows, style);
   return 0;
 }
 

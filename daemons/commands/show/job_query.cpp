@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <set>
+#include <ranges>
 
 #include "common/text.hpp"
 #include "daemons/host/users.hpp"
@@ -45,16 +45,18 @@ JobList JobList::fetch(Client& client, const JobFilter& filter, const Extras& ex
   JobList list;
   fetchPages(client, {filter, ListJobs::Source::kQueue, extras}, list);
   if (source != ListJobs::Source::kQueue) {
-    JobList ended;
-    fetchPages(client, {filter, source, extras}, ended);
-    std::set<Attempt> seen;
-    for (const Job& job : ended.jobs) {
-      seen.insert(job.attempt());
-    }
-    std::erase_if(list.jobs, [&](const Job& job) { return seen.contains(job.attempt()); });
-    std::ranges::move(ended.jobs, std::back_inserter(list.jobs));
+    std::deque<Job> queued = std::exchange(list.jobs, {});
+    fetchPages(client, {filter, source, extras}, list);
+    list.addQueued(std::move(queued));
   }
   return list;
+}
+
+void JobList::addQueued(std::deque<Job> queued) {
+  std::vector<Attempt> ended(std::from_range, std::views::transform(jobs, &Job::attempt));
+  std::ranges::sort(ended);
+  std::erase_if(queued, [&](const Job& job) { return std::ranges::binary_search(ended, job.attempt()); });
+  jobs.prepend_range(std::views::as_rvalue(queued));
 }
 
 void JobList::dropEarlierAttempts() {

@@ -17,6 +17,8 @@ struct JobList {
   // Adds the queue's jobs. With another source it then adds that one's, and keeps each attempt once.
   static JobList fetch(Client& client, const JobFilter& filter, const Extras& extras, ListJobs::Source source);
 
+  // To a list of ended jobs: those that were in the queue before it was read, and are not in it.
+  void addQueued(std::deque<Job> queued);
   void dropEarlierAttempts();
   // Leaves in each group of waiting tasks only those that the selectors name, and can give each a job of its own.
   void narrowArrays(const std::vector<Selector>& selectors, bool splits);

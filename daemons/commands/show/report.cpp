@@ -1,5 +1,6 @@
 #include "daemons/commands/show/report.hpp"
 
+#include <ranges>
 #include "daemons/model/units.hpp"
 
 namespace berth::commands {
@@ -9,7 +10,8 @@ Flags Report::flags() {
   return {{"noheader", 'n', "", "Leave out the headings", setTo(hasHeadings_, false)},
           {"parsable", 'p', "", "End each field with |", [this](Text) { parsable_ = 1; }},
           {"parsable2", 'P', "", "Put | between the fields", [this](Text) { parsable_ = 2; }},
-          {"delimiter", 0, "TEXT", "In place of |", store(delimiter_)}};
+          {"delimiter", 0, "TEXT", "In place of |", store(delimiter_)},
+          json_.flag()};
 }
 
 void Report::chooseAmong(const std::string& format, const std::vector<Part>& all) {
@@ -34,15 +36,17 @@ void Report::chooseAmong(const std::string& format, const std::vector<Part>& all
 }
 
 void Report::addLine(const std::function<std::string(const Part&)>& textOf) {
+  if (isJson()) {
+    json_.add({std::from_range,
+               std::views::transform(parts_, [&](const Part& part) { return std::pair(part.heading, textOf(part)); })});
+    return;
+  }
   for (const Part& part : parts_) {
     std::string cell = textOf(part);
-    const size_t width = parsable_ == 0 ? static_cast<size_t>(std::abs(part.width)) : 0;
-    if (width > 0 && cell.size() > width) {
+    if (const size_t width = part.column.width; width > 0 && cell.size() > width) {
       cell[width - 1] = '+';
     }
-    const std::string between = parsable_ == 2 && &part == &parts_.back() ? "" : delimiter_;
-    Column{.width = width, .isRightAligned = part.width > 0, .suffix = parsable_ == 0 ? " " : between}.append(text_,
-                                                                                                              cell);
+    part.column.append(text_, cell);
   }
   text_ += '\n';
   if (text_.size() > 60'000) {
@@ -51,15 +55,25 @@ void Report::addLine(const std::function<std::string(const Part&)>& textOf) {
 }
 
 void Report::addHeadings() {
-  const auto widthOf = [](const Part& part) { return static_cast<size_t>(std::abs(part.width)); };
-  if (hasHeadings_) {
-    addLine([&](const Part& part) {
-      return std::string(part.heading.substr(0, parsable_ == 0 && widthOf(part) > 0 ? widthOf(part) : SIZE_MAX));
+  for (Part& part : parts_) {
+    const std::string between = parsable_ == 2 && &part == &parts_.back() ? "" : delimiter_;
+    part.column = {.width = parsable_ == 0 ? static_cast<size_t>(std::abs(part.width)) : 0,
+                   .isRightAligned = part.width > 0,
+                   .suffix = parsable_ == 0 ? " " : between};
+  }
+  if (hasHeadings()) {
+    addLine([](const Part& part) {
+      return std::string(part.heading.substr(0, part.column.width > 0 ? part.column.width : SIZE_MAX));
     });
   }
-  if (hasHeadings_ && parsable_ == 0) {
-    addLine([&](const Part& part) { return std::string(widthOf(part), '-'); });
+  if (hasHeadings() && parsable_ == 0) {
+    addLine([](const Part& part) { return std::string(part.column.width, '-'); });
   }
+}
+
+void Report::finish() {
+  flush();
+  json_.finish();
 }
 
 }  // namespace berth::commands

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "daemons/commands/show/table.hpp"
+#include "daemons/host/json_list.hpp"
 
 namespace berth::commands {
 
@@ -35,10 +36,10 @@ class Report {
     for (const Row& row : rows) {
       add(fields, row);
     }
-    flush();
+    finish();
   }
 
-  // The same, a line at a time.
+  // The same, a line at a time. The headings come first, even if they are not shown.
   void addHeadings();
   template <typename Row>
   void add(std::span<const Field<Row>> fields, const Row& row) {
@@ -48,20 +49,24 @@ class Report {
     });
   }
   void flush() { writeOut(text_); }
+  void finish();
 
-  [[nodiscard]] bool hasHeadings() const { return hasHeadings_; }
+  [[nodiscard]] bool isJson() const { return json_.isWanted(); }
+  [[nodiscard]] bool hasHeadings() const { return hasHeadings_ && !isJson(); }
 
  private:
   struct Part {
     std::string_view heading;
     int width = 0;
     size_t field = 0;
+    Column column;
   };
 
   void chooseAmong(const std::string& format, const std::vector<Part>& all);
   void addLine(const std::function<std::string(const Part&)>& textOf);
 
   std::vector<Part> parts_;
+  JsonList json_;
   bool hasHeadings_ = true;
   int parsable_ = 0;  // 1 with a delimiter at the end too
   std::string delimiter_ = "|";

@@ -128,7 +128,7 @@ struct Options {
   Words states;
   std::optional<Layout> layout;
   std::string sort;
-  bool hasHeadings = true;
+  TableStyle style;
   bool isLong = false;
   bool isByNode = false;
   bool isSummary = false;
@@ -211,7 +211,7 @@ std::vector<Group> groupNodes(const ClusterView& cluster, const Options& options
 
 int sinfo(const Arguments& arguments) {
   Options options;
-  const Flags flags = {
+  Flags flags = {
       {"partition", 'p', "NAME,...", "Only these partitions", store(options.partitions, parseWords), "PARTITION"},
       {"nodes", 'n', "HOSTS", "Only these nodes", store(options.nodes, parseSortedHosts)},
       {"states", 't', "STATE,...", "Only nodes in these states", store(options.states, parseWords)},
@@ -226,8 +226,8 @@ int sinfo(const Arguments& arguments) {
       {"Format", 'O', "FORMAT", "Fields by name, as in partition,nodes:6", store(options.layout, Layout::parseLong)},
       helpFormatFlag(kTable),
       {"sort", 'S', "KEYS", "Sort by these letters; - reverses one", store(options.sort), "SORT"},
-      {"noheader", 'h', "", "Leave out the headings", setTo(options.hasHeadings, false)},
       {"all", 'a', "", "", [](const string&) {}}};
+  flags.append_range(options.style.flags());
   applyVariables(flags, userEnvironment(), "SINFO_");
   if (const Arguments rest = parseFlags(flags, {"sinfo [OPTION]...", "sinfo -R\nsinfo -N -o '%N %c %m %G'"}, arguments);
       !rest.empty()) {
@@ -239,10 +239,10 @@ int sinfo(const Arguments& arguments) {
   std::vector<Group> groups = groupNodes(cluster, options, layout);
   const std::string usualOrder = options.isByNode ? "N" : "P,t";
   sortRows(groups, kTable, options.sort.empty() ? usualOrder : options.sort);
-  if (options.isLong && options.hasHeadings) {
+  if (options.isLong && options.style.showsHeadings()) {
     fmt::print("{}\n", formatTime(currentTime(), "%a %b %d %H:%M:%S %Y"));
   }
-  printTable(layout, kTable, groups, options.hasHeadings);
+  printTable(layout, kTable, groups, options.style);
   return 0;
 }
 

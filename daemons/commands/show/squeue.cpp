@@ -14,7 +14,7 @@ struct Options {
   bool showsAllStates = false;
   std::optional<Layout> layout;
   std::string sort = "P,t,-p";
-  bool hasHeadings = true;
+  TableStyle style;
   bool isLong = false;
   bool showsStart = false;
   bool listsTasks = false;
@@ -41,7 +41,6 @@ Options parse(const Arguments& arguments) {
         "FORMAT2"},
        helpFormatFlag(queueFields()),
        {"sort", 'S', "KEYS", "Sort by these letters; - reverses one", store(options.sort), "SORT"},
-       {"noheader", 'h', "", "Leave out the headings", setTo(options.hasHeadings, false)},
        {"long", 'l', "", "Show more", setTo(options.isLong)},
        {"start", 0, "", "Show pending jobs, with the times at which they should start", setTo(options.showsStart)},
        {"array", 'r', "", "One line for each task of an array", setTo(options.listsTasks), "ARRAY"},
@@ -49,6 +48,7 @@ Options parse(const Arguments& arguments) {
        {"noconvert", 0, "", "Show memory in M", [&](Text) { options.unit = 'M'; }},
        {"users", 0, "X", "", flags[0].apply},
        {"all", 'a', "", "", [](Text) {}}});
+  flags.append_range(options.style.flags());
   applyVariables(flags, userEnvironment(), "SQUEUE_");
   for (const std::string& operand : parseFlags(flags, kUsage, arguments)) {
     std::ranges::copy(Selector::parseList(operand), std::back_inserter(options.filter.jobs));
@@ -64,6 +64,7 @@ Layout layoutOf(const Options& options) {
   std::string_view format = "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R";
   format = options.isLong ? "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R" : format;
   format = options.showsStart ? "%.18i %.9P %.8j %.8u %.2t %.19S %.6D %20Y %R" : format;
+  format = options.style.json.isWanted() ? "%all" : format;
   Layout layout = options.layout.value_or(Layout::parseShort(format));
   resolve(layout, queueFields());
   return layout;
@@ -92,10 +93,10 @@ void show(Client& client, const Options& options, const Layout& layout) {
   std::vector<JobRow> rows(list.jobs.size());
   std::ranges::transform(list.jobs, rows.begin(), [&](const Job& job) { return JobRow{&job, list.now, options.unit}; });
   sortRows(rows, queueFields(), options.sort);
-  if ((options.isLong || options.interval > 0) && options.hasHeadings) {
+  if ((options.isLong || options.interval > 0) && options.style.showsHeadings()) {
     fmt::print("{}\n", formatTime(list.now, "%a %b %d %H:%M:%S %Y"));
   }
-  printTable(layout, queueFields(), rows, options.hasHeadings);
+  printTable(layout, queueFields(), rows, options.style);
 }
 
 }  // namespace

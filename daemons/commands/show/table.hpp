@@ -4,7 +4,7 @@
 #include <span>
 
 #include "common/text.hpp"
-#include "daemons/host/flags.hpp"
+#include "daemons/host/json_list.hpp"
 
 // The format strings of squeue and sinfo.
 namespace berth::commands {
@@ -109,8 +109,27 @@ void sortRows(std::vector<Row>& rows, std::span<const Field<Row>> fields, std::s
 
 void writeOut(std::string& text);
 
+struct TableStyle {
+  bool hasHeadings = true;
+  JsonList json;
+
+  Flags flags() { return {{"noheader", 'h', "", "Leave out the headings", setTo(hasHeadings, false)}, json.flag()}; }
+  [[nodiscard]] bool showsHeadings() const { return hasHeadings && !json.isWanted(); }
+};
+
 template <typename Row>
-void printTable(Layout layout, std::span<const Field<Row>> fields, const std::vector<Row>& rows, bool withHeadings) {
+void printTable(Layout layout, std::span<const Field<Row>> fields, const std::vector<Row>& rows, TableStyle style) {
+  if (style.json.isWanted()) {
+    for (const Row& row : rows) {
+      Facts facts;
+      for (const Column& column : layout.columns) {
+        facts.emplace_back(fields[column.field].name, fields[column.field].text(row));
+      }
+      style.json.add(facts);
+    }
+    style.json.finish();
+    return;
+  }
   for (Column& column : layout.columns) {
     for (size_t i = 0; column.fitsLongest && i < rows.size(); ++i) {
       column.width = std::max(column.width, fields[column.field].text(rows[i]).size());
@@ -124,7 +143,7 @@ void printTable(Layout layout, std::span<const Field<Row>> fields, const std::ve
     }
     text += '\n';
   };
-  if (withHeadings) {
+  if (style.hasHeadings) {
     addLine([](const Field<Row>& field) { return field.heading; });
   }
   for (const Row& row : rows) {

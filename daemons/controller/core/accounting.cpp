@@ -13,10 +13,8 @@ constexpr size_t kStepsInPage = 2048;
 constexpr JobId kNearbyJobs = 8;  // whose steps are read in one go
 constexpr double kMeasuringTime = 3;
 
-Consumption& usedBy(Box<Consumption>& used) { return used ? *used : used.emplace(); }
-
 // Memory and the node's counters are not sums over steps. The node reports them for the whole job.
-void addTasks(Run& run, const Consumption& used) { usedBy(run.used).add({used.userTime, used.systemTime, used.tasks}); }
+void addTasks(Run& run, const Consumption& used) { run.used.edit().add({used.userTime, used.systemTime, used.tasks}); }
 
 Consumption placed(const Job& job, size_t share, const Consumption& used) {
   Consumption result = used.placedOn(static_cast<uint32_t>(share));
@@ -67,7 +65,7 @@ void chargeStep(Job& job, Step& step, size_t share, const StepUse* use, Time now
       use != nullptr ? std::min(now, step.start + static_cast<Time>(std::min(use->ranFor, kDurationLimit)) + 1) : now);
   if (use != nullptr) {
     const Consumption used = placed(job, share, use->used);
-    usedBy(step.used).add(used);
+    step.used.edit().add(used);
     addTasks(*job.run, used);
   }
 }
@@ -75,7 +73,7 @@ void chargeStep(Job& job, Step& step, size_t share, const StepUse* use, Time now
 void chargeShare(Job& job, size_t share, const Holding* holding) {
   Run& run = *job.run;
   if (holding == nullptr || (!holding->rest && holding->cause == Holding::Cause::kLost)) {
-    usedBy(run.used).add(placed(job, share, {.gap = "its figures were lost with the job"}));
+    run.used.edit().add(placed(job, share, {.gap = "its figures were lost with the job"}));
     return;
   }
   if (holding->script) {
@@ -83,7 +81,7 @@ void chargeShare(Job& job, size_t share, const Holding* holding) {
     addTasks(run, *run.script);
   }
   if (holding->rest) {
-    usedBy(run.used).add(placed(job, share, *holding->rest));
+    run.used.edit().add(placed(job, share, *holding->rest));
   }
 }
 
@@ -164,7 +162,7 @@ void noteMeasurement(Cluster& cluster, const Job& job, size_t share, const Measu
   if (inquiry.awaited.erase(job.run->shares[share].node) > 0) {
     for (const StepUse& use : measurement.steps) {
       if (const auto step = inquiry.steps.find(use.id); step != inquiry.steps.end()) {
-        usedBy(step->second.used).add(placed(job, share, use.used));
+        step->second.used.edit().add(placed(job, share, use.used));
       }
     }
   }

@@ -7,6 +7,7 @@
 #include "common/text.hpp"
 #include "daemons/controller/core/queue.hpp"
 #include "daemons/model/host_list.hpp"
+#include "daemons/wire/overloaded.hpp"
 
 namespace berth::controller {
 namespace {
@@ -16,26 +17,60 @@ constexpr size_t kJobsLookedAt = 2048;
 constexpr size_t kNodesInPage = 4096;
 constexpr size_t kPageBytes = size_t{1} << 20;
 
+bool isByUsersAndTimes(JobFilter filter) {
+  filter.users.clear();
+  bool hasMore = false;
+  filter.fields([&](const auto&... tests) {
+    const Overloaded isSet{[](Time) { return false; }, [](const auto& list) { return !list.empty(); }};
+    hasMore = (isSet(tests) || ...);
+  });
+  return !hasMore;
+}
+
 class Pager {
  public:
   Pager(const Cluster& cluster, const ListJobs& call) : cluster_(cluster), call_(call) { page.now = cluster.now.wall; }
 
-  // Returns whether there is room for more.
-  bool add(const Bookmark& place, const Job& job, bool isWanted) {
-    if (isWanted && call_.filter.passes(job)) {
-      bytes_ += page.jobs.emplace_back(pack(shown(cluster_, job, call_.extras))).bytes.size();
+  // Both return whether there is room for more.
+  bool add(const Job& job) {
+    if (call_.filter.passes(job)) {
+      keep(pack(shown(cluster_, job, call_.extras)));
     }
+    return advance({.id = job.id});
+  }
+  // An ended attempt has nothing to hide or to add, so it goes as it is stored.
+  bool add(HistoryEntry entry, bool isWanted) {
+    if (isWanted && passes(entry)) {
+      keep(std::move(entry.job));
+    }
+    return advance(entry.place);
+  }
+
+  JobPage page;
+
+ private:
+  // Most listings ask only for users and times, which need no decoding.
+  [[nodiscard]] bool passes(const HistoryEntry& entry) const {
+    const JobFilter& filter = call_.filter;
+    if (!filter.users.empty() && !std::ranges::contains(filter.users, entry.owner)) {
+      return false;
+    }
+    return (isByUsersAndTimes_ && (filter.until == 0 || entry.ended <= filter.until)) ||
+           filter.passes(entry.job.open());
+  }
+
+  void keep(Packed<Job> job) { bytes_ += page.jobs.emplace_back(std::move(job)).bytes.size(); }
+
+  bool advance(const Bookmark& place) {
     if (++seen_ == kJobsLookedAt || bytes_ > kPageBytes) {
       page.next = place;
     }
     return !page.next;
   }
 
-  JobPage page;
-
- private:
   const Cluster& cluster_;
   const ListJobs& call_;
+  bool isByUsersAndTimes_ = isByUsersAndTimes(call_.filter);
   size_t seen_ = 0;
   size_t bytes_ = 0;
 };
@@ -43,7 +78,7 @@ class Pager {
 void listQueue(const Cluster& cluster, const ListJobs& call, Pager& pager) {
   if (call.filter.jobs.empty()) {
     auto next = cluster.jobs.after(call.after.id);
-    while (next != cluster.jobs.end() && pager.add({.id = next->first}, next->second, true)) {
+    while (next != cluster.jobs.end() && pager.add(next->second)) {
       ++next;
     }
     return;
@@ -55,8 +90,7 @@ void listQueue(const Cluster& cluster, const ListJobs& call, Pager& pager) {
        })) {
     std::ranges::copy(select(cluster, selector), std::inserter(ids, ids.end()));
   }
-  for (auto next = ids.upper_bound(call.after.id);
-       next != ids.end() && pager.add({.id = *next}, cluster.jobs.at(*next), true);) {
+  for (auto next = ids.upper_bound(call.after.id); next != ids.end() && pager.add(cluster.jobs.at(*next));) {
     ++next;
   }
 }
@@ -71,7 +105,10 @@ void listHistory(Cluster& cluster, const ListJobs& call, Pager& pager) {
     const auto [first, last] = records.familiesDuring(since, filter.until);
     records.scanHistory(
         {from(first), last, filter.users.size() == 1 ? std::optional(filter.users[0]) : std::nullopt, since},
-        [&](const Bookmark& place, const Job& job) { return pager.add(place, job, job.ended >= since); });
+        [&](HistoryEntry entry) {
+          const bool isWanted = entry.ended >= since;
+          return pager.add(std::move(entry), isWanted);
+        });
     return;
   }
   std::map<JobId, std::vector<const Selector*>> byFamily;
@@ -79,11 +116,10 @@ void listHistory(Cluster& cluster, const ListJobs& call, Pager& pager) {
     byFamily[records.familyOf(selector.id)].push_back(&selector);
   }
   for (auto next = byFamily.lower_bound(call.after.family); next != byFamily.end() && !pager.page.next; ++next) {
-    records.scanHistory({from(next->first), next->first}, [&](const Bookmark& place, const Job& job) {
-      return pager.add(place, job,
-                       job.ended >= since && std::ranges::any_of(next->second, [&](const Selector* selector) {
-                         return job.isNamedBy(*selector);
-                       }));
+    records.scanHistory({from(next->first), next->first}, [&](HistoryEntry entry) {
+      const Job job = entry.job.open();
+      const auto names = [&](const Selector* selector) { return job.isNamedBy(*selector); };
+      return pager.add(std::move(entry), job.ended >= since && std::ranges::any_of(next->second, names));
     });
   }
 }

@@ -62,7 +62,8 @@ class Simulation {
   // Every task of every submission has ended once, as its script did unless something got in its way.
   void checkHistory(Faults faults) {
     std::map<JobId, uint64_t> tasks;
-    store_.scanHistory({{}, INT64_MAX}, [&](const Bookmark&, const Job& job) {
+    store_.scanHistory({{}, INT64_MAX}, [&](const HistoryEntry& entry) {
+      const Job job = entry.job.open();
       const uint64_t count = job.array ? job.array->places.size() : 1;
       tasks[job.family()] += job.run && job.run->willRequeue ? 0 : count;
       if (faults == Faults::kDaemons || job.state == JobState::kCompleted || job.state == JobState::kFailed) {
