@@ -11,6 +11,7 @@ target_link_libraries(berth_test_support PUBLIC berth_common GTest::gmock)
 target_compile_definitions(berth_test_support PRIVATE
   "BERTH_BUILD=\"${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/berth-build\"" "BERTH_SOURCE=\"${PROJECT_SOURCE_DIR}\"")
 add_subdirectory(daemons)
+add_subdirectory(guides)
 add_subdirectory(packaging)
 
 add_executable(berth-tests
