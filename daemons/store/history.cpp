@@ -13,6 +13,20 @@ constexpr const char* kPurgedFact = "highest purged job";
 // What became of it is unknown, so it counts as failed.
 Job damagedJob(JobId id) { return {.id = id, .state = JobState::kFailed, .reason = Reason::kDamaged}; }
 
+// With all that the row's other columns tell.
+Job damagedJob(const HistoryEntry& entry) {
+  Job job = damagedJob(entry.place.id);
+  job.name = "damaged";
+  job.request = Interned(Request{.user = {entry.owner, 0, std::to_string(entry.owner)}});
+  job.submitted = job.ended = entry.ended;
+  job.restarts = entry.place.restarts;
+  const auto task = static_cast<uint32_t>(entry.place.task);
+  if (const ArrayPart part{entry.place.family, task, 1, IndexSet::range(0, 1), 1, task}; part.isSound()) {
+    job.array = part;
+  }
+  return job;
+}
+
 Job readEnded(const Rows& row, JobId id) {
   std::optional<Job> job = readRecord<Job>(row);
   return job ? *std::move(job) : damagedJob(id);
@@ -122,9 +136,11 @@ void Store::scanHistory(const HistoryRange& range, const std::function<bool(Hist
     for (count = 0; row.next(); ++count) {
       place = {static_cast<JobId>(row.number(2)), row.number(3), static_cast<JobId>(row.number(4)),
                static_cast<uint32_t>(row.number(5))};
-      const std::string_view record = row.bytes(1);
-      if (!take({place, static_cast<uint32_t>(row.number(6)), row.number(7),
-                 row.number(0) == crcOf(record) ? Packed<Job>{std::string(record)} : pack(damagedJob(place.id))})) {
+      HistoryEntry entry{place, static_cast<uint32_t>(row.number(6)), row.number(7), {std::string(row.bytes(1))}};
+      if (row.number(0) != crcOf(entry.job.bytes)) {
+        entry.job = pack(damagedJob(entry));
+      }
+      if (!take(std::move(entry))) {
         return;
       }
     }

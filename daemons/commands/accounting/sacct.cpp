@@ -148,7 +148,7 @@ int sacct(const Arguments& arguments) {
     std::ranges::for_each(recordFields(), [](const RecordField& field) { fmt::print("{}\n", field.name); });
     return 0;
   }
-  if (format.empty()) {
+  if (format.empty() || report.isJson()) {
     format = report.isJson() ? "JobID,ALL" : "JobID,JobName,Partition,Account,AllocCPUS,State,ExitCode";
   }
   report.choose(more.empty() ? format : more, recordFields());

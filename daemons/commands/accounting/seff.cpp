@@ -16,9 +16,13 @@ int seff(const Arguments& arguments) {
     throw UsageError("name a job");
   }
   Client client;
-  std::string_view gap;
+  // All are looked up first, so that a wrong id prints nothing.
+  std::vector<JobList> lists;
   for (const Selector& selector : selectors) {
-    const JobList list = findJobs(client, selector);
+    lists.push_back(findJobs(client, selector));
+  }
+  std::string_view gap;
+  for (const JobList& list : lists) {
     for (const Job& job : list.jobs) {
       const auto lines = describeEfficiency(client, job, list.now);
       if (json.isWanted()) {

@@ -183,6 +183,8 @@ int scontrol(const Arguments& arguments) {
   const Words rest(words.begin() + 1, words.end());
   if (isWord(words[0], "show", 3)) {
     show(rest, out);
+  } else if (out.isJson()) {
+    throw UsageError("only show takes --json");
   } else if (isWord(words[0], "write", 5)) {
     writeScript(rest);
   } else if (isWord(words[0], "version", 4)) {

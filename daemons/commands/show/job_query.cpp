@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include <map>
 #include "common/text.hpp"
 #include "daemons/host/users.hpp"
 #include "daemons/model/host_list.hpp"
@@ -52,10 +53,24 @@ JobList JobList::fetch(Client& client, const JobFilter& filter, const Extras& ex
   return list;
 }
 
+// The queue's word counts, since only it has what has become of a requeued job, or of a group's other tasks.
 void JobList::addQueued(std::deque<Job> queued) {
-  std::vector<Attempt> ended(std::from_range, std::views::transform(jobs, &Job::attempt));
-  std::ranges::sort(ended);
-  std::erase_if(queued, [&](const Job& job) { return std::ranges::binary_search(ended, job.attempt()); });
+  std::vector<Attempt> attempts(std::from_range, std::views::transform(queued, &Job::attempt));
+  std::ranges::sort(attempts);
+  std::multimap<JobId, const ArrayPart*> groups;
+  for (const Job& job : queued) {
+    if (job.array && !job.array->isOneTask()) {
+      groups.emplace(job.family(), job.array.get());
+    }
+  }
+  std::erase_if(jobs, [&](const Job& ended) {
+    const auto same = std::ranges::lower_bound(attempts, ended.id, {}, &Attempt::job);
+    const auto [first, last] = groups.equal_range(ended.family());
+    return (same != attempts.end() && same->job == ended.id && same->restarts <= ended.restarts) ||
+           (ended.array && std::any_of(first, last, [&](const auto& group) {
+              return !(group.second->places & ended.array->places).empty();
+            }));
+  });
   jobs.prepend_range(std::views::as_rvalue(queued));
 }
 

@@ -17,7 +17,7 @@ struct JobList {
   // Adds the queue's jobs. With another source it then adds that one's, and keeps each attempt once.
   static JobList fetch(Client& client, const JobFilter& filter, const Extras& extras, ListJobs::Source source);
 
-  // To a list of ended jobs: those that were in the queue before it was read, and are not in it.
+  // To a list of ended jobs, adds the queue as it was before that was read, and takes out what has ended of it since.
   void addQueued(std::deque<Job> queued);
   void dropEarlierAttempts();
   // Leaves in each group of waiting tasks only those that the selectors name, and can give each a job of its own.

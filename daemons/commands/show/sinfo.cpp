@@ -229,10 +229,12 @@ int sinfo(const Arguments& arguments) {
       {"all", 'a', "", "", [](const string&) {}}};
   flags.append_range(options.style.flags());
   applyVariables(flags, userEnvironment(), "SINFO_");
+  const std::optional<Layout> usual = std::exchange(options.layout, std::nullopt);
   if (const Arguments rest = parseFlags(flags, {"sinfo [OPTION]...", "sinfo -R\nsinfo -N -o '%N %c %m %G'"}, arguments);
       !rest.empty()) {
     throw Error("Unknown arguments: {}", join(rest, " "));
   }
+  options.layout = options.layout || options.style.json.isWanted() ? options.layout : usual;
   Layout layout = options.layout.value_or(Layout::parseShort(options.usualFormat()));
   resolve(layout, kTable);
   const auto cluster = Client().describeNodes();

@@ -50,9 +50,11 @@ Options parse(const Arguments& arguments) {
        {"all", 'a', "", "", [](Text) {}}});
   flags.append_range(options.style.flags());
   applyVariables(flags, userEnvironment(), "SQUEUE_");
+  const std::optional<Layout> usual = std::exchange(options.layout, std::nullopt);
   for (const std::string& operand : parseFlags(flags, kUsage, arguments)) {
     std::ranges::copy(Selector::parseList(operand), std::back_inserter(options.filter.jobs));
   }
+  options.layout = options.layout || options.style.json.isWanted() ? options.layout : usual;
   if (options.showsStart && options.filter.states.empty() && !options.showsAllStates) {
     options.filter.states = {JobState::kPending};
     options.sort = "S,i";
