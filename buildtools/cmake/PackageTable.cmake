@@ -80,7 +80,7 @@ example to start from.")
 
 package(slurm-commands
   NEEDS common commands
-  DEB_CONFLICTS "slurm-client, slurm-wlm-hdf5-plugin, sinfo"
+  DEB_CONFLICTS "sinfo, slurm-client, slurm-wlm-hdf5-plugin"
   RPM_CONFLICTS "slurm, slurm-contribs"
   SUMMARY "Berth's commands under Slurm's names"
   DESCRIPTION "Links named sbatch, srun, squeue and so on, for people and scripts that are
