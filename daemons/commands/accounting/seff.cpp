@@ -1,3 +1,5 @@
+#include <ranges>
+
 #include "common/text.hpp"
 #include "daemons/commands/accounting/efficiency.hpp"
 #include "daemons/commands/accounting/history.hpp"
@@ -17,10 +19,8 @@ int seff(const Arguments& arguments) {
   }
   Client client;
   // All are looked up first, so that a wrong id prints nothing.
-  std::vector<JobList> lists;
-  for (const Selector& selector : selectors) {
-    lists.push_back(findJobs(client, selector));
-  }
+  const auto find = [&](const Selector& selector) { return findJobs(client, selector); };
+  const std::vector<JobList> lists(std::from_range, std::views::transform(selectors, find));
   std::string_view gap;
   for (const JobList& list : lists) {
     for (const Job& job : list.jobs) {

@@ -79,12 +79,15 @@ void listRevisions(const RevisionView& view, JsonList& json) {
   json.finish();
 }
 
-void listModes(const ClusterView& cluster, const Words& names, JsonList& json) {
+// By mode, machine and problem.
+using AlikeHosts = std::map<std::array<std::string, 3>, Words>;
+
+AlikeHosts groupHosts(const ClusterView& cluster, const Words& names) {
   std::map<std::string, bool> isPerNuma;  // by machine
   for (const NodeView& node : cluster.nodes) {
     isPerNuma[node.vnode ? node.vnode->machine : ""] = node.vnode && node.vnode->segment;
   }
-  std::map<std::array<std::string, 3>, Words> alike;
+  AlikeHosts alike;
   for (const NodeView* node : nodesNamed(cluster, names)) {
     if (!node->vnode || (node->vnode->machine.empty() && node->vnode->segment == 0U)) {
       const bool isSplit = node->machine.empty() ? node->vnode != nullptr : isPerNuma[node->machine];
@@ -92,6 +95,10 @@ void listModes(const ClusterView& cluster, const Words& names, JsonList& json) {
           .push_back(node->vnode ? node->vnode->host : node->record.name);
     }
   }
+  return alike;
+}
+
+void listModes(const AlikeHosts& alike, JsonList& json) {
   constexpr std::string_view kLine = "{:20} {:14} {:12} {}";
   if (!json.isWanted()) {
     fmt::print("{}\n", fmt::format(kLine, "HOSTS", "MODE", "MACHINE", "PROBLEM"));
@@ -157,7 +164,7 @@ int vnodes(const Arguments& arguments) {
   if (action) {
     client.ask<Done>(ChangeMembers{*action, names, names.empty()});
   } else {
-    listModes(client.describeNodes(), names, json);
+    listModes(groupHosts(client.describeNodes(), names), json);
   }
   return 0;
 }

@@ -33,6 +33,25 @@ Error unknown(const std::string& word) {
   return Error("invalid keyword: {}; --help lists those that Berth has", printable(word));
 }
 
+void showHostNames(const std::string& list, RecordPrinter& out) {
+  if (list.empty()) {
+    throw Error("host list is empty");
+  }
+  for (const std::string& name : expandHosts(list)) {
+    out.isJson() ? out.add({{{"NodeName", name}}}) : fmt::print("{}\n", name);
+  }
+  out.finish();
+}
+
+void showHostList(const std::string& hostsOrFile, bool sorts, RecordPrinter& out) {
+  Words names = expandHosts(hostsOrFile.starts_with('/') ? readFile(hostsOrFile) : hostsOrFile);
+  if (sorts) {
+    std::ranges::sort(names, isNaturallyBefore);
+  }
+  out.isJson() ? out.add({{{"NodeList", compressHosts(names)}}}) : fmt::print("{}\n", compressHosts(names));
+  out.finish();
+}
+
 void show(const Words& words, RecordPrinter& out) {
   const auto [kind, named, _] = Assignment::of(words.empty() ? "" : words[0]);
   const std::string which = words.size() > 1 ? words[1] : named;
@@ -50,21 +69,9 @@ void show(const Words& words, RecordPrinter& out) {
   } else if (isWord(kind, "config", 1)) {
     showConfig(client, out);
   } else if (isWord(kind, "hostnames", 5)) {
-    const std::string list = which.empty() ? variable(userEnvironment(), "SLURM_JOB_NODELIST") : which;
-    if (list.empty()) {
-      throw Error("host list is empty");
-    }
-    for (const std::string& name : expandHosts(list)) {
-      out.isJson() ? out.add({{{"NodeName", name}}}) : fmt::print("{}\n", name);
-    }
-    out.finish();
+    showHostNames(which.empty() ? variable(userEnvironment(), "SLURM_JOB_NODELIST") : which, out);
   } else if (isWord(kind, "hostlistsorted", 5)) {
-    Words names = expandHosts(which.starts_with('/') ? readFile(which) : which);
-    if (kind.size() > 8) {
-      std::ranges::sort(names, isNaturallyBefore);
-    }
-    out.isJson() ? out.add({{{"NodeList", compressHosts(names)}}}) : fmt::print("{}\n", compressHosts(names));
-    out.finish();
+    showHostList(which, kind.size() > 8, out);
   } else {
     throw unknown(kind);
   }
