@@ -182,7 +182,7 @@ void addSiteOptions(CLI::App& command, PublishRequest& publish) {
 void addPublish(CLI::App& app, PublishRequest& publish) {
   CLI::App& command = *app.add_subcommand("publish", "Add builds and patches to a download site, or withdraw them");
   option(command, "INPUT,-d,--output", "INPUT", publish.inputs,
-         "Folders of signed builds, and signed patches (default: dist)");
+         "Folders of signed builds, and signed patches (default: dist, unless there is --url or --withdraw)");
   addSiteOptions(command, publish);
   option(command, "--sign", "KEY", publish.signingKey, "The OpenPGP key that signed them, and signs the site")
       ->required();

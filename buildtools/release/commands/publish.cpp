@@ -9,8 +9,7 @@ namespace berth::release {
 void runPublish(const PublishRequest& request) {
   const SigningKey key(request.signingKey);
   const std::vector<std::string> inputs =
-      request.inputs.empty() && request.withdrawn.empty() && (!request.url || fs::exists("dist")) ? Arguments{"dist"}
-                                                                                                  : request.inputs;
+      request.inputs.empty() && request.withdrawn.empty() && !request.url ? Arguments{"dist"} : request.inputs;
   for (const std::string& input : inputs) {
     if (!fs::exists(input)) {
       throw Error("cannot find {}; name a build's output folder, or a patch", input);

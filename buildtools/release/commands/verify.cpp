@@ -1,5 +1,8 @@
 // berth-build verify: holds a folder's files against their signatures, their sums and the repository.
 #include <fcntl.h>
+#include <re2/re2.h>
+
+#include <ranges>
 
 #include "buildtools/release/commands/commands.hpp"
 #include "buildtools/release/sign/signed_files.hpp"
@@ -69,8 +72,10 @@ class SourceCheck {
       checkTag(*build.tag, *build.commit, build.isTagSigned ? files.signer : "");
     }
     const std::string origin = build.tag ? "the tag " + *build.tag : "commit " + *build.commit;
-    for (const Recorded::File& file : build.files) {
-      if (file.kind != "tar" || !files.sums.contains(file.name)) {
+    // A site's folder may also have another host's tarball of this version, without its manifest.
+    const std::string stem = replaceAll(build.path.filename().native(), kManifestSuffix, ".tar.");
+    for (const std::string& name : std::views::keys(files.sums)) {
+      if (!name.starts_with(stem)) {
         continue;
       }
       const std::vector<std::string> rebuilt =
@@ -81,11 +86,11 @@ class SourceCheck {
                        {.output = scratch_ / fmt::format("rebuilt{}", ++count_),
                         .work = request_.work,
                         .formats = {"tar"},
-                        .compression = fs::path(file.name).extension().native().substr(1),
+                        .compression = fs::path(name).extension().native().substr(1),
                         .jobs = request_.jobs,
                         .quiet = true});
-      requireSameContents(files.folder / file.name, rebuilt.front(), origin);
-      fmt::print("{} holds what {} yields.\n", file.name, origin);
+      requireSameContents(files.folder / name, rebuilt.front(), origin);
+      fmt::print("{} holds what {} yields.\n", name, origin);
     }
   }
 
@@ -123,14 +128,15 @@ void runVerify(const VerifyRequest& request) {
 
   std::vector<std::string> others;
   for (const std::string& name : listTree(request.folder)) {
-    if (!files.sums.contains(name) && !name.starts_with(kChecksumList) && !name.contains('/')) {
+    if (!files.sums.contains(name) && !RE2::FullMatch(name, R"(SHA256SUMS(-[0-9a-f]+)?(\.asc)?)") &&
+        !name.contains('/')) {
       others.push_back(printable(name));
     }
   }
   if (!others.empty()) {
     warn("the signature does not cover these:\n" + indentedList(others));
   }
-  if (request.withSource) {
+  if (request.withSource && !files.sums.empty()) {
     const std::vector<Recorded> builds = files.builds();
     if (builds.empty()) {
       throw Error("{} lists no manifest, so the files' source is not known; add --no-source", kChecksumList);

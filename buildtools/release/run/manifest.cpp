@@ -41,7 +41,8 @@ Recorded Recorded::read(const fs::path& path) {
                     manifest.value("news", std::vector<std::string>()),
                     manifest.at("with"),
                     manifest.at("without"),
-                    textAt(manifest.at("rpmmacros"), "text")};
+                    textAt(manifest.at("rpmmacros"), "text"),
+                    textAt(manifest, "source-tarball-sha256")};
     for (const Json& file : manifest.at("files")) {
       record.files.push_back({file.at("name"), file.at("kind"), file.value("unsigned-sha256", file.at("sha256"))});
     }

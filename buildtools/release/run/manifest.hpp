@@ -33,6 +33,7 @@ struct Recorded {
   std::vector<std::string> with;
   std::vector<std::string> without;
   std::optional<std::string> rpmMacros;
+  std::optional<std::string> sourceTarball;  // its hash, if it was built from one
   std::vector<File> files;
 
   static Recorded read(const fs::path& path);

@@ -10,7 +10,8 @@ namespace berth::release {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PublishedFile, name, kind, size, sha256, content)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PublishedBuild, folder, distribution, architecture, files, parts)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PublishedRelease, version, release, commit, time, news, builds, withdrawn)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PublishedRelease, version, release, commit, sourceTarball, time, news, builds,
+                                   withdrawn)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PublishedPatch, build, fixes, abstract, version, architecture, full, file, withdrawn)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Catalogue, name, url, key, releases, patches, hashed)
 

@@ -35,6 +35,7 @@ struct PublishedRelease {
   std::string version;
   std::string release;
   std::string commit;
+  std::string sourceTarball;  // its hash, if the first build was made from one
   int64_t time = 0;
   std::vector<std::string> news;
   std::vector<PublishedBuild> builds;
@@ -54,10 +55,11 @@ struct PublishedPatch {
   std::string version;  // that it is for
   std::string architecture;
   bool full = false;
-  PublishedFile file;  // its readme is beside it
+  PublishedFile file;
   std::string withdrawn;
 
   [[nodiscard]] std::string path() const { return "patches/" + build + "/" + file.name; }
+  [[nodiscard]] std::string readmePath() const { return path() + ".readme.txt"; }
   [[nodiscard]] Version target() const;
 };
 

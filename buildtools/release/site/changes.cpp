@@ -69,6 +69,23 @@ void requireSameBytes(const PublishedRelease& release, const PublishedBuild& bui
   }
 }
 
+// By its commit, by the tarball that it was built from, or by the one that it made.
+bool hasSameSource(const PublishedRelease& release, const Recorded& record) {
+  if (record.commit && !release.commit.empty()) {
+    return record.commit == release.commit;
+  }
+  std::set<std::string> known = {release.sourceTarball};
+  for (const PublishedBuild& build : release.builds) {
+    for (const PublishedFile& file : build.files) {
+      if (file.kind == "tar") {
+        known.insert(file.sha256);
+      }
+    }
+  }
+  return (record.sourceTarball && known.contains(*record.sourceTarball)) ||
+         std::ranges::any_of(record.files, [&](const Recorded::File& file) { return known.contains(file.sha256); });
+}
+
 // The copy is what is checked, so a build that runs meanwhile cannot slip in other bytes.
 void copyChecked(const fs::path& from, const fs::path& to, const std::string& sum) {
   fs::create_directories(to.parent_path());
@@ -115,15 +132,41 @@ void Changes::stage(const fs::path& folder, const PublishedBuild& build) {
   added_.push_back(build.folder);
 }
 
-// Files that the site has lost come back, if these are the very ones.
-std::string Changes::mend(const fs::path& folder, const PublishedBuild& published, const std::string& title) {
-  const std::vector<std::string> present = site_.destination().list(published.folder);
-  if (std::ranges::all_of(published.files,
-                          [&](const PublishedFile& file) { return std::ranges::count(present, file.name) > 0; })) {
-    return fmt::format("{} is published already, in {}", title, published.folder);
+// Or on its way there, from an earlier input.
+bool Changes::isIntact(const fs::path& path, const std::string& sum) const {
+  if (fs::exists(site_.newFiles() / path)) {
+    return true;
   }
-  stage(folder, published);
-  return fmt::format("{} has its lost files back, in {}", title, published.folder);
+  const Destination& there = site_.destination();
+  return std::ranges::contains(there.list(path.parent_path().native()), path.filename().native()) &&
+         there.run({"sha256sum", "--zero", there.at(path.native())}).starts_with(sum);
+}
+
+// Files that the site has lost or damaged come back, if these are the very ones. The others are not touched.
+std::string Changes::mend(const fs::path& folder, const PublishedBuild& published, const std::string& title) {
+  const size_t before = added_.size();
+  for (const PublishedFile& file : published.files) {
+    if (const std::string path = published.folder + "/" + file.name; !isIntact(path, file.sha256)) {
+      copyChecked(folder / file.name, site_.newFiles() / path, file.sha256);
+      added_.push_back(path);
+    }
+  }
+  return fmt::format("{} {}, in {}", title,
+                     added_.size() == before ? "is published already" : "has its lost files back", published.folder);
+}
+
+void Changes::stage(const fs::path& file, const PublishedPatch& entry, const std::string& readme) {
+  copyChecked(file, site_.newFiles() / entry.path(), entry.file.sha256);
+  writeFile(site_.newFiles() / entry.readmePath(), readme);
+  added_.insert(added_.end(), {entry.path(), entry.readmePath()});
+}
+
+std::string Changes::mend(const fs::path& file, const PublishedPatch& published, const std::string& readme) {
+  if (isIntact(published.path(), published.file.sha256) && isIntact(published.readmePath(), sha256(readme))) {
+    return fmt::format("Build {} is published already, as {}", published.build, published.path());
+  }
+  stage(file, published, readme);
+  return fmt::format("Build {} has its lost files back, as {}", published.build, published.path());
 }
 
 std::string Changes::addBuild(const fs::path& folder, const std::optional<std::string>& distribution, const Log& log) {
@@ -143,18 +186,18 @@ std::string Changes::addBuild(const fs::path& folder, const std::optional<std::s
   auto release = std::ranges::find_if(
       releases, [&](const PublishedRelease& other) { return other.asVersion() <= record.version; });
   if (release == releases.end() || release->asVersion() != record.version) {
-    release = releases.insert(
-        release, {record.version.number, record.version.release, record.commit.value_or(""), record.time, record.news});
+    release = releases.insert(release, {record.version.number, record.version.release, record.commit.value_or(""),
+                                        record.sourceTarball.value_or(""), record.time, record.news});
   }
   const std::string title = record.version.text();
   if (!release->withdrawn.empty()) {
     throw Error("{} was withdrawn, and a version is used only once; make a new release", title);
   }
   requireSameBytes(*release, build);
-  if (release->asVersion().text() != title ||
-      (record.commit && !release->commit.empty() && record.commit != release->commit)) {
-    throw Error("{} is published already, from commit {}; make a new release", release->asVersion().text(),
-                release->commit);
+  if (release->asVersion().text() != title || (!release->builds.empty() && !hasSameSource(*release, record))) {
+    throw Error(
+        "{} is published already, from {}; build from that or from its published tarball, or make a new release",
+        release->asVersion().text(), release->commit.empty() ? "another tarball" : "commit " + release->commit);
   }
   if (const auto same = std::ranges::find(release->builds, build.folder, &PublishedBuild::folder);
       same != release->builds.end()) {
@@ -197,7 +240,7 @@ std::string Changes::addPatch(const fs::path& file) {
       throw Error("build {} was withdrawn, and a number is used only once; give the fix a new one", entry.build);
     }
     if (earlier.file.sha256 == sum) {
-      return fmt::format("Build {} is published already, as {}", entry.build, earlier.path());
+      return mend(file, earlier, patch.readme);
     }
     if (earlier.path() == entry.path() || std::tie(earlier.version, earlier.architecture, earlier.full) ==
                                               std::tie(entry.version, entry.architecture, entry.full)) {
@@ -206,9 +249,7 @@ std::string Changes::addPatch(const fs::path& file) {
           entry.build, earlier.path());
     }
   }
-  copyChecked(file, site_.newFiles() / entry.path(), sum);
-  writeFile(site_.newFiles() / (entry.path() + ".readme.txt"), patch.readme);
-  added_.insert(added_.end(), {entry.path(), entry.path() + ".readme.txt"});
+  stage(file, entry, patch.readme);
   catalogue_.patches.insert(catalogue_.patches.begin(), entry);
   return fmt::format("Build {} is in {}", entry.build, entry.path());
 }

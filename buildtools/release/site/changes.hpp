@@ -30,6 +30,9 @@ class Changes {
   void requireSigner(const std::string& signer, const fs::path& input) const;
   void stage(const fs::path& folder, const PublishedBuild& build);
   std::string mend(const fs::path& folder, const PublishedBuild& published, const std::string& title);
+  void stage(const fs::path& file, const PublishedPatch& entry, const std::string& readme);
+  std::string mend(const fs::path& file, const PublishedPatch& published, const std::string& readme);
+  [[nodiscard]] bool isIntact(const fs::path& path, const std::string& sum) const;
 
   const Site& site_;
   std::string signer_;

@@ -149,7 +149,7 @@ class Page {
         patch.build, asHtml(join(patch.fixes, ", ")), asHtml(patch.abstract),
         patch.full ? "With whole files, " : "As deltas, ",
         asHtml(patch.version.empty() ? "any version" : patch.version), asHtml(patch.architecture),
-        link(patch.path() + ".readme.txt", "readme"), table(fileRow(patch.path(), patch.file)));
+        link(patch.readmePath(), "readme"), table(fileRow(patch.path(), patch.file)));
   }
 
   // The one that has the project's name, or else all.

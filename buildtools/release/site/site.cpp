@@ -117,9 +117,14 @@ void Site::commit(const std::vector<std::string>& added) const {
     throw Error("the site's lock was lost, and another publish has changed it; run this again");
   }
   for (const fs::path path : added) {
-    const fs::path parent = path.parent_path();
-    there.run({"mkdir", "--parents", "--mode=755", there.at(parent.parent_path().native()), there.at(parent.native())});
-    there.run({"rm", "-rf", there.at(path.native())});  // left by a run that never came to list it
+    Arguments folders;
+    for (fs::path parent = path.parent_path(); !parent.empty(); parent = parent.parent_path()) {
+      folders.insert(folders.begin(), there.at(parent.native()));
+    }
+    there.run(Arguments{"mkdir", "--parents", "--mode=755"} + folders);
+    if (fs::is_directory(newFiles() / path)) {
+      there.run({"rm", "-rf", there.at(path.native())});  // left by a run that never came to list it
+    }
     there.run({"mv", "-T", incoming + "/files/" + path.native(), there.at(path.native())});
   }
   there.run({"mv", "-T", incoming + "/edition", there.at(".site/" + edition)});

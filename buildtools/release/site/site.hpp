@@ -27,7 +27,7 @@ class Site {
   // Where to put what commit() sends: new files under their paths, and the new edition.
   [[nodiscard]] fs::path newFiles() const { return scratch_ / "new/files"; }
   [[nodiscard]] fs::path newEdition() const { return scratch_ / "new/edition"; }
-  // `added` are the folders and files in newFiles() that are to appear, each as a whole.
+  // `added` are the folders and files in newFiles() that are to appear, each as a whole. No folder may be listed yet.
   void commit(const std::vector<std::string>& added) const;
 
  private:

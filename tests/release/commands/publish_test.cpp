@@ -131,6 +131,43 @@ TEST_F(Publish, AVersionIsNeverReplaced) {
   EXPECT_TRUE(fs::exists(at("site/dnf/stable/another")));
 }
 
+TEST_F(Publish, EveryBuildOfAVersionHasOneSource) {
+  berth(publish({build("1.0.0", "1")}));
+  const std::string tarball = at("site/latest/demo-1.0.0.tar.bz2");
+  const auto from = [&](const std::string& source, const std::string& formats, const std::string& name) {
+    berth({"-s", source, "--nosnapshot", "--formats", formats, "--compression", "xz", "--sign", key, "-d", at(name)});
+    return publish({at(name), "--distribution", name});
+  };
+  run({"tar", "-xf", tarball});
+  put("demo-1.0.0/more", "");
+  run({"tar", "-cf", "edited.tar", "demo-1.0.0"});
+  EXPECT_THAT(refusal(from(at("edited.tar"), "tar,deb", "both")), HasSubstr("is published already, from commit"));
+  EXPECT_THAT(refusal(from(at("edited.tar"), "deb", "alone")), HasSubstr("is published already, from commit"));
+  berth(from(tarball, "tar,deb", "same"));
+  EXPECT_THAT(berth({"verify", at("site/latest")}), HasSubstr("demo-1.0.0.tar.xz holds what the tag"));
+  berth({"verify", at("site/development")});
+}
+
+TEST_F(Publish, OnlyLostAndDamagedFilesAreSentAgain) {
+  const Arguments inputs = {build("1.0.0", "1", "tar,deb"), signedPatch(7, "new")};
+  berth(publish(inputs));
+  fs::create_hard_link(fs::canonical(at("site/latest/demo-1.0.0.tar.bz2")), at("untouched"));
+  fs::resize_file(find("site/latest", ".deb"), 0);
+  fs::remove(at("site/patches/7/fix7.patch"));
+  EXPECT_THAT(berth(publish(inputs)), AllOf(HasSubstr("1.0.0-1 has its lost"), HasSubstr("Build 7 has its lost")));
+  berth({"verify", at("site/latest")});
+  EXPECT_TRUE(get("site/patches/7/fix7.patch") == get("fix7.patch"));
+  EXPECT_TRUE(fs::equivalent(at("site/latest/demo-1.0.0.tar.bz2"), at("untouched")));
+}
+
+TEST_F(Publish, AnAddressAloneAddsNoBuild) {
+  berth(publish({build("1.0.0", "1")}));
+  fs::rename(build("1.0.1", "1"), at("repo/dist"));
+  berth(publish({"--url", "https://example.org/demo"}));
+  EXPECT_THAT(get("site/index.json"), HasSubstr("https://example.org/demo"));
+  EXPECT_THAT(tarballsIn("latest"), ElementsAre("demo-1.0.0.tar.bz2"));
+}
+
 TEST_F(Publish, OnlyWhatTheKeyHasSignedGoesIn) {
   berth({"--formats", "tar", "-d", at("unsigned")});
   EXPECT_THAT(refusal(publish({at("unsigned")})), HasSubstr("is not signed; build with --sign"));
