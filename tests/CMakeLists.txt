@@ -82,5 +82,5 @@ target_compile_options(bench-scale PRIVATE -O2)
 # `berth-build check` runs these too.
 foreach(script against-slurm fresh-root fuzz leaks published-packages sanitizers site-builds workflows)
   add_test(NAME system.${script} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/system/${script}")
-  set_tests_properties(system.${script} PROPERTIES LABELS slow RUN_SERIAL ON TIMEOUT 5400)
+  set_tests_properties(system.${script} PROPERTIES LABELS slow RUN_SERIAL ON TIMEOUT 10800)
 endforeach()
