@@ -161,7 +161,7 @@ int report(const Arguments& arguments) {
   for (const auto& [label, text] : commands::describeEfficiency(client, job, list.now)) {
     html += fmt::format("<tr><th>{}<td>{}\n", label, asHtml(text));
   }
-  std::vector<StepRecord> steps = commands::fetchSteps(client, {job.attempt()});
+  std::vector<StepRecord> steps = commands::fetchSteps(client, {job});
   if (job.request->isBatch) {
     steps.insert(steps.begin(), scriptOf(job));
   }

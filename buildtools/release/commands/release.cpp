@@ -67,7 +67,7 @@ class Release {
         }
       } catch (const Error& error) {
         throw Error("{}\n{} The same command goes on from here.", error.what(),
-                    i + 1 == stages.size() ? "The tag is pushed." : "Nothing is pushed or published.");
+                    i + 1 == stages.size() ? "The tag is pushed." : "Nothing is pushed or published by this run.");
       }
     }
   }

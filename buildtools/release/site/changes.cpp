@@ -132,27 +132,38 @@ void Changes::stage(const fs::path& folder, const PublishedBuild& build) {
   added_.push_back(build.folder);
 }
 
-// Or on its way there, from an earlier input.
-bool Changes::isIntact(const fs::path& path, const std::string& sum) const {
-  if (fs::exists(site_.newFiles() / path)) {
-    return true;
-  }
+// Of these files of a folder on the site, those that are not there with their sums, nor on their way from an earlier
+// input.
+SumsByName Changes::lostAmong(const std::string& folder, SumsByName files) const {
   const Destination& there = site_.destination();
-  return std::ranges::contains(there.list(path.parent_path().native()), path.filename().native()) &&
-         there.run({"sha256sum", "--zero", there.at(path.native())}).starts_with(sum);
+  Arguments present;
+  for (const std::string& name : there.list(folder)) {
+    if (files.contains(name)) {
+      present.push_back(there.at(folder + "/" + name));
+    }
+  }
+  const std::vector<std::string> lines =
+      split(present.empty() ? "" : there.run(Arguments{"sha256sum", "--zero"} + present), '\0');
+  std::erase_if(files, [&](const auto& file) {
+    const std::string path = folder + "/" + file.first;
+    return std::ranges::contains(lines, file.second + "  " + there.at(path)) || fs::exists(site_.newFiles() / path);
+  });
+  return files;
 }
 
 // Files that the site has lost or damaged come back, if these are the very ones. The others are not touched.
 std::string Changes::mend(const fs::path& folder, const PublishedBuild& published, const std::string& title) {
-  const size_t before = added_.size();
+  SumsByName files;
   for (const PublishedFile& file : published.files) {
-    if (const std::string path = published.folder + "/" + file.name; !isIntact(path, file.sha256)) {
-      copyChecked(folder / file.name, site_.newFiles() / path, file.sha256);
-      added_.push_back(path);
-    }
+    files.emplace(file.name, file.sha256);
   }
-  return fmt::format("{} {}, in {}", title,
-                     added_.size() == before ? "is published already" : "has its lost files back", published.folder);
+  const SumsByName lost = lostAmong(published.folder, files);
+  for (const auto& [name, sum] : lost) {
+    added_.push_back(published.folder + "/" + name);
+    copyChecked(folder / name, site_.newFiles() / added_.back(), sum);
+  }
+  return fmt::format("{} {}, in {}", title, lost.empty() ? "is published already" : "has its lost files back",
+                     published.folder);
 }
 
 void Changes::stage(const fs::path& file, const PublishedPatch& entry, const std::string& readme) {
@@ -162,7 +173,10 @@ void Changes::stage(const fs::path& file, const PublishedPatch& entry, const std
 }
 
 std::string Changes::mend(const fs::path& file, const PublishedPatch& published, const std::string& readme) {
-  if (isIntact(published.path(), published.file.sha256) && isIntact(published.readmePath(), sha256(readme))) {
+  const fs::path readmePath = published.readmePath();
+  if (lostAmong(readmePath.parent_path(),
+                {{published.file.name, published.file.sha256}, {readmePath.filename(), sha256(readme)}})
+          .empty()) {
     return fmt::format("Build {} is published already, as {}", published.build, published.path());
   }
   stage(file, published, readme);

@@ -2,6 +2,7 @@
 
 #include "buildtools/release/run/progress.hpp"
 #include "buildtools/release/site/site.hpp"
+#include "common/checksum_list.hpp"
 
 namespace berth::release {
 
@@ -32,7 +33,7 @@ class Changes {
   std::string mend(const fs::path& folder, const PublishedBuild& published, const std::string& title);
   void stage(const fs::path& file, const PublishedPatch& entry, const std::string& readme);
   std::string mend(const fs::path& file, const PublishedPatch& published, const std::string& readme);
-  [[nodiscard]] bool isIntact(const fs::path& path, const std::string& sum) const;
+  [[nodiscard]] SumsByName lostAmong(const std::string& folder, SumsByName files) const;
 
   const Site& site_;
   std::string signer_;

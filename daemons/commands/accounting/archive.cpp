@@ -36,18 +36,16 @@ std::vector<Bookmark> dump(Client& client, Time before, const File& file) {
   Client forSteps;
   forEachPage(client, {{.until = before}, ListJobs::Source::kHistory, {.details = true}}, [&](JobPage page) {
     ArchiveBlock block;
-    std::vector<Attempt> withSteps;
+    std::deque<Job> jobs;
     for (Packed<Job>& packed : page.jobs) {
-      if (const Job job = packed.open(); job.ended <= before && job.reason != Reason::kDamaged) {
+      if (Job job = packed.open(); job.ended <= before && job.reason != Reason::kDamaged) {
         written.push_back(Bookmark::of(job));
         block.jobs.push_back(std::move(packed));
-        if (job.run && job.run->stepsStarted > 0) {
-          withSteps.push_back(job.attempt());
-        }
+        jobs.push_back(std::move(job));
       }
     }
     // The steps come first, in blocks of their own, since one job can have millions.
-    const std::vector<StepRecord> steps = fetchSteps(forSteps, withSteps);
+    const std::vector<StepRecord> steps = fetchSteps(forSteps, jobs);
     for (const auto some : std::views::chunk(steps, 4096)) {
       file.write(framed(encode(ArchiveBlock{.steps = {some.begin(), some.end()}})));
     }

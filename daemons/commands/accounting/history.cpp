@@ -8,8 +8,14 @@
 
 namespace berth::commands {
 
-std::vector<StepRecord> fetchSteps(Client& client, std::vector<Attempt> attempts) {
+std::vector<StepRecord> fetchSteps(Client& client, const std::deque<Job>& jobs) {
   constexpr ptrdiff_t kAttemptsAtOnce = 1024;
+  std::vector<Attempt> attempts;
+  for (const Job& job : jobs) {
+    if (job.run && job.run->stepsStarted > 0) {
+      attempts.push_back(job.attempt());
+    }
+  }
   std::ranges::sort(attempts);
   std::vector<StepRecord> steps;
   uint32_t firstStep = 0;

@@ -4,8 +4,8 @@
 
 namespace berth::commands {
 
-// Those of the attempts that have started any, in order. The scripts are not among them.
-std::vector<StepRecord> fetchSteps(Client& client, std::vector<Attempt> attempts);
+// In order. The scripts are not among them.
+std::vector<StepRecord> fetchSteps(Client& client, const std::deque<Job>& jobs);
 
 // Every attempt that passes, in the queue or ended, once. A batch has whole families, and follows those of lower ids.
 void forEachBatchOfRecords(const JobFilter& filter, const std::function<void(JobList)>& take);

@@ -40,16 +40,6 @@ Records readArchivedRecords(const Choice& choice) {
   return records;
 }
 
-Records withSteps(Client& client, JobList list) {
-  std::vector<Attempt> attempts;
-  for (const Job& job : list.jobs) {
-    if (job.run && job.run->stepsStarted > 0) {
-      attempts.push_back(job.attempt());
-    }
-  }
-  return {std::move(list), fetchSteps(client, std::move(attempts))};
-}
-
 // An end of zero is still to come.
 void truncate(Time& start, Time& end, const JobFilter& range) {
   start = std::max(start, range.since);
@@ -168,7 +158,8 @@ int sacct(const Arguments& arguments) {
     Client client;
     forEachBatchOfRecords(filter, [&](JobList list) {
       print(std::move(records), choice, report);
-      records = choice.standsAlone ? Records{std::move(list)} : withSteps(client, std::move(list));
+      std::vector<StepRecord> steps = choice.standsAlone ? std::vector<StepRecord>() : fetchSteps(client, list.jobs);
+      records = {std::move(list), std::move(steps)};
     });
   } else {
     records = readArchivedRecords(choice);

@@ -49,7 +49,7 @@ constexpr auto kFields = std::to_array<Field<JobRow>>({
 });
 constexpr std::span<const Field<JobRow>> kTable = kFields;
 
-Layout usualLayout(const std::vector<JobRow>& rows, bool isLong) {
+std::string usualFormat(const std::vector<JobRow>& rows, bool isLong) {
   std::string format = "%.15i %.9r %.8u %.10Y";
   for (const Field<JobRow>& field : kTable) {
     if (field.isSpecial &&
@@ -57,26 +57,25 @@ Layout usualLayout(const std::vector<JobRow>& rows, bool isLong) {
       format += fmt::format(" %.10{}", field.letter);
     }
   }
-  return Layout::parseShort(format);
+  return format;
 }
 
 }  // namespace
 
 int sprio(const Arguments& arguments) {
   JobFilter filter{.states = {JobState::kPending}};
-  std::optional<Layout> layout;
   std::string sort = "i";
   TableStyle style;
   bool isLong = false;
   bool showsWeights = false;
   Flags flags = filterFlags(filter, "u p");
-  flags.insert(flags.end(),
-               {{"jobs", 'j', "JOB,...", "Only these jobs", store(filter.jobs, Selector::parseList)},
-                {"format", 'o', "FORMAT", "Fields by letter, as in '%.10i %Y'", store(layout, Layout::parseShort)},
-                helpFormatFlag(kTable),
-                {"sort", 'S', "KEYS", "Sort by these letters; - reverses one", store(sort)},
-                {"long", 'l', "", "Show every term", setTo(isLong)},
-                {"weights", 'w', "", "Show the weights instead", setTo(showsWeights)}});
+  flags.insert(flags.end(), {{"jobs", 'j', "JOB,...", "Only these jobs", store(filter.jobs, Selector::parseList)},
+                             {"format", 'o', "FORMAT", "Fields by letter, as in '%.10i %Y'",
+                              store(style.layout, Layout::parseShort)},
+                             helpFormatFlag(kTable),
+                             {"sort", 'S', "KEYS", "Sort by these letters; - reverses one", store(sort)},
+                             {"long", 'l', "", "Show every term", setTo(isLong)},
+                             {"weights", 'w', "", "Show the weights instead", setTo(showsWeights)}});
   flags.append_range(style.flags());
   if (const Arguments rest = parseFlags(flags, kUsage, arguments); !rest.empty()) {
     throw Error("Unknown arguments: {}", join(rest, " "));
@@ -101,7 +100,7 @@ int sprio(const Arguments& arguments) {
     throw Error(
         "Unable to find jobs matching user/id(s) specified: only a pending job that is not held has a priority");
   }
-  Layout chosen = layout.value_or(usualLayout(rows, isLong || style.json.isWanted()));
+  Layout chosen = style.layoutOr(usualFormat(rows, isLong || style.json.isWanted()));
   resolve(chosen, kTable);
   sortRows(rows, kTable, replaceAll(sort, "y", "Y"));
   printTable(chosen, kTable, rows, style);

@@ -126,7 +126,6 @@ struct Options {
   Words partitions;
   Words nodes;
   Words states;
-  std::optional<Layout> layout;
   std::string sort;
   TableStyle style;
   bool isLong = false;
@@ -221,21 +220,20 @@ int sinfo(const Arguments& arguments) {
       {"list-reasons", 'R', "", "Why nodes are out of service", setTo(options.showsReasons)},
       {"long", 'l', "", "Show more", setTo(options.isLong)},
       {"exact", 'e', "", "Keep nodes of different sizes apart", setTo(options.isExact)},
-      {"format", 'o', "FORMAT", "Fields by letter, as in '%P %.6D'", store(options.layout, Layout::parseShort),
+      {"format", 'o', "FORMAT", "Fields by letter, as in '%P %.6D'", store(options.style.layout, Layout::parseShort),
        "FORMAT"},
-      {"Format", 'O', "FORMAT", "Fields by name, as in partition,nodes:6", store(options.layout, Layout::parseLong)},
+      {"Format", 'O', "FORMAT", "Fields by name, as in partition,nodes:6",
+       store(options.style.layout, Layout::parseLong)},
       helpFormatFlag(kTable),
       {"sort", 'S', "KEYS", "Sort by these letters; - reverses one", store(options.sort), "SORT"},
       {"all", 'a', "", "", [](const string&) {}}};
   flags.append_range(options.style.flags());
-  applyVariables(flags, userEnvironment(), "SINFO_");
-  const std::optional<Layout> usual = std::exchange(options.layout, std::nullopt);
+  options.style.takeVariables(flags, "SINFO_");
   if (const Arguments rest = parseFlags(flags, {"sinfo [OPTION]...", "sinfo -R\nsinfo -N -o '%N %c %m %G'"}, arguments);
       !rest.empty()) {
     throw Error("Unknown arguments: {}", join(rest, " "));
   }
-  options.layout = options.layout || options.style.json.isWanted() ? options.layout : usual;
-  Layout layout = options.layout.value_or(Layout::parseShort(options.usualFormat()));
+  Layout layout = options.style.layoutOr(options.usualFormat());
   resolve(layout, kTable);
   const auto cluster = Client().describeNodes();
   std::vector<Group> groups = groupNodes(cluster, options, layout);

@@ -12,7 +12,6 @@ constexpr Usage kUsage{"squeue [OPTION]...", "squeue --me\nsqueue -t pending -o 
 struct Options {
   JobFilter filter;
   bool showsAllStates = false;
-  std::optional<Layout> layout;
   std::string sort = "P,t,-p";
   TableStyle style;
   bool isLong = false;
@@ -35,9 +34,9 @@ Options parse(const Arguments& arguments) {
           options.showsAllStates = options.filter.states.empty();
         },
         "STATES"},
-       {"format", 'o', "FORMAT", "Fields by letter, as in '%.10i %j'", store(options.layout, Layout::parseShort),
+       {"format", 'o', "FORMAT", "Fields by letter, as in '%.10i %j'", store(options.style.layout, Layout::parseShort),
         "FORMAT"},
-       {"Format", 'O', "FORMAT", "Fields by name, as in jobid:10,name", store(options.layout, Layout::parseLong),
+       {"Format", 'O', "FORMAT", "Fields by name, as in jobid:10,name", store(options.style.layout, Layout::parseLong),
         "FORMAT2"},
        helpFormatFlag(queueFields()),
        {"sort", 'S', "KEYS", "Sort by these letters; - reverses one", store(options.sort), "SORT"},
@@ -49,12 +48,10 @@ Options parse(const Arguments& arguments) {
        {"users", 0, "X", "", flags[0].apply},
        {"all", 'a', "", "", [](Text) {}}});
   flags.append_range(options.style.flags());
-  applyVariables(flags, userEnvironment(), "SQUEUE_");
-  const std::optional<Layout> usual = std::exchange(options.layout, std::nullopt);
+  options.style.takeVariables(flags, "SQUEUE_");
   for (const std::string& operand : parseFlags(flags, kUsage, arguments)) {
     std::ranges::copy(Selector::parseList(operand), std::back_inserter(options.filter.jobs));
   }
-  options.layout = options.layout || options.style.json.isWanted() ? options.layout : usual;
   if (options.showsStart && options.filter.states.empty() && !options.showsAllStates) {
     options.filter.states = {JobState::kPending};
     options.sort = "S,i";
@@ -67,7 +64,7 @@ Layout layoutOf(const Options& options) {
   format = options.isLong ? "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R" : format;
   format = options.showsStart ? "%.18i %.9P %.8j %.8u %.2t %.19S %.6D %20Y %R" : format;
   format = options.style.json.isWanted() ? "%all" : format;
-  Layout layout = options.layout.value_or(Layout::parseShort(format));
+  Layout layout = options.style.layoutOr(format);
   resolve(layout, queueFields());
   return layout;
 }

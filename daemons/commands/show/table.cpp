@@ -61,6 +61,15 @@ Layout Layout::parseLong(std::string_view format) {
   return layout;
 }
 
+void TableStyle::takeVariables(const Flags& all, std::string_view prefix) {
+  applyVariables(all, userEnvironment(), prefix);
+  layoutOfVariable = std::exchange(layout, std::nullopt);
+}
+
+Layout TableStyle::layoutOr(std::string_view usualFormat) const {
+  return (layout || json.isWanted() ? layout : layoutOfVariable).value_or(Layout::parseShort(usualFormat));
+}
+
 bool isTextBefore(const std::string& left, const std::string& right) {
   return left != right && ::strverscmp(left.c_str(), right.c_str()) < 0;
 }

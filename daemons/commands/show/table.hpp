@@ -110,10 +110,16 @@ void sortRows(std::vector<Row>& rows, std::span<const Field<Row>> fields, std::s
 void writeOut(std::string& text);
 
 struct TableStyle {
+  std::optional<Layout> layout;  // from the command line
+  std::optional<Layout> layoutOfVariable;
   bool hasHeadings = true;
   JsonList json;
 
   Flags flags() { return {{"noheader", 'h', "", "Leave out the headings", setTo(hasHeadings, false)}, json.flag()}; }
+  // Before the command line is parsed.
+  void takeVariables(const Flags& all, std::string_view prefix);
+  // A variable does not apply to JSON, so that a user's profile breaks no script.
+  [[nodiscard]] Layout layoutOr(std::string_view usualFormat) const;
   [[nodiscard]] bool showsHeadings() const { return hasHeadings && !json.isWanted(); }
 };
 

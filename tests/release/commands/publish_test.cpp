@@ -148,6 +148,20 @@ TEST_F(Publish, EveryBuildOfAVersionHasOneSource) {
   berth({"verify", at("site/development")});
 }
 
+TEST_F(Publish, AVersionFromATarballTakesOnlyBuildsOfThat) {
+  const std::string tarball = build("1.0.0", "1") + "/demo-1.0.0.tar.bz2";
+  const auto from = [&](const std::string& source, const std::string& name) {
+    berth({"-s", source, "--nosnapshot", "--formats", "deb", "--sign", key, "-d", at(name)});
+    return publish({at(name), "--distribution", name});
+  };
+  berth(from(tarball, "first"));
+  EXPECT_THAT(berth(from(tarball, "second")), HasSubstr("for good in releases/1.0.0-1/second"));
+  run({"tar", "-xf", tarball});
+  put("demo-1.0.0/more", "");
+  run({"tar", "-cf", "edited.tar", "demo-1.0.0"});
+  EXPECT_THAT(refusal(from(at("edited.tar"), "third")), HasSubstr("is published already, from another tarball"));
+}
+
 TEST_F(Publish, OnlyLostAndDamagedFilesAreSentAgain) {
   const Arguments inputs = {build("1.0.0", "1", "tar,deb"), signedPatch(7, "new")};
   berth(publish(inputs));
