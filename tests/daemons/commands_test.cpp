@@ -16,6 +16,12 @@ TEST(Scripts, DirectivesAreSplitAsAShellWould) {
   EXPECT_THAT(errorOf([] { Script::parse("#!/bin/sh\n#SBATCH -J 'a\n"); }), HasSubstr("line 2: a quote is not closed"));
 }
 
+TEST(Scripts, ANoBreakSpaceIsBlankOutsideQuotes) {
+  const Script script = Script::parse("#!/bin/sh\n\u00A0\n#SBATCH\u00A0-J 'x\u00A0y'\u00A0--time=10\u00A0\ntrue\n");
+  ASSERT_EQ(script.directives.size(), 1);
+  EXPECT_THAT(script.directives[0].words, ElementsAre("-J", "x\u00A0y", "--time=10"));
+}
+
 TEST(Pmi, RequestsComeInPieces) {
   std::string received = "cmd=put key=k value=a b\ncmd=ba";
   EXPECT_EQ(step::takePmiRequest(received, 1), (step::PmiRequest{{"cmd", "put"}, {"key", "k"}, {"value", "a b"}}));

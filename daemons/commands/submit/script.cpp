@@ -9,6 +9,7 @@ namespace berth::commands {
 namespace {
 
 constexpr std::array<std::string_view, 3> kMarks = {"#SBATCH", "#PBS", "#BSUB"};
+constexpr std::string_view kNoBreakSpace = "\xC2\xA0";  // as in text that was copied from a web page
 
 std::string cleaned(std::string_view text, bool needsInterpreter) {
   if (text.size() > kScriptLimit) {
@@ -44,6 +45,11 @@ Arguments splitWords(std::string_view text, size_t line, char separator) {
   char quote = 0;
   for (size_t at = 0; at < text.size() && (quote != 0 || text[at] != '#'); ++at) {
     const char c = text[at];
+    if (quote == 0 && text.substr(at).starts_with(kNoBreakSpace)) {
+      isInWord = false;
+      ++at;
+      continue;
+    }
     if (quote == 0 && (c == ' ' || c == '\t' || c == separator)) {
       if (c != ' ' && c != '\t') {
         words.emplace_back(1, c);
@@ -75,7 +81,8 @@ Script Script::parse(std::string_view text, Dialect dialect) {
   bool hasBegun = false;  // only LSF reads directives after that
   for (const Line& line : splitLines(script.text)) {
     ++number;
-    const std::string_view bare = trim(line.text);
+    const std::string plain = replaceAll(line.text, kNoBreakSpace, " ");
+    const std::string_view bare = trim(plain);
     const std::string_view rest = bare.substr(std::min(mark.size(), bare.size()));
     hasBegun = hasBegun || (!bare.empty() && !bare.starts_with('#'));
     if (hasBegun && dialect == Dialect::kSlurm) {
@@ -84,7 +91,7 @@ Script Script::parse(std::string_view text, Dialect dialect) {
     if (hasBegun && dialect == Dialect::kPbs && line.text.starts_with(mark)) {
       script.warnings.push_back(fmt::format("line {} is only a comment, since it comes after a command", number));
     } else if (line.text.starts_with(mark)) {
-      script.directives.push_back({number, splitWords(rest, number)});
+      script.directives.push_back({number, splitWords(trim(line.text).substr(mark.size()), number)});
     } else if (toUpper(bare).starts_with(mark) && trim(rest).starts_with('-')) {
       script.warnings.push_back(
           fmt::format("line {} is only a comment: {} has to be in capitals, at the start of the line", number, mark));

@@ -30,6 +30,11 @@ TEST(NewsFile, KnowsTheUsualHeadings) {
   }
 }
 
+TEST(NewsFile, AHeadingMayHaveNoBreakSpaces) {
+  EXPECT_TRUE(hasSection("* Changes\u00A0in demo\u00A02.6.7\u00A0\n", {"2.6.7"}));
+  EXPECT_THAT(opened("demo\u00A02.9:\n- Old.\n"), testing::StartsWith("demo\u00A02.10.0rc1:\n- New.\n"));
+}
+
 TEST(NewsFile, AMentionIsNoHeading) {
   for (const char* text : {" -- Fix a fault from 2.6.7\n", "* Changes in demo 2.6.70\n", "* Changes in demo 12.6.7\n",
                            "* Changes in demo 2.6.7.1\n", "2.6.7 was slow, and\n", "### Upgrading from 2.6.7\n",
