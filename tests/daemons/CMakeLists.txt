@@ -18,10 +18,12 @@ add_executable(berth-cluster-tests
 target_link_libraries(berth-cluster-tests PRIVATE
   berth_commands berth_controller_core berth_plugin_runner berth_rollout berth_roster berth_simulator berth_step berth_store berth_test_support GTest::gmock_main)
 
-# Under a sanitizer, patches of the far larger programs take minutes to make.
+# Under a sanitizer, patches of the far larger programs take minutes to make, and seconds to install.
 set(timeout 300)
+set(step_timeout 4)
 if(WITH_SANITIZERS OR WITH_THREAD_SANITIZER)
   set(timeout 1800)
+  set(step_timeout 20)
 endif()
 gtest_discover_tests(berth-cluster-tests PROPERTIES TIMEOUT ${timeout} LABELS cluster)
 
@@ -30,7 +32,8 @@ add_dependencies(berth-cluster-tests berth-build cluster man-pages pam_berth pat
 function(add_cluster_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES
-    TIMEOUT ${timeout} LABELS cluster SKIP_RETURN_CODE 77 ENVIRONMENT "BERTH_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};BERTH_SLURM=")
+    TIMEOUT ${timeout} LABELS cluster SKIP_RETURN_CODE 77
+    ENVIRONMENT "BERTH_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};BERTH_SLURM=;BERTH_TEST_STEP_TIMEOUT=${step_timeout}")
 endfunction()
 
 foreach(script
