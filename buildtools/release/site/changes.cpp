@@ -139,7 +139,7 @@ SumsByName Changes::lostAmong(const std::string& folder, SumsByName files) const
   Arguments present;
   for (const std::string& name : there.list(folder)) {
     if (files.contains(name)) {
-      present.push_back(there.at(folder + "/" + name));
+      present.push_back(there.at(fmt::format("{}/{}", folder, name)));
     }
   }
   const std::vector<std::string> lines =
