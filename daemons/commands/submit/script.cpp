@@ -37,6 +37,14 @@ std::string cleaned(std::string_view text, bool needsInterpreter) {
   return std::string(text.substr(static_cast<size_t>(lines[0].text.data() - text.data())));
 }
 
+// Of the one that the text starts with, or zero.
+size_t lengthOfBlank(std::string_view text) {
+  if (text.starts_with(kNoBreakSpace)) {
+    return kNoBreakSpace.size();
+  }
+  return text.starts_with(' ') || text.starts_with('\t') ? 1 : 0;
+}
+
 }  // namespace
 
 Arguments splitWords(std::string_view text, size_t line, char separator) {
@@ -45,15 +53,13 @@ Arguments splitWords(std::string_view text, size_t line, char separator) {
   char quote = 0;
   for (size_t at = 0; at < text.size() && (quote != 0 || text[at] != '#'); ++at) {
     const char c = text[at];
-    if (quote == 0 && text.substr(at).starts_with(kNoBreakSpace)) {
+    if (const size_t blank = quote == 0 ? lengthOfBlank(text.substr(at)) : 0; blank > 0) {
+      at += blank - 1;
       isInWord = false;
-      ++at;
       continue;
     }
-    if (quote == 0 && (c == ' ' || c == '\t' || c == separator)) {
-      if (c != ' ' && c != '\t') {
-        words.emplace_back(1, c);
-      }
+    if (quote == 0 && c == separator) {
+      words.emplace_back(1, c);
       isInWord = false;
       continue;
     }
