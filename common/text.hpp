@@ -8,6 +8,9 @@
 
 namespace berth {
 
+// In UTF-8. Text pasted from a web page has it in place of a space.
+inline constexpr std::string_view kNoBreakSpace = "\u00a0";
+
 // One line of a text file. Both views point into the file's text, so an edit can keep all that is around it.
 struct Line {
   std::string_view text;
