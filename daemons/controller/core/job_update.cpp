@@ -129,6 +129,7 @@ void updateJob(Cluster& cluster, const Caller& caller, Job& job, const JobUpdate
     job.array->throttle = *update.throttle;
   }
   if (update.delay) {
+    cluster.jobAlarms.erase({job.begin, job.id});
     job.begin = cluster.now.wall + static_cast<Time>(std::min(*update.delay, kDurationLimit));
   }
   if (update.dependency) {

@@ -46,6 +46,7 @@ void removeJob(Cluster& cluster, const Job& job) {
     cluster.byName->erase(nameKey(job));
   }
   cluster.stirred.erase(job.id);
+  cluster.jobAlarms.erase({job.begin, job.id});  // it may be years off
   cluster.jobs.erase(job.id);
 }
 

@@ -141,6 +141,15 @@ TEST(Backfill, LetsNoJobWithoutALimitPassOneThatWaitsForSuch) {
   EXPECT_EQ(world.startOf(wide), 100);
 }
 
+TEST(BeginTime, LeavesNoAlarmBehindWhenItMovesOrItsJobGoes) {
+  World world(kOneCpu);
+  const JobId id = world.submit("-b now+1000days");
+  world.update(fmt::format("JobId={} StartTime=now+2000days", id));
+  EXPECT_THAT(world.cluster().jobAlarms, ElementsAre(std::pair(world.job(id).begin, id)));
+  world.call(Cancel{{{{id}}}});
+  EXPECT_TRUE(world.cluster().jobAlarms.empty());
+}
+
 TEST(Forecast, ComesTrueIfJobsRunToTheirLimits) {
   World world("NodeName=n[1-3] CPUs=2\nPartitionName=p Nodes=ALL\nLicenses=l:1");
   std::map<JobId, Time> expected;
