@@ -165,7 +165,20 @@ void Accounts::prune(Time now) {
   for (size_t kind = 0; kind < kCharged; ++kind) {
     std::erase_if(members_.at(kind), [&](const auto& entry) { return !kept.contains(&entry.second); });
   }
+  pruneGates();
   sizeToPrune_ = 2 * size();
+}
+
+// After a change of policy, kinds and plans may still be at a gate that no payer has.
+void Accounts::pruneGates() {
+  std::unordered_set<const Gate*> kept(stirred.begin(), stirred.end());
+  for (const auto& [key, payer] : payers_) {
+    kept.insert(payer.gates.begin(), payer.gates.end());
+  }
+  std::erase_if(gates_, [&](const auto& entry) {
+    const Gate& gate = entry.second;
+    return !kept.contains(&gate) && gate.promises.empty() && gate.waiting.empty() && gate.displaced.empty();
+  });
 }
 
 void Accounts::use(Payer& payer, const Usage& usage, int64_t sign) {

@@ -84,6 +84,7 @@ class Accounts {
   [[nodiscard]] bool hasJobs(PartyKind kind, const std::string& name) const;
   // Forgets those that have no jobs and no usage, such as the names in refused requests, once there are many.
   void prune(Time now);
+  [[nodiscard]] size_t gateCount() const { return gates_.size(); }
   // The users, groups and accounts that are defined, or have jobs or usage.
   std::vector<std::pair<PartyKind, Member*>> present(Time now);
 
@@ -107,6 +108,7 @@ class Accounts {
  private:
   void resolve(PartyKind kind, const std::string& name, Member& member) const;
   void connect(Payer& payer);
+  void pruneGates();
 
   const Settings& settings_;
   Parties parties_;

@@ -1,3 +1,4 @@
+#include "daemons/scheduler/policy/accounts.hpp"
 #include "tests/daemons/policy/world.hpp"
 #include "tests/support/scratch.hpp"
 
@@ -108,6 +109,20 @@ TEST(Accounts, GiveDefaultsAndRefuseWhatIsNotAllowed) {
   world.setParty(PartyKind::kQos, "hi", "Preempt=low");
   EXPECT_THAT([&] { world.setParty(PartyKind::kQos, "low", "Preempt=hi"); },
               ThrowsMessage<Error>(HasSubstr("would preempt itself")));
+}
+
+TEST(Accounts, ThatAreForgottenLeaveNoGatesBehind) {
+  const Config config = Config::parse(kNodes + "AccountName=DEFAULT GrpJobs=1", "");
+  sched::Accounts accounts(config.settings, config.parties);
+  sched::Payer& busy = accounts.payerOf({.account = "busy"});
+  accounts.use(busy, {1, 1}, 1);
+  for (int i = 0; i < 10'000; ++i) {
+    accounts.payerOf({.account = std::to_string(i)});
+  }
+  EXPECT_EQ(accounts.gateCount(), 10'001);
+  accounts.prune(kMonday);
+  EXPECT_EQ(accounts.gateCount(), 1);
+  EXPECT_EQ(busy.gates.at(0)->used, 1);
 }
 
 TEST(Licenses, ComeFromThePoolOrTheInstanceOfTheNode) {
