@@ -2,6 +2,7 @@ add_library(berth_model STATIC
   codec.cpp
   config.cpp
   config_options.cpp
+  config_syntax.cpp
   config_values.cpp
   consumption.cpp
   dependency.cpp

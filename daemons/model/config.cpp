@@ -1,65 +1,22 @@
-// Reads slurm.conf's syntax: Key=Value words, # comments, \ to go on in the next line, and Include.
 #include "daemons/model/config.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <functional>
 #include <set>
 
 #include "common/error.hpp"
 #include "common/text.hpp"
 #include "daemons/model/config_options.hpp"
+#include "daemons/model/config_syntax.hpp"
 #include "daemons/model/host_list.hpp"
 #include "daemons/model/inventory.hpp"
 
 namespace berth {
 namespace {
 
-constexpr int kIncludeLimit = 1000;
-constexpr int kDepthLimit = 10;
 constexpr std::array<std::string_view, 4> kPartyLines = {"username", "groupname", "accountname", "qosname"};
-constexpr std::string_view kSpace = " \t";
 
 using Pairs = std::vector<std::pair<std::string, std::string>>;
-
-std::string_view skipSpace(std::string_view text) {
-  return text.substr(std::min(text.find_first_not_of(kSpace), text.size()));
-}
-
-}  // namespace
-
-Pairs splitPairs(std::string_view line) {
-  Pairs pairs;
-  while (!(line = skipSpace(line)).empty()) {
-    const std::string_view key = line.substr(0, line.find_first_of("= \t"));
-    line = skipSpace(line.substr(key.size()));
-    if (!line.starts_with('=')) {
-      throw Error("'{:.80}' is not Key=Value; put a value with spaces in quotes", printable(key));
-    }
-    line.remove_prefix(1);
-    // After "Key= ", a word with = in it is the next key.
-    const std::string_view next = skipSpace(line);
-    line = !next.substr(0, next.find_first_of(kSpace)).contains('=') ? next : line;
-    const bool isQuoted = line.starts_with('"');
-    const size_t end = isQuoted ? line.find('"', 1) : std::min(line.find_first_of(kSpace), line.size());
-    if (end == std::string_view::npos) {
-      throw Error("the quote after {:.80} is not closed", printable(key));
-    }
-    pairs.emplace_back(key, isQuoted ? line.substr(1, end - 1) : line.substr(0, end));
-    line.remove_prefix(end + (isQuoted ? 1 : 0));
-  }
-  return pairs;
-}
-
-std::string withoutComment(std::string_view line) {
-  size_t mark = line.find('#');
-  while (mark != std::string_view::npos && mark > 0 && line[mark - 1] == '\\') {
-    mark = line.find('#', mark + 1);
-  }
-  return replaceAll(trim(line.substr(0, mark)), "\\#", "#");
-}
-
-namespace {
 
 template <typename Target>
 void assign(Target& target, std::string_view key, std::string_view value) {
@@ -86,29 +43,19 @@ void requireName(const std::string& name, std::set<std::string>& taken) {
 
 class Parser {
  public:
-  Parser(Config::Reader read, Words retired) : read_(std::move(read)), retired_(std::move(retired)) {}
+  Parser(Config::Reader read, Words retired) : includes_(std::move(read)), retired_(std::move(retired)) {}
 
-  void addFile(std::string_view text, const std::string& origin, int depth) {
-    requireText(text, origin);
-    config_.sources.push_back({origin, std::string(text)});
-    std::string line;
-    size_t number = 0;
-    std::vector<Line> lines = splitLines(text);
-    lines.emplace_back();  // ends a last line that was to go on
-    for (const Line& piece : lines) {
-      ++number;
-      line += withoutComment(piece.text);
-      if (line.ends_with('\\')) {
-        line.pop_back();
-        continue;
-      }
-      place_ = fmt::format("{}:{}", origin, number);
-      if (toLower(line.substr(0, line.find_first_of(kSpace))) == "include") {
-        include(std::filesystem::path(origin).parent_path() / trim(std::string_view(line).substr(7)), depth);
+  void addFile(const Source& file, int depth) {
+    config_.sources.push_back(file);
+    for (const ConfigLine& line : configLinesOf(file)) {
+      place_ = line.place;
+      std::optional<Source> included;
+      located([&] { included = includes_.follow(line.text, file.path, depth); });
+      if (included) {
+        addFile(*included, depth + 1);
       } else {
-        located([&] { addLine(splitPairs(line)); });
+        located([&] { addLine(splitPairs(line.text)); });
       }
-      line.clear();
     }
   }
 
@@ -146,17 +93,6 @@ class Parser {
     } catch (const Error& error) {
       throw Error("{}: {}", place_, error.what());
     }
-  }
-
-  void include(const std::string& file, int depth) {
-    std::string text;
-    located([&] {
-      if (read_ == nullptr || depth == kDepthLimit || ++includes_ > kIncludeLimit) {
-        throw Error("Include is over its limit of {} files, {} deep", kIncludeLimit, kDepthLimit);
-      }
-      text = read_(file);
-    });
-    addFile(text, file, depth + 1);
   }
 
   // The name DEFAULT sets the defaults of the lines after it.
@@ -309,7 +245,7 @@ class Parser {
         partition.preemptMode == PreemptMode::kUnset ? config_.settings.preemptMode : partition.preemptMode;
   }
 
-  Config::Reader read_;
+  Includes includes_;
   Words retired_;
   Config config_{defaultSettings()};
   NodeConfig nodeDefaults_ = withDefaults<NodeConfig>();
@@ -320,7 +256,6 @@ class Parser {
   std::set<std::string> reservationNames_;
   std::map<std::string, std::set<std::string>> licensedNodes_;  // "" for all
   std::set<std::string> partitionNames_;
-  int includes_ = 0;
   // Files and lines, for messages.
   std::string place_;
   std::vector<std::pair<std::string, std::function<void()>>> lateSteps_;
@@ -331,7 +266,7 @@ class Parser {
 
 Config Config::parse(std::string_view text, const std::string& origin, const Reader& read, const Words& retired) {
   Parser parser(read, retired);
-  parser.addFile(text, origin, 0);
+  parser.addFile({origin, std::string(text)}, 0);
   return parser.finish();
 }
 

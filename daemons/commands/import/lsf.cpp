@@ -6,10 +6,9 @@
 namespace berth::commands {
 namespace {
 
-constexpr auto kNeedless = std::to_array<Verdict>({
+constexpr auto kNeedless = std::to_array<KeyRule>({
     {"LSF_TOP LSF_CONFDIR LSB_CONFDIR LSF_ENVDIR LSB_SHAREDIR LSB_LOCALDIR LSF_BINDIR LSF_LIBDIR LSF_SERVERDIR "
-     "LSF_MANDIR "
-     "LSF_INCLUDEDIR LSF_MISC LSF_MACHDEP LSF_INDEP XLSF_* LSF_VERSION",
+     "LSF_MANDIR LSF_INCLUDEDIR LSF_MISC LSF_MACHDEP LSF_INDEP XLSF_* LSF_VERSION",
      "Berth has folders of its own"},
     {"LSF_LOGDIR LSF_LOG_MASK LSB_CMD_LOG* LSF_CMD_LOG* LSB_DEBUG* LSF_DEBUG* LSB_TIME_* LSF_TIME_*",
      "Berth has logs of its own"},
@@ -32,7 +31,7 @@ void translateLine(Statement& statement) {
   if (key.contains("KEY") || key.contains("PASS")) {
     statement.text = key + "=...";
   }
-  if (const std::string_view reason = reasonFor(kNeedless, key); !reason.empty()) {
+  if (const std::string_view reason = lookUp(kNeedless, key); !reason.empty()) {
     statement.needless.emplace_back(reason);
   } else if (key == "LSF_MASTER_LIST") {
     statement.translate(setting("ControllerHost", join(wordsIn(value), ",")));

@@ -9,7 +9,7 @@
 namespace berth::commands {
 namespace {
 
-constexpr auto kNeedless = std::to_array<Verdict>({
+constexpr auto kNeedless = std::to_array<KeyRule>({
     {"RMCFG RMTYPE RMHOST RMPORT RMSERVER RMNAME RMTIMEOUT", "Berth is its own resource manager"},
     {"RMPOLLINTERVAL NODEPOLLFREQUENCY JOBAGGREGATIONTIME", "the scheduler runs on each event"},
     {"SERVERPORT", "the controller has its ControllerPort"},
@@ -22,7 +22,7 @@ constexpr auto kNeedless = std::to_array<Verdict>({
 });
 
 // Each is KEY=VALUE.
-constexpr auto kAlreadySo = std::to_array<Verdict>({
+constexpr auto kAlreadySo = std::to_array<KeyRule>({
     {"AMCFG=TYPE=NONE AMTYPE=NONE", "there is no allocation manager"},
     {"SERVERMODE=NORMAL", "the controller has no other mode"},
     {"JOBNODEMATCHPOLICY=EXACTNODE", "a job always gets the nodes that it asks for"},
@@ -31,7 +31,7 @@ constexpr auto kAlreadySo = std::to_array<Verdict>({
     {"NODEACCESSPOLICY=SHARED ENABLEMULTINODEJOBS=TRUE BACKFILLMETRIC=PROCS", "it is so in Berth"},
 });
 
-constexpr auto kRenamed = std::to_array<Verdict>({
+constexpr auto kRenamed = std::to_array<KeyRule>({
     {"SERVERHOST", "ControllerHost"},
     {"ADMIN1", "Admins"},
     {"ADMIN2", "Operators"},
@@ -66,10 +66,10 @@ constexpr auto kWeights = std::to_array<Weight>({
     {"FSACCOUNTWEIGHT AFSWEIGHT", "", "FSAccountWeight"},
 });
 
-constexpr auto kParties = std::to_array<Verdict>(
+constexpr auto kParties = std::to_array<KeyRule>(
     {{"USERCFG", "UserName"}, {"GROUPCFG", "GroupName"}, {"ACCOUNTCFG", "AccountName"}, {"QOSCFG", "QOSName"}});
 
-constexpr auto kReservationKeys = std::to_array<Verdict>({
+constexpr auto kReservationKeys = std::to_array<KeyRule>({
     {"STARTTIME", "StartTime"},
     {"ENDTIME", "EndTime"},
     {"DAYS", "Days"},
@@ -105,9 +105,9 @@ class Maui {
     const std::string name = open == std::string::npos ? "0" : replaceAll(words[0].substr(open + 1), "]", "");
     words.erase(words.begin());
     const std::string value = join(words, " ");
-    const std::string_view reason = reasonFor(kAlreadySo, key + "=" + replaceAll(value, " ", ""));
-    if (!reason.empty() || !reasonFor(kNeedless, key).empty()) {
-      statement.needless.emplace_back(reason.empty() ? reasonFor(kNeedless, key) : reason);
+    const std::string_view reason = lookUp(kAlreadySo, key + "=" + replaceAll(value, " ", ""));
+    if (!reason.empty() || !lookUp(kNeedless, key).empty()) {
+      statement.needless.emplace_back(reason.empty() ? lookUp(kNeedless, key) : reason);
     } else if (key.ends_with("WEIGHT")) {
       readWeight(statement, key, value);
     } else if (key.ends_with("CFG")) {
@@ -123,7 +123,7 @@ class Maui {
 
   void readSetting(Statement& statement, const std::string& key, const std::string& value) {
     const Words policy = splitFields(toUpper(value), ':');
-    if (const std::string_view name = reasonFor(kRenamed, key); !name.empty()) {
+    if (const std::string_view name = lookUp(kRenamed, key); !name.empty()) {
       statement.translate(setting(name, replaceAll(value, " ", ",")));
     } else if (key == "FSINTERVAL" || key == "XFMINWCLIMIT") {
       statement.translate(
@@ -164,7 +164,7 @@ class Maui {
   }
 
   void readAttributes(Statement& statement, const std::string& kind, const std::string& name, const Words& attributes) {
-    if (kind != "CLASSCFG" && kind != "SRCFG" && reasonFor(kParties, kind).empty()) {
+    if (kind != "CLASSCFG" && kind != "SRCFG" && lookUp(kParties, kind).empty()) {
       throw Error("Berth has nothing for {:.80}", kind);
     }
     for (const std::string& attribute : attributes) {
@@ -176,7 +176,7 @@ class Maui {
         } else if (kind == "CLASSCFG") {
           readClass(statement, name, key, value);
         } else {
-          readParty(statement, std::string(reasonFor(kParties, kind)), name, key, value);
+          readParty(statement, std::string(lookUp(kParties, kind)), name, key, value);
         }
       } catch (const Error& error) {
         statement.unsupported.emplace_back(error.what());
@@ -242,7 +242,7 @@ class Maui {
 
   void readReservation(Statement& statement, const std::string& name, const std::string& key,
                        const std::string& value) {
-    const std::string_view option = reasonFor(kReservationKeys, key);
+    const std::string_view option = lookUp(kReservationKeys, key);
     const bool wasWhole = partial_.insert(name).second;
     if (key == "PERIOD" && toUpper(value) == "DAY") {
       statement.needless.emplace_back("PERIOD: it is so in Berth");

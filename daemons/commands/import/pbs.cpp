@@ -1,5 +1,6 @@
 // mom_priv/config, of PBS or Torque.
 #include <algorithm>
+
 #include "common/error.hpp"
 #include "common/text.hpp"
 #include "daemons/commands/import/translation.hpp"
@@ -7,7 +8,7 @@
 namespace berth::commands {
 namespace {
 
-constexpr auto kNeedless = std::to_array<Verdict>({
+constexpr auto kNeedless = std::to_array<KeyRule>({
     {"$logevent $loglevel $log_* $varattr", "Berth has logs of its own"},
     {"$usecp $rcpcmd $spool_as_final_name $nospool_dir_list", "jobs write their output where it belongs"},
     {"$restricted $pbsclient $timeout $status_update_time $check_poll_time $min_check_poll $max_check_poll",
@@ -18,7 +19,7 @@ constexpr auto kNeedless = std::to_array<Verdict>({
     {"$apbasil_protocol $alps_release_* $alps_confirm_* $login_node $reporter_mom", "the ALPS plugin finds that out"},
 });
 
-constexpr auto kRenamed = std::to_array<Verdict>({
+constexpr auto kRenamed = std::to_array<KeyRule>({
     {"$vnode_per_numa_node", "vnode_per_numa_node"},
     {"$alps_client $apbasil_path", "AlpsClient"},
     {"$prologalarm", "PrologEpilogTimeout"},
@@ -40,9 +41,9 @@ Translation fromPbsMom(const Source& file) {
     words.resize(2);
     const std::string key = toLower(words[0]);
     const std::string& value = words[1];
-    if (const std::string_view reason = reasonFor(kNeedless, key); !reason.empty()) {
+    if (const std::string_view reason = lookUp(kNeedless, key); !reason.empty()) {
       statement.needless.emplace_back(reason);
-    } else if (const std::string_view name = reasonFor(kRenamed, key); !name.empty()) {
+    } else if (const std::string_view name = lookUp(kRenamed, key); !name.empty()) {
       statement.translate(setting(name, value));
     } else if (key == "$clienthost" && (namesServer || !servers.empty())) {
       statement.needless.emplace_back("only the controller speaks to an agent");

@@ -1,18 +1,15 @@
 // slurm.conf, whose syntax and many of whose keys are Berth's own.
-#include <filesystem>
+#include <algorithm>
 
 #include "common/error.hpp"
 #include "common/text.hpp"
 #include "daemons/commands/import/translation.hpp"
-#include "daemons/model/config_options.hpp"
+#include "daemons/model/config_syntax.hpp"
 
 namespace berth::commands {
 namespace {
 
-constexpr int kIncludeLimit = 1000;
-constexpr int kDepthLimit = 10;
-
-constexpr auto kNeedless = std::to_array<Verdict>({
+constexpr auto kNeedless = std::to_array<KeyRule>({
     {"AuthType AuthInfo AuthAlt* CredType CryptoType JobCredential*",
      "hosts have keys, and the kernel tells who a user is"},
     {"SlurmUser SlurmdUser", "the packages choose the daemons' users"},
@@ -57,7 +54,7 @@ std::optional<Pair> adapt(const Pair& pair, Statement& statement) {
   if (name == "nodehostname") {
     statement.remarks.emplace_back("enrol each host with its NodeName, as in `berth enrol --name NAME`");
   }
-  const std::string_view reason = kIdle.contains(" " + whole + " ") ? "it is so in Berth" : reasonFor(kNeedless, key);
+  const std::string_view reason = kIdle.contains(" " + whole + " ") ? "it is so in Berth" : lookUp(kNeedless, key);
   if (!reason.empty()) {
     statement.needless.push_back(fmt::format("{}: {}", key, reason));
     return std::nullopt;
@@ -138,26 +135,22 @@ void translateLine(Statement& statement) {
   }
 }
 
-void addFile(Translation& translation, const Source& file, const Config::Reader& read, int depth, int& includes) {
+void addFile(Translation& translation, const Source& file, Includes& includes, int depth) {
   for (Statement& statement : statementsOf(file)) {
     std::optional<Source> included;
     try {
-      if (const Words words = wordsIn(statement.text); words.empty() || toLower(words[0]) != "include") {
-        translateLine(statement);
-      } else if (depth == kDepthLimit || ++includes > kIncludeLimit) {
-        throw Error("Include is over its limit of {} files, {} deep", kIncludeLimit, kDepthLimit);
-      } else {
-        const std::string path =
-            std::filesystem::path(file.path).parent_path() / trim(std::string_view(statement.text).substr(7));
-        included = {path, read(path)};
+      included = includes.follow(statement.text, file.path, depth);
+      if (included) {
         statement.needless.emplace_back("its lines follow");
+      } else {
+        translateLine(statement);
       }
     } catch (const std::exception& error) {
       statement.unsupported.emplace_back(error.what());
     }
     translation.statements.push_back(std::move(statement));
     if (included) {
-      addFile(translation, *included, read, depth + 1, includes);
+      addFile(translation, *included, includes, depth + 1);
     }
   }
 }
@@ -166,8 +159,8 @@ void addFile(Translation& translation, const Source& file, const Config::Reader&
 
 Translation fromSlurm(const Source& file, const Config::Reader& read) {
   Translation translation;
-  int includes = 0;
-  addFile(translation, file, read, 0, includes);
+  Includes includes(read);
+  addFile(translation, file, includes, 0);
   return translation;
 }
 

@@ -5,6 +5,7 @@
 #include "common/error.hpp"
 #include "common/text.hpp"
 #include "daemons/model/config_options.hpp"
+#include "daemons/model/config_syntax.hpp"
 
 namespace berth::commands {
 namespace {
@@ -40,12 +41,12 @@ void Statement::translate(const std::string& line) {
   }
 }
 
-std::string_view reasonFor(std::span<const Verdict> verdicts, std::string_view key) {
+std::string_view lookUp(std::span<const KeyRule> rules, std::string_view key) {
   const std::string wanted = toLower(key);
-  for (const Verdict& verdict : verdicts) {
-    for (const std::string& each : split(toLower(verdict.keys), ' ')) {
+  for (const KeyRule& rule : rules) {
+    for (const std::string& each : split(toLower(rule.keys), ' ')) {
       if (each.ends_with('*') ? wanted.starts_with(each.substr(0, each.size() - 1)) : wanted == each) {
-        return verdict.reason;
+        return rule.text;
       }
     }
   }
@@ -53,20 +54,9 @@ std::string_view reasonFor(std::span<const Verdict> verdicts, std::string_view k
 }
 
 std::vector<Statement> statementsOf(const Source& file) {
-  requireText(file.text, file.path);
   std::vector<Statement> statements;
-  std::string text;
-  size_t number = 0;
-  std::vector<Line> lines = splitLines(file.text);
-  lines.emplace_back();
-  for (const Line& line : lines) {
-    ++number;
-    text += withoutComment(line.text);
-    if (text.ends_with('\\')) {
-      text.pop_back();
-    } else if (!text.empty()) {
-      statements.push_back({fmt::format("{}:{}", file.path, number), std::exchange(text, "")});
-    }
+  for (ConfigLine& line : configLinesOf(file)) {
+    statements.push_back({std::move(line.place), std::move(line.text)});
   }
   return statements;
 }

@@ -25,14 +25,14 @@ struct Translation {
   Words closing;  // lines that come of the whole file, as of its system's defaults
 };
 
-// A reason, for keys that are given with spaces between them. One that ends in * is a prefix.
-struct Verdict {
-  std::string_view keys;
-  std::string_view reason;
+// What goes for some keys: why they are not needed, or their name in berth.conf.
+struct KeyRule {
+  std::string_view keys;  // with spaces between them; one that ends in * is a prefix
+  std::string_view text;
 };
 
 // Empty if it is not there. Letter case does not count.
-std::string_view reasonFor(std::span<const Verdict> verdicts, std::string_view key);
+std::string_view lookUp(std::span<const KeyRule> rules, std::string_view key);
 
 // The lines that are not blank or a comment, without their comments. One that ends in \ goes on.
 std::vector<Statement> statementsOf(const Source& file);
