@@ -89,8 +89,9 @@ void KeeperPool::onClosed(KeeperId id) {
 // The socket listens before the keeper exists, so whatever it is told, a later agent can find it.
 KeeperId KeeperPool::spawn() {
   const KeeperId id = ++lastId_;
+  Keeper& keeper = keepers_[id];  // first, since a failure dismisses it
   try {
-    keepers_[id].record = File(fileOf(id, "record"), O_RDWR | O_CREAT, 0600);
+    keeper.record = File(fileOf(id, "record"), O_RDWR | O_CREAT, 0600);
     const File listener = listenLocally(fileOf(id, "sock"), 0600);
     std::optional<File> socket = connectLocally(fileOf(id, "sock"));
     if (!socket) {
@@ -107,7 +108,7 @@ KeeperId KeeperPool::spawn() {
     dismiss(id, false);
     throw Error("{}", error.what());
   }
-  keepers_[id].connection->send(setup_);
+  keeper.connection->send(setup_);
   return id;
 }
 
