@@ -6,6 +6,7 @@ add_library(berth_step STATIC
   step/cgroup.cpp
   step/child.cpp
   step/job_claim.cpp
+  step/job_clock.cpp
   step/keeper.cpp
   step/keeper_record.cpp
   step/kept_job.cpp

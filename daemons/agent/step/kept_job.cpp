@@ -49,15 +49,7 @@ KeptJob::KeptJob(KeeperSetup setup, Launch launch, Belongings& keeper, Report re
       keeper_(keeper),
       report_(std::move(report)),
       holding_{launch_.job.attempt()},
-      timeLimit_(launch_.job.request->timeLimit),
-      limitAlarm_([this] {
-        decide(Cause::kTimeLimit);
-        stop(noticeFor(JobState::kTimeout));
-      }),
-      warningAlarm_([this] {
-        signal({std::exchange(warning_.signal, 0),
-                warning_.isForScript ? Signal::Target::kScript : Signal::Target::kSteps});
-      }) {
+      clock_(launch_.job.request->timeLimit, [this] { giveNotice(); }, [this] { onTimeLimit(); }) {
   begin();
 }
 
@@ -132,8 +124,7 @@ void KeptJob::onClaimed(int status) {
 void KeptJob::proceed() {
   stage_ = Stage::kRunning;
   deadline_.cancel();
-  started_ = loop::now();
-  setAlarms();
+  clock_.start(warning_);
   if (launch_.share.resources.memory > 0) {
     sampling_.set(samplingInterval(0));
   }
@@ -145,17 +136,14 @@ void KeptJob::pause(bool isPaused) {
   if (stage_ != Stage::kRunning) {
     return;
   }
-  if (isPaused && !pausedAt_) {
-    pausedAt_ = loop::now();
-    keepStopped();
+  if (isPaused && !clock_.isPaused()) {
+    clock_.pause();
+    keepPaused();
     meter_->pause(true);
-    setAlarms();
-  } else if (!isPaused && pausedAt_) {
-    pausedFor_ += loop::now() - *pausedAt_;
-    pausedAt_.reset();
+  } else if (!isPaused && clock_.isPaused()) {
+    clock_.resume();
     meter_->pause(false);
     signal({SIGCONT, Signal::Target::kEverything});
-    setAlarms();
   }
   for (const LaunchStep& step : std::exchange(waitingSteps_, {})) {
     startStep(step);
@@ -163,40 +151,31 @@ void KeptJob::pause(bool isPaused) {
 }
 
 // A process may fork before the signal reaches it, and its user may send it SIGCONT.
-void KeptJob::keepStopped() {
-  if (stage_ == Stage::kRunning && pausedAt_) {
+void KeptJob::keepPaused() {
+  if (stage_ == Stage::kRunning && clock_.isPaused()) {
     signal({SIGSTOP, Signal::Target::kEverything});
-    stopping_.set(samplingInterval(loop::now() - *pausedAt_));
+    pausing_.set(samplingInterval(clock_.ageOfPause()));
   }
 }
 
 // A job that has asked for a warning gets that. Otherwise, as in Slurm, its steps get SIGTERM.
-void KeptJob::giveNotice() {
-  const Warning warning = launch_.job.details.open().warning;
+void KeptJob::giveNotice() const {
   if (stage_ == Stage::kRunning) {
-    signal({warning.signal != 0 ? warning.signal : SIGTERM,
-            warning.isForScript ? Signal::Target::kScript : Signal::Target::kSteps});
+    signal({warning_.signal != 0 ? warning_.signal : SIGTERM,
+            warning_.isForScript ? Signal::Target::kScript : Signal::Target::kSteps});
   }
 }
 
-void KeptJob::setAlarms() {
-  limitAlarm_.cancel();
-  warningAlarm_.cancel();
-  if (stage_ == Stage::kRunning && timeLimit_ != kUnlimited && !pausedAt_) {
-    const double left = started_ + pausedFor_ + static_cast<double>(timeLimit_) - loop::now();
-    limitAlarm_.set(left);
-    // Not before the job has had a moment to set its handler.
-    if (warning_.signal != 0) {
-      warningAlarm_.set(std::max(left - static_cast<double>(warning_.lead), std::min(1.0, left / 2)));
-    }
-  }
+void KeptJob::onTimeLimit() {
+  decide(Cause::kTimeLimit);
+  stop(noticeFor(JobState::kTimeout));
 }
 
 void KeptJob::startStep(const LaunchStep& step) {
   if (step.id < holding_.stepsSeen) {
     return;
   }
-  if (stage_ == Stage::kProlog || (stage_ == Stage::kRunning && pausedAt_)) {
+  if (stage_ == Stage::kProlog || (stage_ == Stage::kRunning && clock_.isPaused())) {
     waitingSteps_.push_back(step);
     return;
   }
@@ -234,7 +213,7 @@ void KeptJob::checkMemory() {
     decide(overuse->cause, overuse->problem);
     stop(noticeFor(JobState::kOutOfMemory), true);
   } else {
-    sampling_.set(samplingInterval(loop::now() - started_));
+    sampling_.set(samplingInterval(clock_.age()));
   }
 }
 
@@ -280,10 +259,7 @@ void KeptJob::obey(const Order::Body& order) {
                             signal(wanted);
                           }
                         },
-                        [&](const SetTimeLimit& change) {
-                          timeLimit_ = change.limit;
-                          setAlarms();
-                        },
+                        [&](const SetTimeLimit& change) { clock_.setLimit(change.limit); },
                         [&](const Pause& change) { pause(change.isPaused); }, [&](const GiveNotice&) { giveNotice(); },
                         [&](const LaunchStep& step) { startStep(step); },
                         [&](const TakeMeasurement& wanted) { measure(wanted.inquiry); },
@@ -365,7 +341,7 @@ void KeptJob::decide(Cause cause, const std::string& problem) {
   if (holding_.cause == Cause::kNone) {
     holding_.cause = cause;
     holding_.problem = problem;
-    holding_.ranFor = static_cast<Seconds>(loop::now() - started_);
+    holding_.ranFor = static_cast<Seconds>(clock_.age());
     if (stage_ == Stage::kClaiming && hook_ != 0) {
       claim_->abort();
     }
@@ -394,7 +370,7 @@ void KeptJob::stop(std::string_view why, bool isAtOnce) {
     fmt::print(stderr, "berth-step: {}\n", error.what());
   }
   stage_ = Stage::kStopping;
-  setAlarms();
+  clock_.stop();
   sampling_.cancel();
   deadline_.set(isAtOnce ? kTimeToTell : std::max(static_cast<double>(setup_.killWait), 0.1));
   sweep();
@@ -403,7 +379,7 @@ void KeptJob::stop(std::string_view why, bool isAtOnce) {
 void KeptJob::enter(Stage stage) {
   stage_ = stage;
   stageBegan_ = loop::now();
-  setAlarms();
+  clock_.stop();
   sampling_.cancel();
   sweeping_.cancel();
   deadline_.set(static_cast<double>(stage == Stage::kEpilog ? setup_.prologTimeout : setup_.unkillableTimeout));

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "daemons/agent/step/job_claim.hpp"
+#include "daemons/agent/step/job_clock.hpp"
 #include "daemons/agent/step/keeper_record.hpp"
 #include "daemons/agent/step/metering/job_meter.hpp"
 #include "daemons/wire/event_loop.hpp"
@@ -56,9 +57,9 @@ class KeptJob {
   void onClaimed(int status);
   void startStep(const LaunchStep& step);
   void pause(bool isPaused);
-  void keepStopped();
-  void giveNotice();
-  void setAlarms();
+  void keepPaused();
+  void giveNotice() const;
+  void onTimeLimit();
   void checkMemory();
   void checkForKernelKill();
   void signal(const Signal& order) const;
@@ -98,17 +99,12 @@ class KeptJob {
   std::map<pid_t, RunningStep> steps_;
   std::vector<LaunchStep> waitingSteps_;  // for the prolog, or for a pause to end
 
-  double started_ = loop::now();
   bool isToPause_ = false;
-  std::optional<double> pausedAt_;
-  double pausedFor_ = 0;
-  Seconds timeLimit_;
   Warning warning_;
-  loop::Timer limitAlarm_;
-  loop::Timer warningAlarm_;
+  JobClock clock_;
   loop::Timer sampling_{[this] { checkMemory(); }};
   loop::Timer deadline_{[this] { onDeadline(); }};  // of the stage
-  loop::Timer stopping_{[this] { keepStopped(); }};
+  loop::Timer pausing_{[this] { keepPaused(); }};
   loop::Timer sweeping_{[this] { sweep(); }};
 };
 
