@@ -1,22 +1,19 @@
 #include "daemons/agent/step/node_environment.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 
-#include <unistd.h>
 #include "common/text.hpp"
 
 namespace berth::step {
-namespace {
 
 std::string commaList(const std::vector<uint32_t>& numbers) {
   Words words(numbers.size());
   std::ranges::transform(numbers, words.begin(), [](uint32_t number) { return std::to_string(number); });
   return join(words, ",");
 }
-
-}  // namespace
 
 std::string attemptName(const std::string& node, const Attempt& attempt) {
   return fmt::format("job{}.{}-{}", attempt.job, attempt.restarts, node);

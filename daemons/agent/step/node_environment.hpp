@@ -20,6 +20,9 @@ std::string attemptName(const std::string& node, const Attempt& attempt);
 // The system's numbers for some of the node's CPUs.
 std::vector<uint32_t> systemCpus(const KeeperSetup& setup, const IndexSet& cpus);
 
+// As in 0,1,2, with no ranges.
+std::string commaList(const std::vector<uint32_t>& numbers);
+
 // Gives a job's process the submitter's context, with the job's and the node's variables on top.
 void inherit(ChildPlan& plan, const Context& context, const KeeperSetup& setup, const Launch& launch);
 

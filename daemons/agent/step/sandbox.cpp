@@ -97,7 +97,7 @@ pid_t Sandbox::startScript(const Payload& payload, int complaints, int gate) {
   if (payload.script.empty()) {
     throw Error("the script is damaged");
   }
-  script_ = fs::path(setup_.scriptFolder) / attemptName(setup_.node, launch_.job.attempt());
+  script_ = attemptMark(setup_, launch_.job.attempt());
   handOver(script_, payload.script);
 
   const Details details = launch_.job.details.open();

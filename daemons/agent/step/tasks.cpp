@@ -8,7 +8,6 @@
 #include <set>
 
 #include "common/error.hpp"
-#include "common/text.hpp"
 #include "daemons/agent/step/binding.hpp"
 #include "daemons/agent/step/metering/exit.hpp"
 #include "daemons/agent/step/mpi.hpp"
@@ -79,8 +78,6 @@ class Tasks {
     for (const uint32_t node : setup_.nodeOfTask) {
       ++counts[node];
     }
-    Words ids(own.size());
-    std::ranges::transform(own, ids.begin(), [](uint32_t task) { return std::to_string(task); });
     Environment& environment = plan.environment;
     environment["SLURM_STEP_ID"] = environment["SLURM_STEPID"] = std::to_string(brief_.step.id);
     environment["SLURM_STEP_NODELIST"] = setup_.nodeList;
@@ -89,7 +86,7 @@ class Tasks {
         std::to_string(setup_.nodeOfTask.size());
     environment["SLURM_STEP_TASKS_PER_NODE"] = environment["SLURM_TASKS_PER_NODE"] = compressCounts(counts);
     environment["SLURM_NODEID"] = std::to_string(brief_.step.nodeIndex);
-    environment["SLURM_GTIDS"] = join(ids, ",");
+    environment["SLURM_GTIDS"] = commaList(own);
     environment["SLURM_CPUS_ON_NODE"] = std::to_string(brief_.step.resources.cpus.size());
     environment["SLURM_LAUNCH_NODE_IPADDR"] = environment["SLURM_SRUN_COMM_HOST"] = srunAddress();
     environment["SLURM_SRUN_COMM_PORT"] = std::to_string(brief_.step.rendezvous.port);
