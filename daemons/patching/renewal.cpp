@@ -13,6 +13,7 @@
 #include "daemons/host/plugin_files.hpp"
 #include "daemons/model/config_options.hpp"
 #include "daemons/patching/understudy.hpp"
+#include "daemons/patching/waiting.hpp"
 
 namespace berth::patching {
 namespace {

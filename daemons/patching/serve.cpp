@@ -11,6 +11,7 @@
 #include "daemons/patching/installation.hpp"
 #include "daemons/patching/patcher.hpp"
 #include "daemons/patching/trial.hpp"
+#include "daemons/patching/waiting.hpp"
 #include "daemons/wire/event_loop.hpp"
 #include "daemons/wire/sockets.hpp"
 

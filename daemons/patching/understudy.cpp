@@ -8,6 +8,7 @@
 
 #include "common/error.hpp"
 #include "common/install_tree.hpp"
+#include "daemons/patching/waiting.hpp"
 #include "daemons/wire/sockets.hpp"
 
 namespace berth::patching {
