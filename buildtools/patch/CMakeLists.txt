@@ -1,9 +1,10 @@
 add_library(berth_patch STATIC
-  commands/cluster.cpp
   commands/console.cpp
   commands/patchinstall.cpp
   commands/pversions.cpp
+  commands/rollout.cpp
   commands/site.cpp
+  commands/survey.cpp
   format/json.cpp
   format/manifest.cpp
   format/node.cpp
@@ -30,6 +31,7 @@ add_library(berth_patch STATIC
   tree/history.cpp
   tree/keys.cpp
   tree/real_disk.cpp
+  tree/transaction.cpp
   tree/tree.cpp)
 target_link_libraries(berth_patch
   PUBLIC berth_delta

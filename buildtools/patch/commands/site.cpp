@@ -97,6 +97,14 @@ void Site::lock() {
   disk_.setAttributes(path, {0600, tree_.top().user, disk_.status(path).attributes.group});
 }
 
+std::string findPatcher(const Site& site) {
+  const fs::path program = (site.top() == "/" ? "/usr" : site.top()) / "libexec/berth/berth-patcher";
+  if (!fs::exists(program)) {
+    throw Error("--cluster needs {}; name a Berth install that has its commands", program.native());
+  }
+  return program;
+}
+
 Patch readPatch(const std::string& path, const Patch::Gate& gate) {
   const File file(path, O_RDONLY);
   try {

@@ -37,6 +37,9 @@ class Site {
   File lock_;
 };
 
+// The install's berth-patcher, through which a cluster is reached. Throws if it has none.
+std::string findPatcher(const Site& site);
+
 // The value that a sh, csh or Key=Value file gives BERTH_TOP. The file is read, not run.
 std::string topIn(std::string_view text, const std::string& origin);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "buildtools/patch/tree/history.hpp"
+#include "buildtools/patch/tree/transaction.hpp"
 
 namespace berth::patch {
 

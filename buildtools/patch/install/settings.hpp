@@ -1,6 +1,6 @@
 #pragma once
 
-#include "buildtools/patch/tree/history.hpp"
+#include "buildtools/patch/tree/transaction.hpp"
 
 // Edits to files of Key=Value lines. Keys match in any letter case, and every other byte of the file stays.
 namespace berth::patch {

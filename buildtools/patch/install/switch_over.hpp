@@ -1,6 +1,6 @@
 #pragma once
 
-#include "buildtools/patch/tree/history.hpp"
+#include "buildtools/patch/tree/transaction.hpp"
 
 // The part of a transaction that changes the tree itself. Both sync what they did.
 namespace berth::patch {

@@ -1,6 +1,7 @@
 #include "buildtools/patch/tree/baseline.hpp"
 
 #include "buildtools/patch/format/json.hpp"
+#include "buildtools/patch/tree/transaction.hpp"
 #include "common/interrupt.hpp"
 #include "common/parallel.hpp"
 
