@@ -162,10 +162,14 @@ const Compression& compressionNamed(std::string_view extension) {
   return *found;
 }
 
+// outputOf() would drop a last byte that happens to be a newline.
 void writeGzipped(const fs::path& path, std::string_view text) {
-  writeFile(
-      path,
-      capture({.arguments = {"gzip", "--best", "--no-name"}, .environment = {{"PATH", "/usr/bin:/bin"}}}, text).output);
+  const Outcome outcome =
+      capture({.arguments = {"gzip", "--best", "--no-name"}, .environment = {{"PATH", "/usr/bin:/bin"}}}, text);
+  if (outcome.status != 0) {
+    throw Error("cannot write {}: gzip failed with status {}. {}", path.native(), outcome.status, trim(outcome.errors));
+  }
+  writeFile(path, outcome.output);
 }
 
 }  // namespace berth::release

@@ -1,19 +1,26 @@
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <csignal>
 #include <random>
 
+#include "buildtools/release/tarball/compression.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace berth::test {
 namespace {
+
+std::string noise(std::mt19937& random, size_t size) {
+  std::string bytes(size, '\0');
+  std::ranges::generate(bytes, [&] { return static_cast<char>(random()); });
+  return bytes;
+}
 
 class Tarballs : public Scratch {
  protected:
   // Long enough for several blocks in every format, with text and with bytes that do not compress.
   void commitLargeTree() {
     std::mt19937 random(1);
-    std::string noise(size_t{3} << 20, '\0');
-    std::ranges::generate(noise, [&] { return static_cast<char>(random()); });
-    put("repo/noise", noise);
+    put("repo/noise", noise(random, size_t{3} << 20));
     std::string text;
     while (text.size() < size_t{1} << 20) {
       text += fmt::format("line {}\n", random() % 1000);
@@ -90,6 +97,24 @@ TEST_F(Tarballs, MetaHasToShip) {
   put("repo/.gitattributes", "META export-ignore\n");
   commitVersion("1.0", "1");
   EXPECT_THAT(refusal({}), HasSubstr("META would not ship"));
+}
+
+using GzippedFiles = Scratch;
+
+TEST_F(GzippedFiles, AFailureOfGzipLeavesNoCutOffFile) {
+  std::mt19937 random(1);
+  const std::string text = noise(random, size_t{64} << 10);
+  // Noise grows, so there is room for gzip's input but not for its output.
+  rlimit usual{};
+  ASSERT_EQ(::getrlimit(RLIMIT_FSIZE, &usual), 0);
+  const rlimit tight{text.size(), usual.rlim_max};
+  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+  ::setrlimit(RLIMIT_FSIZE, &tight);
+  const std::string message = errorOf([&] { release::writeGzipped(at("noise.gz"), text); });
+  ::setrlimit(RLIMIT_FSIZE, &usual);
+  std::ignore = std::signal(SIGXFSZ, handler);
+  EXPECT_THAT(message, HasSubstr("gzip failed"));
+  EXPECT_FALSE(fs::exists(at("noise.gz")));
 }
 
 }  // namespace
