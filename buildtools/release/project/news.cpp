@@ -60,8 +60,8 @@ News::News(std::string_view text, std::string projectName, std::string_view orig
   static const RE2 kAbout(R"((?i)\s(?:from|since|to|with|than|before|after)\s+(?:[a-z]+[\s-])?v?\d+\.\d)", RE2::Latin1);
 
   for (size_t i = 0; i < lines_.size(); ++i) {
-    // A no-break space counts as blank. With two for it, all else keeps its place.
-    const std::string line = replaceAll(lines_[i].text, "\xC2\xA0", "  ");
+    // A no-break space counts as blank. With a space for each of its bytes, all else keeps its place.
+    const std::string line = replaceAll(lines_[i].text, kNoBreakSpace, std::string(kNoBreakSpace.size(), ' '));
     const bool underlined = i + 1 < lines_.size() && isRule(lines_[i + 1].text);
     const bool markedUp = line.starts_with('#') || (underlined && line.find_first_of(" \t-") != 0);
     re2::StringPiece found;

@@ -137,7 +137,7 @@ std::string asSpecText(std::string_view text) {
   // them. A no-break space hides them.
   static const RE2 kMarkup(R"((?m)^([ \t]*[%#]))", RE2::Latin1);
   std::string result = replaceAll(text, "%", "%%");
-  RE2::GlobalReplace(&result, kMarkup, "\xC2\xA0\\1");
+  RE2::GlobalReplace(&result, kMarkup, std::string(kNoBreakSpace) + "\\1");
   return result;
 }
 
