@@ -136,16 +136,17 @@ void Changes::stage(const fs::path& folder, const PublishedBuild& build) {
 // input.
 SumsByName Changes::lostAmong(const std::string& folder, SumsByName files) const {
   const Destination& there = site_.destination();
+  const auto pathOf = [&](const std::string& name) { return folder + "/" + name; };
   Arguments present;
   for (const std::string& name : there.list(folder)) {
     if (files.contains(name)) {
-      present.push_back(there.at(fmt::format("{}/{}", folder, name)));
+      present.push_back(there.at(pathOf(name)));
     }
   }
   const std::vector<std::string> lines =
       split(present.empty() ? "" : there.run(Arguments{"sha256sum", "--zero"} + present), '\0');
   std::erase_if(files, [&](const auto& file) {
-    const std::string path = folder + "/" + file.first;
+    const std::string path = pathOf(file.first);
     return std::ranges::contains(lines, file.second + "  " + there.at(path)) || fs::exists(site_.newFiles() / path);
   });
   return files;
