@@ -18,13 +18,12 @@ std::vector<Check> chooseChecks(std::vector<Check> checks, const std::vector<std
     throw Error("the project has no checks; add [[check]] tables, each with name and run, to {}", kSettingsFile);
   }
   for (const std::string& name : names) {
-    if (std::ranges::find(checks, name, &Check::name) == checks.end()) {
+    if (!std::ranges::contains(checks, name, &Check::name)) {
       throw Error("there is no check '{}' in {}", name, kSettingsFile);
     }
   }
-  std::erase_if(checks, [&](const Check& check) {
-    return !names.empty() && std::ranges::find(names, check.name) == names.end();
-  });
+  std::erase_if(checks,
+                [&](const Check& check) { return !names.empty() && !std::ranges::contains(names, check.name); });
   return checks;
 }
 
@@ -50,7 +49,7 @@ class Checklist {
     for (const Check& check : checks_) {
       if (request_.passed.contains(check.name)) {
         report("passed   ", check, "in an earlier run");
-      } else if (check.wantsPublishedFixes && !hasSite()) {
+      } else if (check.kind == Check::Kind::kPublishedFixes && !hasSite()) {
         report("skipped  ", check, site_ ? "nothing is published at " + *site_ : "it needs a site; name one with --to");
         ++skipped;
       } else if (!passes(check)) {
@@ -72,17 +71,17 @@ class Checklist {
   }
 
   bool hasSite() {
-    return site_ && std::ranges::count(Destination(*site_, workspace_.folder()).list(""), "index.json") > 0;
+    return site_ && std::ranges::contains(Destination(*site_, workspace_.folder()).list(""), "index.json");
   }
 
   bool passes(const Check& check) {
     std::string finding;
     try {
       progress_.run(check.name, [&](Log& log) {
-        if (check.wantsPublishedFixes) {
+        if (check.kind == Check::Kind::kPublishedFixes) {
           const Site site(site_.value_or(""), workspace_.folder() / "site", Site::Access::kRead);
           finding = checkPublishedFixes(repository_, project_, site.catalogue());
-        } else if (check.command.empty()) {
+        } else if (check.kind == Check::Kind::kApiNumbers) {
           finding = checkApiNumbers(repository_, project_, check, previousRelease(repository_, project_));
         } else {
           log.run({check.command, repository_.workTree()});
@@ -95,7 +94,7 @@ class Checklist {
       return false;
     }
     report("passed   ", check, finding);
-    if (!check.wantsPublishedFixes) {  // which can change while the commit stays
+    if (check.kind != Check::Kind::kPublishedFixes) {  // which can change while the commit stays
       request_.onPassed(check.name);
     }
     return true;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <ranges>
 
 #include "buildtools/release/project/name_pattern.hpp"
 #include "common/error.hpp"
@@ -35,10 +36,17 @@ std::vector<std::string> command(const toml::node& node) {
 std::string pathInProject(const toml::node& node) {
   std::vector<std::string> parts = split(text(node), '/');
   std::erase(parts, ".");
-  if (text(node).starts_with('/') || parts.empty() || std::ranges::find(parts, "..") != parts.end()) {
+  if (text(node).starts_with('/') || parts.empty() || std::ranges::contains(parts, "..")) {
     throw Error("expected a path inside the project, from its top folder");
   }
   return join(parts, "/");
+}
+
+Check::Kind kindNamed(std::string_view builtIn) {
+  if (builtIn == "published-fixes") {
+    return Check::Kind::kPublishedFixes;
+  }
+  return builtIn == "api-numbers" ? Check::Kind::kApiNumbers : Check::Kind::kCommand;
 }
 
 Check check(const toml::table& table) {
@@ -63,10 +71,10 @@ Check check(const toml::table& table) {
           table.source().begin.line, printable(key.str()));
     }
   }
-  result.wantsPublishedFixes = builtIn == "published-fixes";
-  const bool isApi = builtIn == "api-numbers";
-  if (result.name.empty() || (result.command.empty() ? !result.wantsPublishedFixes && !isApi : !builtIn.empty()) ||
-      isApi == result.interface.empty()) {
+  result.kind = kindNamed(builtIn);
+  const bool doesOneThing = result.command.empty() ? result.kind != Check::Kind::kCommand : builtIn.empty();
+  const bool needsFiles = result.kind == Check::Kind::kApiNumbers;
+  if (result.name.empty() || !doesOneThing || needsFiles == result.interface.empty()) {
     throw Error(
         R"(the check on line {} needs a name, and one of: run; built-in = "published-fixes"; built-in = "api-numbers" with files)",
         table.source().begin.line);
@@ -114,12 +122,7 @@ void setKey(Settings& settings, std::string_view key, const toml::node& node) {
   };
   const auto setter = setters.find(key);
   if (setter == setters.end()) {
-    std::vector<std::string> known;
-    known.reserve(setters.size());
-    for (const auto& entry : setters) {
-      known.push_back(entry.first);
-    }
-    throw Error("unknown key; the keys are {}", join(known, ", "));
+    throw Error("unknown key; the keys are {}", join(std::ranges::to<std::vector>(std::views::keys(setters)), ", "));
   }
   setter->second();
 }

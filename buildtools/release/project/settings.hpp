@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,10 +11,12 @@ namespace berth::release {
 constexpr const char* kSettingsFile = "berth-build.toml";
 
 struct Check {
+  enum class Kind : uint8_t { kCommand, kPublishedFixes, kApiNumbers };
+
   std::string name;
   std::string about;
-  std::vector<std::string> command;  // or one of the next two
-  bool wantsPublishedFixes = false;
+  Kind kind = Kind::kCommand;
+  std::vector<std::string> command;
   std::vector<std::string> interface;  // shell patterns for the files that the API numbers stand for
   std::string matching;                // a regular expression for the parts of them that count
 };
