@@ -21,7 +21,7 @@ class Journal {
       : path_(repository.commonFolder() / fmt::format("berth-release-{}", version.text())),
         lines_(split(fs::exists(path_) ? readFile(path_) : "", '\n')) {}
 
-  [[nodiscard]] bool has(const std::string& line) const { return std::ranges::find(lines_, line) != lines_.end(); }
+  [[nodiscard]] bool has(const std::string& line) const { return std::ranges::contains(lines_, line); }
 
   void add(const std::string& line) {
     lines_.push_back(line);
@@ -110,7 +110,7 @@ class Release {
     }
     if (tagObject().empty()) {
       makeTag({.checkout = request_.checkout, .dryRun = true});
-    } else if (repository_.run({"for-each-ref", "--format=%(contents:signature)", ref()}).empty()) {
+    } else if (!repository_.isTagSigned(tag_)) {
       throw Error(
           "the tag {0} is not signed; if nobody has it yet, run `git tag --delete {0}`, and else `berth-build bump`",
           tag_);

@@ -109,6 +109,10 @@ std::vector<std::string> Repository::tags(const Arguments& filter) const {
   return split(run(Arguments{"for-each-ref", "--format=%(refname:lstrip=2)"} + filter + Arguments{"refs/tags"}), '\n');
 }
 
+bool Repository::isTagSigned(const std::string& tag) const {
+  return !run({"for-each-ref", "--format=%(contents:signature)", "refs/tags/" + tag}).empty();
+}
+
 std::vector<std::string> Repository::editedFiles() const {
   if (isBare()) {
     return {};
@@ -127,7 +131,7 @@ std::optional<std::string> Repository::usualRemote() const {
   const std::string tracked =
       run({"for-each-ref", "--format=%(if)%(HEAD)%(then)%(upstream:remotename)%(end)", "refs/heads"});
   for (const std::string_view name : {trim(tracked), std::string_view("origin")}) {
-    if (std::ranges::find(remotes, name) != remotes.end()) {
+    if (std::ranges::contains(remotes, name)) {
       return std::string(name);
     }
   }

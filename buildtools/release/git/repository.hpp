@@ -39,6 +39,8 @@ class Repository {
 
   // `filter` is for git for-each-ref, such as {"--merged", "HEAD"}.
   [[nodiscard]] std::vector<std::string> tags(const Arguments& filter = {}) const;
+  // Whether it has a signature, good or not.
+  [[nodiscard]] bool isTagSigned(const std::string& tag) const;
 
   // Tracked files that differ from HEAD, staged or not.
   [[nodiscard]] std::vector<std::string> editedFiles() const;

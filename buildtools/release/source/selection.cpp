@@ -43,7 +43,7 @@ bool isReleasedOnRemote(const Repository& repository, const std::string& remote,
     return findTagged(repository, project).has_value();
   }
   const std::vector<std::string> history = repository.remoteHistory(remote, "refs/tags/" + *tag, scratch / "history");
-  return history.at(0) == commit || std::ranges::find(history, commit) == history.end();
+  return history.at(0) == commit || !std::ranges::contains(history, commit);
 }
 
 // The commits that lead up to a tag stay below it, whenever they are built.
@@ -103,12 +103,12 @@ Selection selectCommit(const SourceRequest& request, const Repository& repositor
   std::string commit = repository.requireCommit(revision);
   const bool edited = (request.dirty || !request.snapshot) && edits.get();
   const SealedRepository sealed(repository, scratch / "sealed");
-  std::string edition;  // the commit with the edits on top
+  std::string commitWithEdits;
   // A snapshot's commit is settled already, so its files can be listed meanwhile.
   std::future<std::unique_ptr<CommitTree>> tree =
       std::async(request.snapshot && !edited ? std::launch::async : std::launch::deferred, [&] {
         repository.fetchMissingFiles(commit);
-        return std::make_unique<CommitTree>(sealed, edited ? edition : commit, scratch);
+        return std::make_unique<CommitTree>(sealed, edited ? commitWithEdits : commit, scratch);
       });
   Project project = edited ? projectIn(repository.workTree()) : projectAt(repository, commit, revision);
 
@@ -136,13 +136,12 @@ Selection selectCommit(const SourceRequest& request, const Repository& repositor
         selection.version.snapshot(selection.time, commit, isReleased(repository, project, commit, scratch));
   }
   if (edited) {
-    edition = sealed.commitEdits(commit);
-    selection.version = selection.version.dirty(edition);
+    commitWithEdits = sealed.commitEdits(commit);
+    selection.version = selection.version.dirty(commitWithEdits);
   } else if (tagged && tagged->commit == commit) {
     sealed.revealTag(tagged->tag);
     selection.tag = tagged->tag;
-    selection.isTagSigned =
-        !repository.run({"for-each-ref", "--format=%(contents:signature)", "refs/tags/" + tagged->tag}).empty();
+    selection.isTagSigned = repository.isTagSigned(tagged->tag);
   }
   selection.version = project.marked(selection.version);
   if (request.snapshot && request.snapshotRelease) {
