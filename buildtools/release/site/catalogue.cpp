@@ -18,7 +18,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Catalogue, name, url, key, releases, patches,
 constexpr int kFormat = 1;
 
 bool PublishedBuild::has(std::string_view kind) const {
-  return std::ranges::find(files, kind, &PublishedFile::kind) != files.end();
+  return std::ranges::contains(files, kind, &PublishedFile::kind);
 }
 
 std::string PublishedBuild::debArchitecture() const {
@@ -63,8 +63,8 @@ std::string Catalogue::text() const {
   return json.dump(1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
 }
 
-// A newer final release of the series displaces any. Otherwise snapshots displace snapshots, and pre-releases their
-// like.
+// A newer final release of the series displaces any. Otherwise a snapshot displaces only snapshots, and a pre-release
+// only pre-releases.
 std::string Catalogue::placeOf(const PublishedRelease& release) const {
   if (!release.withdrawn.empty()) {
     return "";

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <set>
 #include <string>
@@ -9,6 +10,8 @@
 
 // All that a download site has ever published. It lies there as index.json, signed, and all else follows from it.
 namespace berth::release {
+
+inline constexpr std::array kChannels = {"stable", "development"};
 
 struct PublishedFile {
   std::string name;
@@ -42,8 +45,10 @@ struct PublishedRelease {
   std::string withdrawn;  // why, if it is
 
   [[nodiscard]] Version asVersion() const { return {version, release}; }
-  // "stable" or "development".
+  // One of kChannels.
   [[nodiscard]] std::string channel() const;
+  // Whether that channel's repositories offer it.
+  [[nodiscard]] bool isListedIn(std::string_view name) const { return withdrawn.empty() && channel() == name; }
   // As in 2.6 for 2.6.7.
   [[nodiscard]] std::string series() const;
 };

@@ -161,7 +161,7 @@ class Page {
       }
     }
     const std::string own = toLower(catalogue_.name);
-    return asHtml(std::ranges::find(names, own) != names.end() ? own : join(names, " "));
+    return asHtml(std::ranges::contains(names, own) ? own : join(names, " "));
   }
 
   [[nodiscard]] std::string commands(const std::string& channel, const PublishedBuild& build,
@@ -182,7 +182,7 @@ class Page {
     std::vector<const PublishedBuild*> builds;
     for (const PublishedRelease& release : catalogue_.releases) {
       for (const PublishedBuild& build : release.builds) {
-        if (release.withdrawn.empty() && release.channel() == channel) {
+        if (release.isListedIn(channel)) {
           builds.push_back(&build);
         }
       }
@@ -194,7 +194,7 @@ class Page {
   [[nodiscard]] std::string installCards() const {
     std::string html;
     std::set<std::string> seen;
-    for (const std::string channel : {"stable", "development"}) {
+    for (const std::string channel : kChannels) {
       for (const PublishedBuild* listed : listedIn(channel)) {
         const PublishedBuild& build = *listed;
         for (const std::string kind : {"deb", "rpm"}) {

@@ -1,7 +1,5 @@
 #include "buildtools/release/site/repositories.hpp"
 
-#include <array>
-
 #include "buildtools/release/tarball/compression.hpp"
 #include "common/error.hpp"
 #include "common/sha256.hpp"
@@ -9,8 +7,6 @@
 
 namespace berth::release {
 namespace {
-
-constexpr std::array kChannels = {"stable", "development"};
 
 Command tool(const Arguments& arguments, const fs::path& folder) {
   requireRepositoryTool(arguments.front() == "apt-ftparchive" ? "deb" : "rpm");
@@ -118,7 +114,7 @@ std::set<fs::path> writeRepositories(const Catalogue& catalogue, const fs::path&
   for (const std::string channel : kChannels) {
     for (const PublishedRelease& release : catalogue.releases) {
       for (const PublishedBuild& build : release.builds) {
-        add(channel, build, release.withdrawn.empty() && release.channel() == channel);
+        add(channel, build, release.isListedIn(channel));
       }
     }
   }
