@@ -101,18 +101,17 @@ void CMakeBuild::configure(const Log& log) {
 void CMakeBuild::requireSwitchesDeclared() const {
   static const RE2 kOption(R"((?m)^WITH_(\w+):(?:BOOL|STRING)=)", RE2::Latin1);
   const std::string cache = readFile(folder_ / "CMakeCache.txt");
-  std::vector<std::string> declared;
+  std::set<std::string> declared;
+  std::vector<std::string> shown;
   re2::StringPiece rest = cache;
   for (std::string name; RE2::FindAndConsume(&rest, kOption, &name);) {
-    declared.push_back(name == toUpper(name) ? toLower(name) : name);
+    declared.insert(name);
+    shown.push_back(name == toUpper(name) ? toLower(name) : name);
   }
   for (const auto& [name, enabled] : job_.options.switches) {
-    const auto isDeclared = [&](const std::string& option) {
-      return cache.contains(fmt::format("\n{}:BOOL=", option)) || cache.contains(fmt::format("\n{}:STRING=", option));
-    };
-    if (!isDeclared(optionName(name)) && !isDeclared("WITH_" + name)) {
+    if (!declared.contains(toUpper(name)) && !declared.contains(name)) {
       throw Error("the project has no option '{}', which would be option({}) in CMake; it has {}", name,
-                  optionName(name), declared.empty() ? "none" : join(declared, ", "));
+                  optionName(name), shown.empty() ? "none" : join(shown, ", "));
     }
   }
 }
