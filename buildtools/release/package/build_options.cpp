@@ -58,7 +58,7 @@ BuildOptions BuildOptions::read(const std::vector<std::string>& with, const std:
   };
   for (const std::string& name : with) {
     const auto plain = [](const std::string& spelling) { return toLower(replaceAll(spelling, "-", "_")); };
-    if (std::ranges::find(without, plain(name), plain) != without.end()) {
+    if (std::ranges::contains(without, plain(name), plain)) {
       throw Error("--with {0} and --without {0} contradict each other; give one", name);
     }
     set(name, true);

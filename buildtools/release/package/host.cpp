@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 #include <sys/utsname.h>
 
+#include <ranges>
 #include <set>
 
 #include "buildtools/release/package/rpm_macros.hpp"
@@ -50,16 +51,14 @@ Environment distributionFlags(const BuildEnvironment& environment) {
 // Both programs fail for a file that no package holds, and still answer for the others.
 std::map<std::string, std::string> packagesHolding(const std::vector<std::string>& files,
                                                    const BuildEnvironment& environment) {
-  constexpr size_t kFilesAtOnce = 2000;
+  constexpr ptrdiff_t kFilesAtOnce = 2000;
   static const RE2 kOwner(R"((?m)^([a-z0-9][\w.+:-]*)(?:, .*)?: /)", RE2::Latin1);
   static const RE2 kVersion(R"((?m)^([^\s/]+) (\S+)$)", RE2::Latin1);
   std::string listing;
-  for (size_t i = 0; i < files.size(); i += kFilesAtOnce) {
-    const auto start = files.begin() + static_cast<ptrdiff_t>(i);
-    const Arguments some(start, start + static_cast<ptrdiff_t>(std::min(kFilesAtOnce, files.size() - i)));
+  for (const auto some : std::views::chunk(files, kFilesAtOnce)) {
     const Arguments query = usesDpkg() ? Arguments{"dpkg-query", "--search"}
                                        : Arguments{"rpm", "--query", "--queryformat=%{NAME} %{EVR}\n", "--file"};
-    listing += capture(environment.command(query + some)).output;
+    listing += capture(environment.command(query + Arguments(some.begin(), some.end()))).output;
   }
   if (usesDpkg()) {
     std::set<std::string> owners;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <ranges>
 
 #include "common/error.hpp"
 #include "common/text.hpp"
@@ -198,14 +199,13 @@ std::string Meta::textWith(const Version& version, std::string_view date) const 
   // From the bottom up, so that the offsets above stay true.
   const Field* addReleaseAfter = find("Release") == nullptr && version.release != "1" ? find("Version") : nullptr;
   std::string result = text_;
-  // NOLINTNEXTLINE(modernize-loop-convert): the reverse view is a heavy header for one loop
-  for (auto field = fields_.rbegin(); field != fields_.rend(); ++field) {
-    if (&*field == addReleaseAfter) {
-      result.insert(std::min(result.find_first_of("\r\n", field->valueOffset), result.size()),
+  for (const Field& field : std::views::reverse(fields_)) {
+    if (&field == addReleaseAfter) {
+      result.insert(std::min(result.find_first_of("\r\n", field.valueOffset), result.size()),
                     releaseLine(version.release));
     }
-    if (const auto value = values.find(canonicalKey(field->key)); value != values.end()) {
-      result.replace(field->valueOffset, field->value.size(), value->second);
+    if (const auto value = values.find(canonicalKey(field.key)); value != values.end()) {
+      result.replace(field.valueOffset, field.value.size(), value->second);
     }
   }
   return result;

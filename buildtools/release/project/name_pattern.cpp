@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <map>
+#include <ranges>
 
 #include "common/error.hpp"
 #include "common/text.hpp"
@@ -21,10 +22,7 @@ std::string fill(std::string_view pattern, const Values& values,
         pattern.substr(open, std::min(pattern.find('}', open), pattern.size()) - open + 1);
     const auto value = values.find(placeholder);
     if (value == values.end()) {
-      std::vector<std::string> known;
-      for (const auto& entry : values) {
-        known.push_back(entry.first);
-      }
+      const auto known = std::ranges::to<std::vector>(std::views::keys(values));
       throw Error("'{}' is not a placeholder here; use {}", placeholder, join(known, ", "));
     }
     result += literal(pattern.substr(0, open)) + value->second;

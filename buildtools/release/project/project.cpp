@@ -57,7 +57,7 @@ std::optional<std::string> Project::findOwnTag(const std::vector<std::string>& t
   // Under a pattern with no release in it, 2.0-0rc1 and 2.0-1 expand alike, and the tag is the final one's.
   std::string own = tagName();
   const bool patternFits = meta.version().release == "1" || ownPattern(settings).contains("release");
-  if (patternFits && std::ranges::find(tags, own) != tags.end()) {
+  if (patternFits && std::ranges::contains(tags, own)) {
     return own;
   }
   const std::vector<ReleaseTag> releases = releaseTags(tags);

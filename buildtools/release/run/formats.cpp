@@ -11,7 +11,7 @@ namespace berth::release {
 
 Formats Formats::choose(const std::vector<std::string>& asked, const Selection& selection, const Tarball& tarball) {
   const std::optional<std::string>& spec = tarball.spec;
-  const auto isNamed = [&](std::string_view format) { return std::ranges::find(asked, format) != asked.end(); };
+  const auto isNamed = [&](std::string_view format) { return std::ranges::contains(asked, format); };
   const bool isFirm = !asked.empty() && !isNamed("all");
   const auto wanted = [&](std::string_view format, bool isUsual) {
     return asked.empty() ? isUsual : isNamed("all") || isNamed(format);

@@ -52,7 +52,7 @@ Recorded Recorded::read(const fs::path& path) {
   }
 }
 
-bool Recorded::has(std::string_view kind) const { return std::ranges::find(files, kind, &File::kind) != files.end(); }
+bool Recorded::has(std::string_view kind) const { return std::ranges::contains(files, kind, &File::kind); }
 
 void Recorded::requireOwnName() const {
   if (commit && !tag && version.base().release == version.release) {

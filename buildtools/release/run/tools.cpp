@@ -3,6 +3,8 @@
 #include <archive.h>
 #include <re2/re2.h>
 
+#include <ranges>
+
 #include "common/build_info.hpp"
 #include "common/error.hpp"
 #include "common/text.hpp"
@@ -46,10 +48,7 @@ std::map<std::string, std::string> toolVersions(const Formats& formats, const Pa
   if (findProgram("git", userEnvironment())) {
     versions["git"] = versionOf({{"git"}});
   }
-  std::vector<std::string> programs;
-  for (const auto& entry : formats.programs()) {
-    programs.push_back(entry.first);
-  }
+  auto programs = std::ranges::to<std::vector>(std::views::keys(formats.programs()));
   if (formats.rpm || formats.deb) {
     programs.insert(programs.end(), {"cc", "c++", "ld"});
   }

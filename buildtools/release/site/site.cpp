@@ -20,11 +20,6 @@ constexpr std::array<std::string_view, 9> kLinks = {
 
 constexpr const char* kInUseMark = "in-use";
 
-template <typename Names>
-bool isAmong(std::string_view name, const Names& names) {
-  return std::ranges::find(names, name) != std::end(names);
-}
-
 }  // namespace
 
 Site::Site(const std::string& name, fs::path scratch, Access access)
@@ -44,8 +39,11 @@ Site::Site(const std::string& name, fs::path scratch, Access access)
 
 void Site::requireOwnFolder() const {
   const std::vector<std::string> names = destination_.list("");
+  if (std::ranges::contains(names, ".site")) {
+    return;
+  }
   for (const std::string& name : names) {
-    if (!isAmong(".site", names) && (isAmong(name, kLinks) || name == "releases" || name == "patches")) {
+    if (std::ranges::contains(kLinks, name) || name == "releases" || name == "patches") {
       throw Error("{} has {} already, which berth-build did not put there; move that away, or name another folder",
                   destination_.name(), name);
     }
@@ -55,11 +53,10 @@ void Site::requireOwnFolder() const {
 // A first publish that was cut short leaves no mark.
 std::string Site::editionInForce() const {
   const std::vector<std::string> names = destination_.list(".site");
+  const bool hasCurrent = std::ranges::contains(names, "current");
   std::string edition =
-      isAmong("current", names)
-          ? destination_.run({"find", destination_.at(".site/current"), "-maxdepth", "0", "-printf", "%l"})
-          : "";
-  if (edition.empty() && (isAmong("current", names) || isAmong(kInUseMark, names))) {
+      hasCurrent ? destination_.run({"find", destination_.at(".site/current"), "-maxdepth", "0", "-printf", "%l"}) : "";
+  if (edition.empty() && (hasCurrent || std::ranges::contains(names, kInUseMark))) {
     throw Error(
         "{} has lost its links, as a copy may; restore it with them, or make .site/current a link to the newest "
         "edition beside it",
@@ -135,9 +132,10 @@ void Site::commit(const std::vector<std::string>& added) const {
   there.run({"sync", there.at(".site")});
 
   // The last edition stays, for a reader who has just followed the link.
+  const std::vector<std::string> kept = {"lock", "current", kInUseMark, edition, edition_};
   Arguments leftovers = {"rm", "-rf"};
   for (const std::string& name : there.list(".site")) {
-    if (!isAmong(name, Arguments{"lock", "current", kInUseMark, edition, edition_})) {
+    if (!std::ranges::contains(kept, name)) {
       leftovers.push_back(there.at(".site/" + name));
     }
   }

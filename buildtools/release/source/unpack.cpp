@@ -16,7 +16,7 @@ namespace {
 std::vector<std::string> safeParts(const std::string& path) {
   std::vector<std::string> parts = split(path, '/');
   std::erase(parts, ".");
-  if (path.starts_with('/') || std::ranges::find(parts, "..") != parts.end()) {
+  if (path.starts_with('/') || std::ranges::contains(parts, "..")) {
     throw Error("the path {} leads outside the source tree", path);
   }
   return parts;
