@@ -79,8 +79,7 @@ std::string checkApiNumbers(const Repository& repository, const Project& project
   if (!changed.empty() && !isRaised) {
     throw Error(
         "the interface has changed since {}, in:\n{}In META, set API_CURRENT to {} and API_REVISION to 0. Set API_AGE "
-        "to "
-        "{} if it was only added to, and else to 0.",
+        "to {} if it was only added to, and else to 0.",
         previous->name, indentedList({changed.begin(), changed.end()}), was.current + 1, was.age + 1);
   }
   if (!isRaised && !isKept) {

@@ -7,7 +7,7 @@
 // What the distribution that builds the packages is, and has.
 namespace berth::release {
 
-// ID and the first number of VERSION_ID from os-release(5), as in debian12 or rocky9.
+// ID and the first number of VERSION_ID from os-release(5), as in debian12 or rocky9. Ubuntu keeps both numbers.
 std::string hostDistribution();
 // As in x86_64.
 std::string hostArchitecture();

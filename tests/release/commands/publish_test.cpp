@@ -1,6 +1,3 @@
-#include <fcntl.h>
-#include <sys/file.h>
-
 #include <future>
 
 #include "tests/support/publishing.hpp"
