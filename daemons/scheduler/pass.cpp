@@ -41,7 +41,7 @@ class Pass {
         looksAtAll_(std::exchange(state.hasGained, false)),
         touched_(std::exchange(state.queue.touched, {})) {}
 
-  bool run() {
+  void run() {
     std::vector<Walk> walks;
     for (size_t partition = 0; partition < state_.config.partitions.size(); ++partition) {
       if (state_.config.partitions[partition].startsJobs() && !state_.queue.line(partition).empty()) {
@@ -60,7 +60,6 @@ class Pass {
       state_.queue.move(*kind, Kind::Place::kRanked);
     }
     state_.hasGained = state_.hasGained || !isComplete || (havePlansChanged_ && !looksAtAll_);
-    return isComplete;
   }
 
  private:
@@ -331,6 +330,6 @@ class Pass {
 
 }  // namespace
 
-bool runPass(State& state, Actor& actor, int64_t& budget) { return Pass(state, actor, budget).run(); }
+void runPass(State& state, Actor& actor, int64_t& budget) { Pass(state, actor, budget).run(); }
 
 }  // namespace berth::sched

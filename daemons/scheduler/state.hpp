@@ -57,8 +57,8 @@ struct State {
   }
 };
 
-// In pass.cpp. Returns false if the budget ran out first.
-bool runPass(State& state, Actor& actor, int64_t& budget);
+// In pass.cpp. If the budget runs out first, it sets hasGained, so that another follows.
+void runPass(State& state, Actor& actor, int64_t& budget);
 // In forecast.cpp.
 std::map<JobId, Forecast> makeForecasts(State& state);
 
