@@ -7,7 +7,6 @@ namespace berth::sched {
 namespace {
 
 constexpr double kPaceMemory = 0.7;
-constexpr Seconds kShortestRun = 10;
 constexpr size_t kFewToPrune = 10'000;
 constexpr size_t kCharged = 3;  // of the kinds of party: all but the QOS
 

@@ -11,6 +11,9 @@ namespace berth::sched {
 
 using Usage = std::array<int64_t, kMeasures.size()>;
 
+// A shorter run counts as this long, both in a payer's pace and in what is expected from that.
+constexpr Seconds kShortestRun = 10;
+
 struct Kind;
 
 // One limit, and what counts against it. The jobs that it holds back go through it in their order, so that small ones

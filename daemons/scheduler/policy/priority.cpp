@@ -10,7 +10,6 @@ constexpr double kHighest = 1e9;
 // Being overdue outweighs any response.
 constexpr double kOverdue = 5e8;
 constexpr double kBestResponse = 4e8;
-constexpr double kShortestRun = 10;
 // A job as wide as its partition is overdue this much sooner, since the nodes then take long to empty.
 constexpr double kWideAllowance = 0.6;
 
@@ -50,7 +49,7 @@ Terms<double> termsOf(const Claimant& job, const Settings& settings, Time now) {
     terms.overdue = kOverdue;
   } else if (settings.responseWeight > 0) {
     // Smith's rule: what a second's wait does to its slowdown, over the room that it takes. The root tempers the guess.
-    const double expectedRun = std::max(limit * std::exp(job.payer.pace), kShortestRun);
+    const double expectedRun = std::max(limit * std::exp(job.payer.pace), static_cast<double>(kShortestRun));
     terms.response = std::min(
         settings.responseWeight * std::sqrt((job.payer.haste + (1 / limit)) / expectedRun) / width, kBestResponse);
   }
