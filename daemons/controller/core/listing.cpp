@@ -27,6 +27,14 @@ bool isByUsersAndTimes(JobFilter filter) {
   return !hasMore;
 }
 
+// Most listings ask only for users and times, which need no decoding.
+bool passes(const HistoryEntry& entry, const JobFilter& filter, bool isPlain) {
+  if (!filter.users.empty() && !std::ranges::contains(filter.users, entry.owner)) {
+    return false;
+  }
+  return (isPlain && (filter.until == 0 || entry.ended <= filter.until)) || filter.passes(entry.job.open());
+}
+
 class Pager {
  public:
   Pager(const Cluster& cluster, const ListJobs& call) : cluster_(cluster), call_(call) { page.now = cluster.now.wall; }
@@ -40,7 +48,7 @@ class Pager {
   }
   // An ended attempt has nothing to hide or to add, so it goes as it is stored.
   bool add(HistoryEntry entry, bool isWanted) {
-    if (isWanted && passes(entry)) {
+    if (isWanted) {
       keep(std::move(entry.job));
     }
     return advance(entry.place);
@@ -49,16 +57,6 @@ class Pager {
   JobPage page;
 
  private:
-  // Most listings ask only for users and times, which need no decoding.
-  [[nodiscard]] bool passes(const HistoryEntry& entry) const {
-    const JobFilter& filter = call_.filter;
-    if (!filter.users.empty() && !std::ranges::contains(filter.users, entry.owner)) {
-      return false;
-    }
-    return (isByUsersAndTimes_ && (filter.until == 0 || entry.ended <= filter.until)) ||
-           filter.passes(entry.job.open());
-  }
-
   void keep(Packed<Job> job) { bytes_ += page.jobs.emplace_back(std::move(job)).bytes.size(); }
 
   bool advance(const Bookmark& place) {
@@ -70,7 +68,6 @@ class Pager {
 
   const Cluster& cluster_;
   const ListJobs& call_;
-  bool isByUsersAndTimes_ = isByUsersAndTimes(call_.filter);
   size_t seen_ = 0;
   size_t bytes_ = 0;
 };
@@ -102,11 +99,12 @@ void listHistory(Cluster& cluster, const ListJobs& call, Pager& pager) {
   const auto from = [&](JobId family) { return std::max(call.after, Bookmark{family, INT64_MIN}); };
   if (call.filter.jobs.empty()) {
     const JobFilter& filter = call.filter;
+    const bool isPlain = isByUsersAndTimes(filter);
     const auto [first, last] = records.familiesDuring(since, filter.until);
     records.scanHistory(
         {from(first), last, filter.users.size() == 1 ? std::optional(filter.users[0]) : std::nullopt, since},
         [&](HistoryEntry entry) {
-          const bool isWanted = entry.ended >= since;
+          const bool isWanted = entry.ended >= since && passes(entry, filter, isPlain);
           return pager.add(std::move(entry), isWanted);
         });
     return;
@@ -119,7 +117,8 @@ void listHistory(Cluster& cluster, const ListJobs& call, Pager& pager) {
     records.scanHistory({from(next->first), next->first}, [&](HistoryEntry entry) {
       const Job job = entry.job.open();
       const auto names = [&](const Selector* selector) { return job.isNamedBy(*selector); };
-      return pager.add(std::move(entry), job.ended >= since && std::ranges::any_of(next->second, names));
+      const bool isWanted = job.ended >= since && std::ranges::any_of(next->second, names) && call.filter.passes(job);
+      return pager.add(std::move(entry), isWanted);
     });
   }
 }
