@@ -35,6 +35,7 @@ add_executable(berth-controller
   configuration.cpp
   credentials.cpp
   database.cpp
+  dispatch.cpp
   links.cpp
   mailer.cpp
   main.cpp

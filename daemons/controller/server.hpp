@@ -45,8 +45,11 @@ class Server final : public Duty {
   void planRound();
   void finishRound();
   void carryOut(Actions actions);
-  void reply(ClientId client, const Reply& answer);
+  void startAfresh();
+  void probeStorage();
 
+  // In dispatch.cpp.
+  void reply(ClientId client, const Reply& answer);
   void admit(const Hello& hello, const std::string& key);
   void onCall(ClientId client, Caller caller, std::string_view bytes);
   void onCallWithoutStorage(const Query& query);
@@ -65,9 +68,6 @@ class Server final : public Duty {
   void takeConfig(Config config, Revision revision);
   Done reconfigure(const std::string& author, const std::string& cause);
   Reply revise(const Caller& caller, const Revise& call);
-
-  void startAfresh();
-  void probeStorage();
 
   const Station& station_;
   Config config_;
