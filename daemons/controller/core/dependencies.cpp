@@ -24,11 +24,6 @@ bool isInQueue(const Cluster& cluster, const Condition& condition) {
                         : cluster.families.contains(condition.job) || cluster.jobs.contains(condition.job);
 }
 
-std::optional<Job> outcomeOf(Cluster& cluster, const Condition& condition) {
-  return condition.task ? cluster.records.outcomeOfTask(condition.job, *condition.task)
-                        : cluster.records.outcomeOf(condition.job);
-}
-
 Verdict afterDelay(Cluster& cluster, const Job& job, const Condition& condition, Time start) {
   const Time due = start + static_cast<Time>(condition.delay);
   if (condition.delay == 0 || due <= cluster.now.wall) {
@@ -61,13 +56,14 @@ Verdict judge(Cluster& cluster, const Job& job, Condition condition) {
   // With no such task, the whole of the other job counts.
   if (condition.kind == Kind::kAfterCorresponding && job.array) {
     condition.task = job.array->lowestTask();
-    condition.task = isInQueue(cluster, condition) || outcomeOf(cluster, condition) ? condition.task : std::nullopt;
+    condition.task =
+        isInQueue(cluster, condition) || outcomeOf(cluster, selectorOf(condition)) ? condition.task : std::nullopt;
   }
   if (isInQueue(cluster, condition)) {
     cluster.dependents[targetOf(condition)].insert(job.id);
     return condition.kind == Kind::kAfterStart ? judgeStart(cluster, job, condition) : Verdict::kOpen;
   }
-  const std::optional<Job> outcome = outcomeOf(cluster, condition);
+  const std::optional<Job> outcome = outcomeOf(cluster, selectorOf(condition));
   if (!outcome || condition.kind == Kind::kAfterAny) {
     return outcome ? Verdict::kMet : Verdict::kFailed;
   }
@@ -83,7 +79,8 @@ Verdict judge(Cluster& cluster, const Job& job, Condition condition) {
 void requirePossible(Cluster& cluster, const Dependency& dependency, JobId own) {
   std::vector<Condition> toFollow;
   for (const Condition& condition : dependency.conditions) {
-    if (condition.kind != Kind::kSingleton && !isInQueue(cluster, condition) && !outcomeOf(cluster, condition)) {
+    if (condition.kind != Kind::kSingleton && !isInQueue(cluster, condition) &&
+        !outcomeOf(cluster, selectorOf(condition))) {
       throw Error("Job dependency problem: there is no job {}", selectorOf(condition).text());
     }
     toFollow.push_back(condition);

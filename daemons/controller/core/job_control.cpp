@@ -23,10 +23,7 @@ constexpr size_t kWorkLimit = 50'000;
 constexpr size_t kWorkOfCancelling = 100;
 
 std::string whyNotInQueue(Cluster& cluster, const Selector& selector) {
-  const bool hasEnded = selector.tasks.empty()
-                            ? cluster.records.outcomeOf(selector.id).has_value()
-                            : cluster.records.outcomeOfTask(selector.id, selector.tasks.bounds[0]).has_value();
-  return hasEnded ? "Job has already finished" : "Invalid job id specified";
+  return outcomeOf(cluster, selector) ? "Job has already finished" : "Invalid job id specified";
 }
 
 std::string labelOf(const Job& job, const Selector& selector) {

@@ -97,6 +97,11 @@ std::vector<JobId> select(const Cluster& cluster, const Selector& selector) {
   return ids;
 }
 
+std::optional<Job> outcomeOf(Cluster& cluster, const Selector& selector) {
+  return selector.tasks.empty() ? cluster.records.outcomeOf(selector.id)
+                                : cluster.records.outcomeOfTask(selector.id, selector.tasks.bounds[0]);
+}
+
 Job& isolate(Cluster& cluster, Job& job, const Selector& selector) {
   if (selector.tasks.empty()) {
     return job;

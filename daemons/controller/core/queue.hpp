@@ -14,6 +14,8 @@ Job& splitOff(Cluster& cluster, Job& group, const IndexSet& places);
 
 // The jobs that have any of what it names.
 std::vector<JobId> select(const Cluster& cluster, const Selector& selector);
+// The record of what it names, once that has ended. Of several tasks, the lowest stands for all.
+std::optional<Job> outcomeOf(Cluster& cluster, const Selector& selector);
 // Splits the job if the selector names only a part of it.
 Job& isolate(Cluster& cluster, Job& job, const Selector& selector);
 

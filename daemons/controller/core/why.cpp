@@ -340,13 +340,7 @@ Done explain(Cluster& cluster, const Explain& call) {
   if (pending != ids.end()) {
     return {join(Explainer(cluster, cluster.jobs.at(*pending)).lines(), "\n")};
   }
-  std::optional<Job> job;
-  if (!ids.empty()) {
-    job = cluster.jobs.at(ids[0]);
-  } else {
-    job = call.job.tasks.empty() ? cluster.records.outcomeOf(call.job.id)
-                                 : cluster.records.outcomeOfTask(call.job.id, call.job.tasks.bounds[0]);
-  }
+  const std::optional<Job> job = ids.empty() ? outcomeOf(cluster, call.job) : cluster.jobs.at(ids[0]);
   if (!job) {
     throw Error("Invalid job id specified");
   }
