@@ -257,9 +257,9 @@ void fitToPartitions(const Cluster& cluster, const Caller& caller, Request& requ
   requireAccess(cluster, caller, request);
   requireShort("list of partitions", request.partitions);
   requireKnownNodes(cluster, request.shape);
-  satisfies({}, request.shape.constraint);
+  satisfies({}, request.shape.constraint);  // throws if it is malformed
   Words kept;
-  std::string firstObjection = "Invalid partition name specified";
+  std::string lastObjection = "Invalid partition name specified";
   std::set<std::string> seen;
   for (const std::string& name : split(request.partitions, ',')) {
     if (!seen.insert(name).second) {
@@ -269,11 +269,11 @@ void fitToPartitions(const Cluster& cluster, const Caller& caller, Request& requ
         problem.empty()) {
       kept.push_back(name);
     } else {
-      firstObjection = std::move(problem);
+      lastObjection = std::move(problem);
     }
   }
   if (kept.empty()) {
-    throw Error("{}", firstObjection);
+    throw Error("{}", lastObjection);
   }
   request.partitions = join(kept, ",");
 }

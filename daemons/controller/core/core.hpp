@@ -20,7 +20,7 @@ Time nextWallAlarm(const Cluster& cluster);
 // When advance() and settle() are next needed, if nothing else happens.
 double secondsToWait(const Cluster& cluster);
 
-// Any call but Administer and those about rollouts.
+// Any call but Administer, Revise and those about rollouts.
 void onCall(Cluster& cluster, ClientId client, const Caller& caller, const Call::Body& call);
 // `hasDied` is false if it may only have lost its way to the controller.
 void onClientGone(Cluster& cluster, ClientId client, bool hasDied);

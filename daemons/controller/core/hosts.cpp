@@ -254,7 +254,7 @@ Done changeMembers(Cluster& cluster, const Caller& caller, ChangeMembers change)
   } else if (change.action == Action::kDelete) {
     remove(cluster, change);
   } else if (change.action == Action::kSet) {
-    hostsNamed(cluster, change);
+    hostsNamed(cluster, change);  // throws if a name is unknown
     set(cluster, change);
   } else {
     chooseMode(cluster, change);
