@@ -1,8 +1,8 @@
 #include "daemons/controller/core/lifecycle.hpp"
 
 #include <algorithm>
-
 #include <ranges>
+
 #include "common/error.hpp"
 #include "common/text.hpp"
 #include "daemons/controller/core/accounting.hpp"

@@ -13,8 +13,6 @@ using Action = ChangeParties::Action;
 constexpr std::string_view kPartyFacts = "party";
 constexpr std::string_view kUsageFacts = "usage";
 
-bool has(const Words& list, const std::string& name) { return std::ranges::count(list, name) > 0; }
-
 void install(Cluster& cluster, Parties parties) {
   cluster.accountsWithUsers.clear();
   for (const auto& [key, written] : parties.entries()) {
@@ -73,7 +71,7 @@ void chooseAccount(const Cluster& cluster, const Caller& caller, Request& reques
   request.account = request.account.empty() && !accounts.empty() ? accounts[0] : request.account;
   const bool isOpen = !cluster.accountsWithUsers.contains(request.account) &&
                       (!cluster.settings().needsAccounts || roleOf(cluster, caller) == Role::kAdmin);
-  if (accounts.empty() ? !isOpen : !has(accounts, request.account)) {
+  if (accounts.empty() ? !isOpen : !std::ranges::contains(accounts, request.account)) {
     throw Error(
         "Invalid account or account/partition combination specified: {} has {}; an operator can run `sacctmgr add user "
         "{} account=NAME`",
@@ -92,7 +90,7 @@ void chooseQos(const Cluster& cluster, const Caller& caller, Request& request) {
     defaults.insert(defaults.end(), party->defaultQos.empty() ? 0 : 1, party->defaultQos);
   }
   const bool mayHaveAny = allowed.empty() && roleOf(cluster, caller) >= Role::kOperator;
-  if (allowed.empty() || has(allowed, std::string(kNormalQos))) {
+  if (allowed.empty() || std::ranges::contains(allowed, kNormalQos)) {
     defaults.emplace_back(kNormalQos);
   }
   allowed.insert(allowed.begin(), defaults.begin(), defaults.end());
@@ -100,7 +98,7 @@ void chooseQos(const Cluster& cluster, const Caller& caller, Request& request) {
   if (name == kDefaultParty || !scheduler.parties().has(PartyKind::kQos, name)) {
     throw Error("Invalid qos specification: there is no QOS {:.80}; `sacctmgr list qos` lists them", printable(name));
   }
-  if (!mayHaveAny && !has(allowed, name)) {
+  if (!mayHaveAny && !std::ranges::contains(allowed, name)) {
     const std::set<std::string> names(allowed.begin(), allowed.end());
     throw Error(
         "Invalid qos specification: {0} may have only {1}; an operator can run `sacctmgr modify user {0} set QOS+={2}`",

@@ -1,6 +1,7 @@
 #include "daemons/controller/core/reservations.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "common/error.hpp"
 #include "common/text.hpp"
@@ -56,7 +57,7 @@ std::vector<size_t> candidatesFor(const Cluster& cluster, const Reservation& res
     throw Error("Invalid partition name specified: {:.80}", printable(reservation.partition));
   }
   std::vector<size_t> all(cluster.nodes.size());
-  std::ranges::generate(all, [next = size_t{0}]() mutable { return next++; });
+  std::ranges::iota(all, size_t{0});
   return all;
 }
 

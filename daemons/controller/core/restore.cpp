@@ -1,8 +1,8 @@
 // Builds the cluster from its records and its configuration: at the start, and when the configuration changes.
 #include <algorithm>
-
 #include <ranges>
 #include <unordered_map>
+
 #include "common/error.hpp"
 #include "common/text.hpp"
 #include "daemons/controller/core/core.hpp"

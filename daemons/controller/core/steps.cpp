@@ -40,7 +40,7 @@ std::optional<std::vector<Share>> placeStep(Cluster& cluster, const Job& job, Sh
   for (sched::HostId i = 0; i < run.shares.size(); ++i) {
     const Resources& total = run.shares[i].resources;
     const Node* node = cluster.findNode(run.shares[i].node);
-    if (node != nullptr && satisfies(cluster.config->nodes[cluster.indexOf(*node)].features, shape.constraint)) {
+    if (node != nullptr && satisfies(node->config->features, shape.constraint)) {
       offers.push_back(
           {i, &node->hardware, &total, sched::Amount::of(sched::freePartOf(total, used[i]), total), &used[i].cpus});
     }
