@@ -1,4 +1,5 @@
 #include "daemons/agent/step/pmi_wire.hpp"
+#include "daemons/commands/show/table.hpp"
 #include "daemons/commands/submit/script.hpp"
 #include "tests/support/scratch.hpp"
 
@@ -20,6 +21,21 @@ TEST(Scripts, ANoBreakSpaceIsBlankOutsideQuotes) {
   const Script script = Script::parse("#!/bin/sh\n\u00A0\n#SBATCH\u00A0-J 'x\u00A0y'\u00A0--time=10\u00A0\ntrue\n");
   ASSERT_EQ(script.directives.size(), 1);
   EXPECT_THAT(script.directives[0].words, ElementsAre("-J", "x\u00A0y", "--time=10"));
+}
+
+TEST(Tables, EachSortKeyKeepsItsOwnDirection) {
+  using Field = commands::Field<int>;
+  const std::array fields = {Field{'t', "Tens", "", [](const int& row) { return std::to_string(row / 10); }},
+                             Field{'o', "Ones", "", [](const int& row) { return std::to_string(row % 10); }}};
+  const auto sortedBy = [&](std::string_view keys) {
+    std::vector<int> rows = {21, 12, 22, 11};
+    commands::sortRows<int>(rows, fields, keys);
+    return rows;
+  };
+  for (const char* keys : {"t,-o", ",t,-o", "+t,,-o"}) {
+    EXPECT_THAT(sortedBy(keys), ElementsAre(12, 11, 22, 21)) << keys;
+  }
+  EXPECT_THAT(sortedBy("%o%t"), ElementsAre(11, 21, 12, 22));
 }
 
 TEST(Pmi, RequestsComeInPieces) {

@@ -61,6 +61,18 @@ Layout Layout::parseLong(std::string_view format) {
   return layout;
 }
 
+Layout Layout::parseSortKeys(std::string_view keys) {
+  Layout layout;
+  for (const std::string& key : split(keys, ',')) {
+    std::string format = "%" + key;
+    std::erase_if(format, [](char c) { return c == '+' || c == '-' || c == '#'; });
+    for (const Column& column : parseShort(format).columns) {
+      layout.columns.emplace_back(column).isReversed = key.starts_with('-');
+    }
+  }
+  return layout;
+}
+
 void TableStyle::takeVariables(const Flags& all, std::string_view prefix) {
   applyVariables(all, userEnvironment(), prefix);
   layoutOfVariable = std::exchange(layout, std::nullopt);

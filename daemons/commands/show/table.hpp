@@ -27,6 +27,7 @@ struct Column {
   bool fitsLongest = false;
   std::string suffix;
   size_t field = 0;
+  bool isReversed = false;  // as a key to sort by
 
   void append(std::string& line, std::string_view text) const;
 };
@@ -38,6 +39,8 @@ struct Layout {
   // As in "%.18i %j", and as in "jobid:.18,name".
   static Layout parseShort(std::string_view format);
   static Layout parseLong(std::string_view format);
+  // As in "P,-t".
+  static Layout parseSortKeys(std::string_view keys);
 };
 
 // Finds each column's field. %all stands for every one.
@@ -77,19 +80,14 @@ bool isTextBefore(const std::string& left, const std::string& right);
 // By letters, as in "P,-t".
 template <typename Row>
 void sortRows(std::vector<Row>& rows, std::span<const Field<Row>> fields, std::string_view keys) {
-  const Layout layout = [&] {
-    Layout parsed = Layout::parseShort(
-        "%" + replaceAll(replaceAll(replaceAll(replaceAll(keys, "+", ""), "-", ""), "#", ""), ",", "%"));
-    resolve(parsed, fields);
-    return parsed;
-  }();
-  const std::vector<std::string> words = splitFields(keys, ',');
+  Layout layout = Layout::parseSortKeys(keys);
+  resolve(layout, fields);
   // One stable pass for each key, the last first.
   for (size_t key = layout.columns.size(); key-- > 0;) {
     const Field<Row>& field = fields[layout.columns[key].field];
     const auto sortBy = [&](auto valueOf, auto isBefore) {
       using Value = decltype(valueOf(rows[0]));
-      const auto comesFirst = [&, isReversed = words.at(key).starts_with('-')](const Value& a, const Value& b) {
+      const auto comesFirst = [&, isReversed = layout.columns[key].isReversed](const Value& a, const Value& b) {
         return isReversed ? isBefore(b, a) : isBefore(a, b);
       };
       // The usual case, which needs no copy of a long list.
