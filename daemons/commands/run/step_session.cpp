@@ -34,12 +34,16 @@ bool isSignalWaiting() {
 
 StepSession::StepSession(File listener, StepPlan plan)
     : plan_(std::move(plan)),
+      tasksOfNode_(plan_.nodes.size()),
       isMet_(plan_.nodes.size()),
       hasExited_(plan_.setup.nodeOfTask.size()),
       isMidLine_(2 * hasExited_.size()),
       hasInputEnded_(plan_.setup.inputTask == TaskSetup::kNoTask),
       input_(plan_.streams[0].descriptor(), loop::Ready::kToRead, [this] { readInput(); }),
       listener_(std::move(listener), [this](File socket) { accept(std::move(socket)); }) {
+  for (uint32_t task = 0; task < hasExited_.size(); ++task) {
+    tasksOfNode_.at(plan_.setup.nodeOfTask[task]).push_back(task);
+  }
   input_.watch(false);
   for (const int signal : kSignals) {
     // One that is ignored, as under nohup, stays so.
@@ -220,8 +224,8 @@ void StepSession::finish(Peer& peer, const std::string& problem) {
   }
   peer.connection->close("it is done");
   const uint32_t node = peer.seal->nodeIndex();
-  for (uint32_t task = 0; task < hasExited_.size(); ++task) {
-    if (plan_.setup.nodeOfTask[task] == node && !hasExited_[task]) {
+  for (const uint32_t task : tasksOfNode_[node]) {
+    if (!hasExited_[task]) {
       onTaskExit(peer, {task, SIGKILL});
     }
   }

@@ -59,6 +59,7 @@ class StepSession {
   void onTimeLimit();
 
   StepPlan plan_;
+  std::vector<std::vector<uint32_t>> tasksOfNode_;
   std::list<Peer> peers_;
   std::vector<bool> isMet_;
   size_t met_ = 0;
