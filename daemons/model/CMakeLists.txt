@@ -6,8 +6,9 @@ add_library(berth_model STATIC
   config_values.cpp
   consumption.cpp
   dependency.cpp
-  host_list.cpp
+  file_names.cpp
   foreign_environment.cpp
+  host_list.cpp
   index_set.cpp
   inventory.cpp
   job.cpp
