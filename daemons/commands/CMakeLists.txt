@@ -15,6 +15,7 @@ add_library(berth_commands STATIC
   control/scancel.cpp
   control/scontrol.cpp
   control/scontrol_update.cpp
+  control/vnodes.cpp
   foreign/foreign.cpp
   foreign/submission.cpp
   import/import.cpp
