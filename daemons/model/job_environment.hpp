@@ -5,6 +5,9 @@
 
 namespace berth {
 
+// An agent marks the processes of an attempt with it.
+constexpr const char* kAttemptVariable = "BERTH_ATTEMPT";
+
 // What every node of a job has to know about the others.
 struct Allocation {
   std::string cluster;

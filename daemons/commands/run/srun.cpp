@@ -230,7 +230,7 @@ int srun(const Arguments& arguments) {
   try {
     const auto awaited = client.ask<Awaited>(Await{options.within});
     // A stale copy, on a node that has just come back, must not start steps in the attempt that replaced it.
-    if (userEnvironment().contains("BERTH_ATTEMPT") && countIn("SLURM_JOB_ID") == options.within &&
+    if (userEnvironment().contains(kAttemptVariable) && countIn("SLURM_JOB_ID") == options.within &&
         countIn("SLURM_RESTART_COUNT") != awaited.job.restarts) {
       throw Refused("the job has been requeued, and this is an earlier attempt");
     }

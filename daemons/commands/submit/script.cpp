@@ -9,7 +9,6 @@ namespace berth::commands {
 namespace {
 
 constexpr std::array<std::string_view, 3> kMarks = {"#SBATCH", "#PBS", "#BSUB"};
-constexpr std::string_view kNoBreakSpace = "\xC2\xA0";  // as in text that was copied from a web page
 
 std::string cleaned(std::string_view text, bool needsInterpreter) {
   if (text.size() > kScriptLimit) {
