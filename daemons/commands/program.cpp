@@ -38,6 +38,12 @@ void inform(std::string_view text) {
 
 void complain(std::string_view text) { inform(fmt::format("error: {}", text)); }
 
+void parseOnlyFlags(const Flags& flags, const Usage& usage, const Arguments& arguments) {
+  if (const Arguments rest = parseFlags(flags, usage, arguments); !rest.empty()) {
+    throw Error("Unknown arguments: {}", join(rest, " "));
+  }
+}
+
 File ownStream(int descriptor) {
   const int copy = ::fcntl(descriptor, F_DUPFD_CLOEXEC, 3);
   return copy < 0 ? File("/dev/null", O_RDWR) : File::adopt(copy, "a standard stream");

@@ -20,6 +20,9 @@ int runProgram(std::span<const Entry> entries, int count, char** words);
 void inform(std::string_view text);
 void complain(std::string_view text);
 
+// For a command that takes no operands.
+void parseOnlyFlags(const Flags& flags, const Usage& usage, const Arguments& arguments);
+
 // A copy of standard input, output or error.
 File ownStream(int descriptor);
 // With this program's streams and terminal. The caller reaps it.

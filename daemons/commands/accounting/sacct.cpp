@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <ranges>
+
 #include "daemons/commands/accounting/archive.hpp"
 #include "daemons/commands/accounting/history.hpp"
 #include "daemons/commands/accounting/record_fields.hpp"
@@ -131,9 +132,7 @@ int sacct(const Arguments& arguments) {
        {"long", 'l', "", "All fields", [&](Text) { more += ",JobID,ALL"; }},
        {"uid", 0, "X", "", flags[0].apply},
        {"allclusters", 'L', "", "", [](Text) {}}});
-  if (const Arguments rest = parseFlags(flags, kUsage, arguments); !rest.empty()) {
-    throw Error("Unknown arguments: {}", join(rest, " "));
-  }
+  parseOnlyFlags(flags, kUsage, arguments);
   if (more == "?") {
     std::ranges::for_each(recordFields(), [](const RecordField& field) { fmt::print("{}\n", field.name); });
     return 0;

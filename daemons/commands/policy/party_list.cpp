@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "daemons/commands/accounting/history.hpp"
 #include "daemons/commands/show/job_query.hpp"
 #include "daemons/host/users.hpp"
 
@@ -31,6 +32,8 @@ string tres(R row) {
   return join(split((cpus.empty() ? "" : "cpu=" + cpus) + (gpus.empty() ? "" : ",gres/gpu=" + gpus), ','), ",");
 }
 
+string shares(R row) { return row.party.shares == 0 ? "" : std::to_string(row.party.shares); }
+
 string target(R row) {
   const std::optional<FairShareTarget>& target = row.party.target;
   return target
@@ -41,8 +44,9 @@ string target(R row) {
 string exemptions(R row) {
   Words names;
   for (const Measure measure : kMeasures) {
-    names.insert(names.end(), row.party.exemptions.at(measure) ? 1 : 0,
-                 std::array{"SubmitJobs", "Jobs", "CPUs", "GPUs"}.at(measure));
+    if (row.party.exemptions.at(measure)) {
+      names.emplace_back(std::array{"SubmitJobs", "Jobs", "CPUs", "GPUs"}.at(measure));
+    }
   }
   return join(names, ",");
 }
@@ -60,8 +64,8 @@ constexpr auto kFields = std::to_array<Report::Field<Row>>({
                                                                               : row.party.defaultAccount;
      }},
     {"Priority", 8, [](R row) { return std::to_string(row.party.priority); }},
-    {"Fairshare", 9, [](R row) { return row.party.shares == 0 ? "" : std::to_string(row.party.shares); }},
-    {"Share", 9, [](R row) { return row.party.shares == 0 ? "" : std::to_string(row.party.shares); }},
+    {"Fairshare", 9, shares},
+    {"Share", 9, shares},
     {"FSTarget", 8, target},
     {"GrpJobs", 7, limit<&P::total, kJobs>},
     {"GrpSubmitJobs", 9, limit<&P::total, kSubmitted>},
@@ -140,7 +144,9 @@ std::vector<Party> chosenAmong(const Parties& parties, PartyKind kind, const Par
   Words names = kind == PartyKind::kAccount ? choice.accounts : choice.names;
   const bool takesAll = names.empty();
   for (const auto& [key, written] : parties.entries()) {
-    names.insert(names.end(), takesAll && key.first == kind ? 1 : 0, key.second);
+    if (takesAll && key.first == kind) {
+      names.push_back(key.second);
+    }
   }
   std::vector<Party> chosen;
   for (const std::string& name : names) {
@@ -169,10 +175,9 @@ void listParties(const PartyChoice& choice, Report& report) {
   if (kind == PartyKind::kAccount) {
     std::ranges::stable_sort(rows, {}, kFields[2].text);
   }
-  for (const std::string& setting : client.ask<ClusterView>(DescribeCluster()).settings) {
-    if (setting.starts_with("ClusterName=")) {
-      std::ranges::for_each(rows, [&](Row& row) { row.cluster = setting.substr(setting.find('=') + 1); });
-    }
+  const std::string cluster = fetchSetting(client, "ClusterName");
+  for (Row& row : rows) {
+    row.cluster = cluster;
   }
   report.print<Row>(kFields, rows);
 }

@@ -77,9 +77,7 @@ int sprio(const Arguments& arguments) {
                              {"long", 'l', "", "Show every term", setTo(isLong)},
                              {"weights", 'w', "", "Show the weights instead", setTo(showsWeights)}});
   flags.append_range(style.flags());
-  if (const Arguments rest = parseFlags(flags, kUsage, arguments); !rest.empty()) {
-    throw Error("Unknown arguments: {}", join(rest, " "));
-  }
+  parseOnlyFlags(flags, kUsage, arguments);
   Client client;
   if (showsWeights) {
     for (const std::string& setting : client.ask<ClusterView>(DescribeCluster()).settings) {
@@ -94,7 +92,9 @@ int sprio(const Arguments& arguments) {
   const JobList list = JobList::fetch(client, filter, {.terms = true}, ListJobs::Source::kQueue);
   std::vector<JobRow> rows;
   for (const Job& job : list.jobs) {
-    rows.insert(rows.end(), job.outlook ? 1 : 0, {&job, list.now});
+    if (job.outlook) {
+      rows.push_back({&job, list.now});
+    }
   }
   if (rows.empty() && !filter.jobs.empty()) {
     throw Error(

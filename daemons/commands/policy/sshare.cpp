@@ -68,9 +68,7 @@ int sshare(const Arguments& arguments) {
        {"format", 'o', "FIELD[%WIDTH],...", "The fields", store(format)},
        {"long", 'l', "", "All fields, with the usage in each window", [&](const std::string&) { format = "ALL"; }},
        {"all", 'a', "", "", [](const std::string&) {}}});
-  if (const Arguments rest = parseFlags(flags, kUsage, arguments); !rest.empty()) {
-    throw Error("Unknown arguments: {}", join(rest, " "));
-  }
+  parseOnlyFlags(flags, kUsage, arguments);
   report.choose<ShareView>(format, kFields);
   std::vector<ShareView> shares = Client().ask<PolicyView>(DescribePolicy{DescribePolicy::Part::kShares}).shares;
   std::erase_if(shares, [&](S share) {

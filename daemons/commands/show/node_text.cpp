@@ -126,4 +126,8 @@ std::string reasonOf(const NodeView& node) {
   return node.isLost ? "Not responding" : node.busyReason;
 }
 
+std::string loadText(const NodeView& node) {
+  return fmt::format("{}.{:02}", node.vitals.loadPercent / 100, node.vitals.loadPercent % 100);
+}
+
 }  // namespace berth::commands

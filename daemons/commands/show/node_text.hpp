@@ -33,5 +33,6 @@ std::string stateText(const NodeView& node, bool isLong);
 std::string stateWithFlags(const NodeView& node);
 bool hasState(const NodeView& node, const std::string& name);
 std::string reasonOf(const NodeView& node);
+std::string loadText(const NodeView& node);
 
 }  // namespace berth::commands

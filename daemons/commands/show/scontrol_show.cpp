@@ -1,8 +1,8 @@
 #include "daemons/commands/show/scontrol_show.hpp"
 
 #include <algorithm>
-
 #include <ranges>
+
 #include "common/text.hpp"
 #include "daemons/commands/show/job_query.hpp"
 #include "daemons/commands/show/job_text.hpp"
@@ -102,7 +102,7 @@ Record describe(const NodeView& node, const Words& partitions) {
           {{"CPUAlloc", to_string(node.used.cpus.size())},
            {"CPUEfctv", to_string(hardware.cpus)},
            {"CPUTot", to_string(hardware.cpus)},
-           {"CPULoad", fmt::format("{}.{:02}", node.vitals.loadPercent / 100, node.vitals.loadPercent % 100)}},
+           {"CPULoad", loadText(node)}},
           {{"AvailableFeatures", features}},
           {{"ActiveFeatures", features}},
           {{"Gres", orNull(formatGres(hardware.gres))}},

@@ -59,6 +59,7 @@ string tally(G group, bool countsCpus, size_t parts) {
 
 string nameOfNode(N node) { return node.record.name; }
 string features(N node) { return orNull(join(node.features, ",")); }
+string reasonUser(N node) { return node.record.reasonUser.empty() ? "Unknown" : node.record.reasonUser; }
 string timeText(Seconds limit, const char* otherwise) {
   return limit == kUnlimited ? otherwise : formatShortDuration(limit);
 }
@@ -92,10 +93,8 @@ constexpr auto kFields = std::to_array<Field<Group>>({
     {0, "GresUsed", "GRES_USED", ofNode<[](N node) { return orNull(formatGres(node.used.gresCounts())); }>},
     {0, "AllocMem", "ALLOCMEM", ofNode<[](N node) { return to_string(node.used.memory); }>},
     {'E', "Reason", "REASON", ofNode<[](N node) { return reasonOf(node).empty() ? "none" : reasonOf(node); }>},
-    {'u', "User", "USER",
-     ofNode<[](N node) { return node.record.reasonUser.empty() ? "Unknown" : node.record.reasonUser; }>},
-    {'U', "UserLong", "USER",
-     ofNode<[](N node) { return node.record.reasonUser.empty() ? "Unknown" : node.record.reasonUser; }>},
+    {'u', "User", "USER", ofNode<reasonUser>},
+    {'U', "UserLong", "USER", ofNode<reasonUser>},
     {'H', "TimeStamp", "TIMESTAMP", ofNode<[](N node) { return timeOr(node.record.reasonTime, "Unknown"); }>},
     {'v', "Version", "VERSION",
      ofNode<[](N node) { return node.vitals.version.empty() ? "N/A" : node.vitals.version; }>},
@@ -111,9 +110,7 @@ constexpr auto kFields = std::to_array<Field<Group>>({
        return fmt::format("{}:{}:{}", node.hardware.sockets, node.hardware.coresPerSocket,
                           node.hardware.threadsPerCore);
      }>},
-    {'O', "CPUsLoad", "CPU_LOAD", ofNode<[](N node) {
-       return fmt::format("{}.{:02}", node.vitals.loadPercent / 100, node.vitals.loadPercent % 100);
-     }>},
+    {'O', "CPUsLoad", "CPU_LOAD", ofNode<loadText>},
     {'D', "Nodes", "NODES", [](G g) { return to_string(g.nodes.size()); }, nullptr, true},
     {'A', "NodeAI", "NODES(A/I)", [](G g) { return tally(g, false, 2); }, nullptr, true},
     {'F', "NodeAIOT", "NODES(A/I/O/T)", [](G g) { return tally(g, false, 4); }, nullptr, true},
@@ -229,10 +226,7 @@ int sinfo(const Arguments& arguments) {
       {"all", 'a', "", "", [](const string&) {}}};
   flags.append_range(options.style.flags());
   options.style.takeVariables(flags, "SINFO_");
-  if (const Arguments rest = parseFlags(flags, {"sinfo [OPTION]...", "sinfo -R\nsinfo -N -o '%N %c %m %G'"}, arguments);
-      !rest.empty()) {
-    throw Error("Unknown arguments: {}", join(rest, " "));
-  }
+  parseOnlyFlags(flags, {"sinfo [OPTION]...", "sinfo -R\nsinfo -N -o '%N %c %m %G'"}, arguments);
   Layout layout = options.style.layoutOr(options.usualFormat());
   resolve(layout, kTable);
   const auto cluster = Client().describeNodes();
