@@ -26,7 +26,4 @@ std::span<const RecordField> recordFields();
 // --units and --noconvert.
 Flags unitFlags(char& unit);
 
-// As in 2-01:00:00, 01:00:00 and 01:02.345
-std::string formatCpuTime(uint64_t microseconds);
-
 }  // namespace berth::commands

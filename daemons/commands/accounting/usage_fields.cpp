@@ -39,6 +39,14 @@ string joules(R row, uint64_t microjoules) {
   return power == 0 ? rawJoules(row, microjoules) : fmt::format("{:.2f}{}", amount, kUnits[power - 1]);
 }
 
+// As in 2-01:00:00, 01:00:00 and 01:02.345
+string formatCpuTime(uint64_t microseconds) {
+  const Seconds seconds = microseconds / kMillion;
+  return seconds >= 3600 || microseconds == 0
+             ? formatDuration(seconds)
+             : fmt::format("{:02}:{:02}.{:03}", seconds / 60, seconds % 60, microseconds / 1000 % 1000);
+}
+
 using Format = string (*)(R, uint64_t);
 
 template <Extent T::* kMeasure, Format kFormat>
@@ -193,13 +201,6 @@ std::span<const RecordField> usageFields() { return kFields; }
 Flags unitFlags(char& unit) {
   return {{"units", 0, "K|M|G|T", "Show sizes in this unit", store(unit, parseUnit)},
           {"noconvert", 0, "", "In M", [&](const std::string&) { unit = 'M'; }}};
-}
-
-std::string formatCpuTime(uint64_t microseconds) {
-  const Seconds seconds = microseconds / kMillion;
-  return seconds >= 3600 || microseconds == 0
-             ? formatDuration(seconds)
-             : fmt::format("{:02}:{:02}.{:03}", seconds / 60, seconds % 60, microseconds / 1000 % 1000);
 }
 
 }  // namespace berth::commands

@@ -34,7 +34,8 @@ std::vector<JobState> parseStates(std::string_view list);
 void requireValue(const std::string& value);
 void refuseEmptyValues(Flags& flags);
 
-// The flags that squeue, sacct and scancel all have, under the same long names.
+// --user, --me, --name, --partition, --accounts, --nodelist, --qos and --reservation, in that order. `letters` has a
+// command's short form of each but --me, with a space for none.
 Flags filterFlags(JobFilter& filter, std::string_view letters);
 
 }  // namespace berth::commands

@@ -1,8 +1,8 @@
 #include <unistd.h>
 
 #include "daemons/commands/program.hpp"
-#include "daemons/commands/show/fields.hpp"
 #include "daemons/commands/show/job_query.hpp"
+#include "daemons/commands/show/squeue_fields.hpp"
 
 namespace berth::commands {
 namespace {
@@ -50,7 +50,7 @@ Options parse(const Arguments& arguments) {
   flags.append_range(options.style.flags());
   options.style.takeVariables(flags, "SQUEUE_");
   for (const std::string& operand : parseFlags(flags, kUsage, arguments)) {
-    std::ranges::copy(Selector::parseList(operand), std::back_inserter(options.filter.jobs));
+    options.filter.jobs.append_range(Selector::parseList(operand));
   }
   if (options.showsStart && options.filter.states.empty() && !options.showsAllStates) {
     options.filter.states = {JobState::kPending};

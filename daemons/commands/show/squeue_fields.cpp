@@ -1,6 +1,7 @@
+#include "daemons/commands/show/squeue_fields.hpp"
+
 #include <array>
 
-#include "daemons/commands/show/fields.hpp"
 #include "daemons/host/users.hpp"
 
 namespace berth::commands {

@@ -2,10 +2,10 @@
 
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 #include <chrono>
 
-#include <sys/wait.h>
 #include "common/text.hpp"
 #include "daemons/commands/program.hpp"
 #include "daemons/wire/sockets.hpp"

@@ -6,7 +6,7 @@
 
 namespace berth::commands {
 
-enum Submitter : uint8_t { kSbatch = 1, kSalloc = 2, kSrun = 4 };
+enum Submitter : uint8_t { kSbatch, kSalloc, kSrun };
 
 // All that sbatch, salloc and srun can be told.
 struct JobOptions {
