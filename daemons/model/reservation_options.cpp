@@ -100,8 +100,9 @@ void ReservationDraft::apply(const std::string& setting) {
   }
   for (const auto list : {&R::users, &R::groups, &R::accounts, &R::qos}) {
     std::erase_if(this->*list, [&](const std::string& who) { return std::ranges::count(change.*list, who) > 0; });
-    (this->*list)
-        .insert((this->*list).end(), (change.*list).begin(), adds ? (change.*list).end() : (change.*list).begin());
+    if (adds) {
+      (this->*list).append_range(change.*list);
+    }
   }
   for (const auto& [word, flag] : kFlags) {
     this->*flag = change.*flag ? adds : this->*flag;

@@ -31,14 +31,14 @@ Config configFor(const Options& options, const Trace& trace, const std::string& 
     text = withUnixLines(readFile(options.configFile)) + "\n";
   }
   text += join(options.lines, "\n") + (policy.empty() ? "\n" : "\nSchedulerPolicy=" + policy + "\n");
+  const auto lacks = [&](const char* key) { return !toLower(text).contains(key); };
   // A trace has its limits in seconds.
-  text += options.configFile.empty() && !toLower(text).contains("timelimitunit") ? "TimeLimitUnit=1\n" : "";
+  text += options.configFile.empty() && lacks("timelimitunit") ? "TimeLimitUnit=1\n" : "";
   const auto parse = [&] {
     return Config::parse(text, options.configFile.empty() ? "--set" : options.configFile,
                          [](const std::string& file) { return readFile(file); });
   };
-  const auto lacks = [&](const char* key) { return !toLower(text).contains(key); };
-  if (options.configFile.empty() ? lacks("nodename") : lacks("nodename") && lacks("include")) {
+  if (lacks("nodename") && (options.configFile.empty() || lacks("include"))) {
     if (trace.cpus + trace.nodes == 0) {
       throw Error(
           "the trace has no MaxProcs or MaxNodes in its header; give its nodes, as in --set 'NodeName=node[1-10] "
@@ -92,7 +92,7 @@ int run(const Arguments& arguments) {
   Options options;
   const Flags flags = {
       {"policy", 0, "NAME,...", "fairshare, easy, sjbf or responsive; several are compared",
-       [&](Text value) { std::ranges::copy(split(value, ','), std::back_inserter(options.policies)); }},
+       [&](Text value) { options.policies.append_range(split(value, ',')); }},
       {"config", 'f', "FILE", "A berth.conf", store(options.configFile)},
       {"set", 0, "Key=Value", "One more line for it", [&](Text value) { options.lines.push_back(value); }},
       {"json", 0, "", "Print JSON: an object, or for several policies a list", setTo(options.isJson)},

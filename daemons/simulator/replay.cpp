@@ -135,7 +135,9 @@ Result replay(const Trace& trace, Config config) {
   bool hasLists = false;
   for (const auto& [key, written] : config.parties.entries()) {
     hasLists = hasLists || written.contains("QOS");
-    all.insert(all.end(), key.first == PartyKind::kQos ? 1 : 0, "QOS+=" + key.second);
+    if (key.first == PartyKind::kQos) {
+      all.push_back("QOS+=" + key.second);
+    }
   }
   config.parties.set({PartyKind::kUser, std::string(kDefaultParty), hasLists ? Words() : all});
   return Replay(trace, std::move(config)).run();

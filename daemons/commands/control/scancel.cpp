@@ -28,7 +28,7 @@ int scancel(const Arguments& arguments) {
                     "scancel 1234 1240_[3-9]\nscancel --me --state=pending\nscancel -b -s USR1 1234"};
   for (const std::string& operand : parseFlags(flags, usage, arguments)) {
     requireValue(operand);
-    std::ranges::copy(Selector::parseList(operand), std::back_inserter(call.filter.jobs));
+    call.filter.jobs.append_range(Selector::parseList(operand));
   }
   const JobFilter& filter = call.filter;
   if (filter.jobs.size() + filter.users.size() + filter.states.size() + filter.names.size() + filter.partitions.size() +

@@ -61,10 +61,10 @@ bool takeCondition(Command& command, const std::string& word) {
   const Words values = split(word.substr(equals + 1), ',');
   const bool isName = key == "name" || key == "names";
   if (key == "account" || key == "accounts" || (isName && choice.kind == PartyKind::kAccount)) {
-    choice.accounts.insert(choice.accounts.end(), values.begin(), values.end());
+    choice.accounts.append_range(values);
   } else if (isName ||
              ((key == "user" || key == "users") && choice.kind.value_or(PartyKind::kUser) == PartyKind::kUser)) {
-    choice.names.insert(choice.names.end(), values.begin(), values.end());
+    choice.names.append_range(values);
   } else if (key == "format") {
     choice.format += "," + word.substr(equals + 1);
   } else {
