@@ -40,4 +40,10 @@ std::string settingsText(const Fix& fix) {
   return text;
 }
 
+void sayUnmadeSettings(const Fix& fix) {
+  if (!fix.settings.empty()) {
+    say("Its settings were not made. Make them by hand:\n" + settingsText(fix));
+  }
+}
+
 }  // namespace berth::patch

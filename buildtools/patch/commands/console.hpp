@@ -16,5 +16,7 @@ std::string readLine();
 bool ask(const std::string& question);
 
 std::string settingsText(const Fix& fix);
+// After an install that left them out. Says nothing if the fix has none.
+void sayUnmadeSettings(const Fix& fix);
 
 }  // namespace berth::patch

@@ -167,9 +167,7 @@ class Session {
     std::vector<std::string> files;
     for (const Step& step : plan.transaction.steps) {
       if (!step.isShared) {
-        files.push_back(fmt::format("{:<7}{}",
-                                    step.isSettings ? "edit" : verbFor(step.before.content, step.after.content),
-                                    printable(step.path)));
+        files.push_back(fmt::format("{:<7}{}", step.verb(), printable(step.path)));
       }
     }
     text += request_.checkOnly && !files.empty() ? "  " + join(files, "\n  ") + "\n" : indentedList(files);
@@ -184,8 +182,8 @@ class Session {
 
   void report(const Event& event) const {
     say(fmt::format("{} build {}.\n", isRollback(event) ? "Rolled back" : "Installed", event.fix.build));
-    if (!isRollback(event) && !withSettings_ && !event.fix.settings.empty()) {
-      say("Its settings were not made. Make them by hand:\n" + settingsText(event.fix));
+    if (!isRollback(event) && !withSettings_) {
+      sayUnmadeSettings(event.fix);
     }
     if (!event.fix.restart.empty()) {
       say(fmt::format("Now restart {}.\n", join(event.fix.restart, ", ")));

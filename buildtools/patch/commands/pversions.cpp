@@ -70,7 +70,7 @@ class Queries {
   [[nodiscard]] Answer overview() const {
     const Product& product = situation_.product();
     const std::vector<Event>& installed = situation_.installed();
-    const std::string name = product.name.empty() && !installed.empty() ? installed.back().product : product.name;
+    const std::string& name = situation_.productName();
     const std::string base = baseVersion();
     const std::vector<std::string> fixes = tree_.builtInFixes();
     Answer answer{{{"top", tree_.disk().display("")},
@@ -129,10 +129,8 @@ class Queries {
   }
 
   [[nodiscard]] Answer aboutBuild(const std::string& build) const {
-    const std::vector<Event>& installed = situation_.installed();
-    const auto patch = std::ranges::find_if(installed.rbegin(), installed.rend(),
-                                            [&](const Event& event) { return event.fix.isAmong({build}); });
-    if (patch == installed.rend()) {
+    const Event* patch = findNewest(situation_.installed(), build);
+    if (patch == nullptr) {
       throw Error("build {} is not installed in {}", build, tree_.disk().display(""));
     }
     Answer answer{
@@ -142,7 +140,7 @@ class Queries {
                     patch->signer.empty() ? "nobody" : patch->signer)};
     for (const Step& step : situation_.transactionOf(*patch).steps) {
       if (!step.isShared) {
-        answer.addFile(step.path, step.isSettings ? "edit" : verbFor(step.before.content, step.after.content));
+        answer.addFile(step.path, step.verb());
       }
     }
     return answer;

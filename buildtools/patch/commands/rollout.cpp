@@ -30,12 +30,14 @@ Fix fixNamed(const std::string& name, const InstallRequest& request, const Site&
     return {readPatch(name).manifest.fix.build};
   }
   const std::vector<Event> events = History::load(site.tree()).events;
-  const auto known = std::ranges::find_if(events.rbegin(), events.rend(),
-                                          [&](const Event& event) { return event.fix.isAmong({name}); });
-  if (known == events.rend() && !isNumber(name)) {
+  if (isNumber(name)) {
+    return {name};
+  }
+  const Event* known = findNewest(events, name);
+  if (known == nullptr) {
     throw Error("this host has never had {}; give its build number", name);
   }
-  return {isNumber(name) ? name : known->fix.build};
+  return {known->fix.build};
 }
 
 // It has said why if it fails.
@@ -79,8 +81,8 @@ bool rollOut(const std::string& name, const InstallRequest& request, const Site&
     }
     throw;
   }
-  if (!withSettings && !fix.settings.empty()) {
-    say("Its settings were not made. Make them by hand:\n" + settingsText(fix));
+  if (!withSettings) {
+    sayUnmadeSettings(fix);
   }
   return true;
 }

@@ -6,7 +6,6 @@
 #include "buildtools/patch/format/paths.hpp"
 #include "buildtools/patch/tree/accounts.hpp"
 #include "common/error.hpp"
-#include "common/text.hpp"
 
 namespace berth::patch {
 
@@ -30,7 +29,7 @@ Attributes attributesAfter(const Change& change, const State& base, const Situat
   const auto idOf = [&](const std::string& name, auto lookUp, std::string_view what, uint32_t usual) {
     const std::optional<uint32_t> id = name.empty() ? usual : lookUp(name);
     if (!id) {
-      objections.add(fmt::format("{}: this host has no {} {}; add it", printable(change.path), what, name));
+      objections.add(change.path, fmt::format("this host has no {} {}; add it", what, name));
     }
     return id.value_or(usual);
   };

@@ -16,12 +16,11 @@ namespace {
 
 std::string orNone(const std::string& text) { return text.empty() ? "none" : printable(text); }
 
-// A tree with no product file is known by the patches that it has had.
 void checkProduct(const Manifest& manifest, const Situation& situation, Objections& objections) {
   const Product& wanted = manifest.product;
   const Product& found = situation.product();
   const std::vector<Event>& installed = situation.installed();
-  const std::string name = found.name.empty() && !installed.empty() ? installed.back().product : found.name;
+  const std::string& name = situation.productName();
   if (manifest.identified && found.name.empty()) {
     objections.add(fmt::format("it is for {}, and this tree has no share/{}/product.json; check --top", wanted.title(),
                                wanted.name));

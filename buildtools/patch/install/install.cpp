@@ -49,10 +49,6 @@ class InstallPlanner {
   }
 
  private:
-  void object(const std::string& path, std::string_view cause) {
-    objections_.add(fmt::format("{}: {}", printable(path), cause));
-  }
-
   void findPackages() {
     for (const auto& [name, witness] : manifest_.witnesses) {
       if (situation_.state(witness).content.exists()) {
@@ -63,7 +59,8 @@ class InstallPlanner {
       }
     }
     if (packages_.empty() && !manifest_.witnesses.empty()) {
-      object(manifest_.witnesses.begin()->second, "is missing, as are the patch's other packages; name their tree");
+      objections_.add(manifest_.witnesses.begin()->second,
+                      "is missing, as are the patch's other packages; name their tree");
     }
   }
 
@@ -99,11 +96,12 @@ class InstallPlanner {
       }
     }
     if (isOwnersWork) {
-      object(change.path,
-             fmt::format("conflicts with build {}, which changed it; roll that back, or get a patch that supersedes it",
-                         owner->fix.build));
+      objections_.add(
+          change.path,
+          fmt::format("conflicts with build {}, which changed it; roll that back, or get a patch that supersedes it",
+                      owner->fix.build));
     } else {
-      object(
+      objections_.add(
           change.path,
           fmt::format("expected {}, found {}; the patch is for another build, or this was changed here, so restore it",
                       describe(expected), describe(found)));
@@ -202,11 +200,11 @@ class InstallPlanner {
     const State& twin = isNew ? steps_.at(change.linkedTo).after : situation_.state(change.linkedTo);
     if (!tree.owns(change.linkedTo) || twin.content.kind != Kind::kFile ||
         (!manifest_.full && twin.content != change.after.content)) {
-      object(change.linkedTo,
-             fmt::format("expected {}, found {}", describe(change.after.content), describe(twin.content)));
+      objections_.add(change.linkedTo,
+                      fmt::format("expected {}, found {}", describe(change.after.content), describe(twin.content)));
     } else if (tree.storeFor(change.path) != tree.storeFor(change.linkedTo)) {
-      object(change.path,
-             fmt::format("cannot be a hard link to {}, which is on another file system", printable(change.linkedTo)));
+      objections_.add(change.path, fmt::format("cannot be a hard link to {}, which is on another file system",
+                                               printable(change.linkedTo)));
     }
     steps_.at(change.path).after = twin;
     steps_.at(change.path).isAlias = !isNew;
@@ -224,13 +222,15 @@ class InstallPlanner {
         continue;
       }
       if (!lineage_.isSureOf(earlier) && now.content != step.before.content) {
-        object(step.path,
-               fmt::format(
-                   "build {} changed it, and this patch does not say whether that should stay; roll that back first",
-                   earlier.fix.build));
+        objections_.add(
+            step.path,
+            fmt::format(
+                "build {} changed it, and this patch does not say whether that should stay; roll that back first",
+                earlier.fix.build));
       } else if (owner != nullptr && (!lineage_.supersedes(*owner) ||
                                       situation_.transactionOf(*owner).find(step.path)->after.content != now.content)) {
-        object(step.path, fmt::format("has changed since build {} was installed; restore it", earlier.fix.build));
+        objections_.add(step.path,
+                        fmt::format("has changed since build {} was installed; restore it", earlier.fix.build));
       } else if ((now.content.exists() || step.before.content.exists()) &&
                  (!step.before.content.isFileOrLink() || checkBackup(situation_, earlier, step, objections_))) {
         steps_[step.path] = {step.path, now, step.before};
@@ -257,7 +257,7 @@ class InstallPlanner {
         return !steps_.contains(path) || steps_.at(path).after.content.exists();
       });
       if (kept != inside.end() && steps_.at(folder).after.content.exists()) {
-        object(*kept, "is in a folder that the patch replaces; move it away");
+        objections_.add(*kept, "is in a folder that the patch replaces; move it away");
       } else if (kept != inside.end()) {
         plan_.notes.push_back(
             fmt::format("{} stays, because it holds {}.", printable(folder), printable(nameOf(*kept))));
@@ -284,8 +284,8 @@ class InstallPlanner {
     for (const Setting& setting : manifest_.fix.settings) {
       const State& now = situation_.state(setting.file);
       if (now.content.exists() && now.content.kind != Kind::kFile) {
-        object(setting.file,
-               fmt::format("is {}, so make its settings by hand, and leave out --settings", describe(now.content)));
+        objections_.add(setting.file, fmt::format("is {}, so make its settings by hand, and leave out --settings",
+                                                  describe(now.content)));
         continue;
       }
       std::string& text = texts.try_emplace(setting.file, situation_.read(setting.file)).first->second;

@@ -32,15 +32,14 @@ void checkParent(const Plan& plan, const Situation& situation, const std::string
     culprit = parentOf(culprit);
   }
   const Content& found = situation.state(culprit).content;
-  objections.add(fmt::format(
-      "{}: expected a folder, found {}{}", printable(culprit), describe(found),
-      found.kind == Kind::kLink ? "; nothing is written through a link, which could lead outside the tree" : ""));
+  objections.add(culprit, fmt::format("expected a folder, found {}{}", describe(found),
+                                      found.kind == Kind::kLink
+                                          ? "; nothing is written through a link, which could lead outside the tree"
+                                          : ""));
 }
 
 void checkPermissions(const Step& step, const Situation& situation, Objections& objections) {
-  const auto object = [&](std::string_view cause) {
-    objections.add(fmt::format("{}: {}", printable(step.path), cause));
-  };
+  const auto object = [&](std::string_view cause) { objections.add(step.path, cause); };
   const Attributes& wanted = step.after.attributes;
   if (!situation.tree().owns(step.path)) {
     object("is outside the product's own paths");
@@ -88,6 +87,10 @@ void checkSpace(const Plan& plan, const Tree& tree, Objections& objections) {
 
 }  // namespace
 
+void Objections::add(const std::string& path, std::string_view cause) {
+  add(fmt::format("{}: {}", printable(path), cause));
+}
+
 void Objections::raise(std::string_view heading) const {
   if (!objections_.empty()) {
     throw Error("{}:\n{}Nothing was changed.", heading, indentedList(objections_));
@@ -128,11 +131,14 @@ bool checkBackup(const Situation& situation, const Event& patch, const Step& ste
   const std::string backup = situation.transactionOf(patch).keptPath(step);
   const Content& found = situation.state(backup).content;
   if (patch.isPruned) {
-    objections.add(fmt::format(
-        "{}: its backup from build {} was pruned; get a patch made on top of that build, or reinstall the product",
-        printable(step.path), patch.fix.build));
+    objections.add(
+        step.path,
+        fmt::format(
+            "its backup from build {} was pruned; get a patch made on top of that build, or reinstall the product",
+            patch.fix.build));
   } else if (found != step.before.content) {
-    objections.add(fmt::format("{}: its backup, {}, is {}; restore that from a copy", printable(step.path),
+    objections.add(step.path,
+                   fmt::format("its backup, {}, is {}; restore that from a copy",
                                situation.tree().disk().display(backup), found.exists() ? "damaged" : "missing"));
   }
   return !patch.isPruned && found == step.before.content;

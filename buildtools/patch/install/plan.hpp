@@ -35,6 +35,8 @@ class Situation {
 
   [[nodiscard]] const Tree& tree() const { return tree_; }
   [[nodiscard]] const Product& product() const { return product_; }
+  // A tree with no product file is known by the patches that it has had.
+  [[nodiscard]] const std::string& productName() const;
   [[nodiscard]] const std::vector<Event>& installed() const { return installed_; }
   [[nodiscard]] const Transaction& transactionOf(const Event& patch) const;
   [[nodiscard]] bool isAssumed(const Event& patch) const { return patch.number >= firstAssumed_; }
@@ -69,6 +71,8 @@ class Situation {
 class Objections {
  public:
   void add(std::string objection) { objections_.push_back(std::move(objection)); }
+  // "PATH: CAUSE".
+  void add(const std::string& path, std::string_view cause);
   // Throws if there are any.
   void raise(std::string_view heading) const;
 

@@ -113,9 +113,11 @@ class RollbackPlanner {
       return;  // removed with its package
     }
     if (found != step.after.content) {
-      objections_.add(fmt::format(
-          "{}: was changed after the patch, which left {}, and now there is {}; restore that, so that no edit is lost",
-          printable(step.path), describe(step.after.content), describe(found)));
+      objections_.add(
+          step.path,
+          fmt::format(
+              "was changed after the patch, which left {}, and now there is {}; restore that, so that no edit is lost",
+              describe(step.after.content), describe(found)));
       return;
     }
     const State target = step.isShared ? State() : step.before;
@@ -123,7 +125,7 @@ class RollbackPlanner {
       const std::vector<std::string> inside = situation_.list(step.path);
       const auto kept = std::ranges::find_if(inside, [&](const std::string& path) { return !removed_.contains(path); });
       if (kept != inside.end() && target.content.exists()) {
-        objections_.add(fmt::format("{}: is in a folder that has to go; move it away", printable(*kept)));
+        objections_.add(*kept, "is in a folder that has to go; move it away");
       } else if (kept != inside.end()) {
         plan_.notes.push_back(
             fmt::format("{} stays, because it holds {}.", printable(step.path), printable(nameOf(*kept))));
@@ -169,10 +171,8 @@ class RollbackPlanner {
 };
 
 const Event& topPatch(const std::string& build, const Situation& situation) {
-  const std::vector<Event>& installed = situation.installed();
-  const auto patch = std::ranges::find_if(installed.rbegin(), installed.rend(),
-                                          [&](const Event& event) { return event.fix.isAmong({build}); });
-  if (patch == installed.rend()) {
+  const Event* patch = findNewest(situation.installed(), build);
+  if (patch == nullptr) {
     throw Error("build {} is not installed in {}; `pversions` lists those that are", build,
                 situation.tree().disk().display(""));
   }

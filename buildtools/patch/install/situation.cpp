@@ -25,6 +25,10 @@ Situation Situation::onRecord(const Tree& tree) {
   return situation;
 }
 
+const std::string& Situation::productName() const {
+  return product_.name.empty() && !installed_.empty() ? installed_.back().product : product_.name;
+}
+
 const Transaction& Situation::transactionOf(const Event& patch) const {
   const auto found = transactions_.find(patch.number);
   return found != transactions_.end() ? found->second

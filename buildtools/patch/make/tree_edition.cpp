@@ -40,20 +40,15 @@ Edition Edition::ofTree(const fs::path& top, const std::vector<std::string>& exc
   Edition edition{.product = tree.product()};
   edition.isIdentified = !edition.product.name.empty();
   std::vector<std::pair<const std::string, Item>*> found;
-  for (const std::string& root : tree.roots()) {
-    if (disk.status(root).kind != Kind::kFolder) {
-      continue;
+  tree.walk([&](const std::string& path, const Status& status) {
+    if (matchesAny(path, excluded) || (isSitePath(path) && !isWorthReading(top / path, status))) {
+      return false;
     }
-    disk.walk(root, [&](const std::string& path, const Status& status) {
-      if (!tree.owns(path) || matchesAny(path, excluded) || (isSitePath(path) && !isWorthReading(top / path, status))) {
-        return false;
-      }
-      Item& item = found.emplace_back(&*edition.items.try_emplace(path).first)->second;
-      item.bytes = top / path;
-      item.identity = fmt::format("{}/{}", status.mount, status.inode);
-      return true;
-    });
-  }
+    Item& item = found.emplace_back(&*edition.items.try_emplace(path).first)->second;
+    item.bytes = top / path;
+    item.identity = fmt::format("{}/{}", status.mount, status.inode);
+    return true;
+  });
   forEachInParallel(found.size(), disk.threads(), [&](size_t i) {
     throwIfInterrupted();
     State state = disk.state(found[i]->first);

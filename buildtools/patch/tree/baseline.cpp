@@ -20,6 +20,15 @@ std::string rightsOf(const Attributes& attributes) {
   return fmt::format("mode {:o} and owner {}:{}", attributes.mode, attributes.user, attributes.group);
 }
 
+// Returns whether there is one.
+bool readBaseline(const Tree& tree, const std::function<void(const Json&)>& read) {
+  const std::optional<std::string> text = tree.readState(kBaseline);
+  if (text) {
+    readDocument(*text, tree.disk().display(tree.statePath(kBaseline)), read);
+  }
+  return text.has_value();
+}
+
 // What the user cannot read is left as kOther.
 void hashAll(const Disk& disk, std::vector<Entry>& entries) {
   forEachInParallel(entries.size(), disk.threads(), [&](size_t i) {
@@ -41,25 +50,20 @@ void recordBaseline(const Tree& tree) {
   const Disk& disk = tree.disk();
   const std::string version = tree.product().version;
   bool isCurrent = false;
-  if (const std::optional<std::string> text = version.empty() ? std::nullopt : tree.readState(kBaseline)) {
-    readDocument(*text, disk.display(tree.statePath(kBaseline)),
-                 [&](const Json& json) { isCurrent = json.at("version") == version; });
+  if (!version.empty()) {
+    readBaseline(tree, [&](const Json& json) { isCurrent = json.at("version") == version; });
   }
   if (isCurrent) {
     return;
   }
   std::vector<Entry> entries;
-  for (const std::string& root : tree.roots()) {
-    if (disk.status(root).kind == Kind::kFolder) {
-      disk.walk(root, [&](const std::string& path, const Status& status) {
-        const bool counts = tree.owns(path) && !isSitePath(path);
-        if (counts) {
-          entries.push_back({path});
-        }
-        return counts && (status.kind != Kind::kFolder || disk.canWrite(path) || (status.attributes.mode & 05) == 05);
-      });
+  tree.walk([&](const std::string& path, const Status& status) {
+    if (isSitePath(path)) {
+      return false;
     }
-  }
+    entries.push_back({path});
+    return status.kind != Kind::kFolder || disk.canWrite(path) || (status.attributes.mode & 05) == 05;
+  });
   hashAll(disk, entries);
   Json json;
   json["version"] = version;
@@ -82,16 +86,16 @@ void forgetBaseline(const Tree& tree) {
 }
 
 void dropMissingFromBaseline(const Tree& tree) {
-  if (const std::optional<std::string> text = tree.readState(kBaseline)) {
-    Json kept;
-    readDocument(*text, tree.disk().display(tree.statePath(kBaseline)), [&](const Json& json) {
-      kept = {{"version", json.at("version")}, {"files", Json::array()}};
-      for (const Json& item : json.at("files")) {
-        if (tree.disk().exists(pathAt(item, "path"))) {
-          kept["files"].push_back(item);
-        }
+  Json kept;
+  const bool exists = readBaseline(tree, [&](const Json& json) {
+    kept = {{"version", json.at("version")}, {"files", Json::array()}};
+    for (const Json& item : json.at("files")) {
+      if (tree.disk().exists(pathAt(item, "path"))) {
+        kept["files"].push_back(item);
       }
-    });
+    }
+  });
+  if (exists) {
     tree.writeState(kBaseline, documentText(std::move(kept)));
   }
 }
@@ -99,14 +103,12 @@ void dropMissingFromBaseline(const Tree& tree) {
 Verification verify(const Tree& tree, const std::vector<Event>& installed) {
   std::map<std::string, Entry> expected;
   bool isCurrent = false;
-  if (const std::optional<std::string> text = tree.readState(kBaseline)) {
-    readDocument(*text, tree.disk().display(tree.statePath(kBaseline)), [&](const Json& json) {
-      isCurrent = !installed.empty() || json.at("version") == tree.product().version;
-      for (const Json& item : json.at("files")) {
-        expected[pathAt(item, "path")] = {{}, item.get<Content>(), item.at("rights").get<std::string>()};
-      }
-    });
-  }
+  readBaseline(tree, [&](const Json& json) {
+    isCurrent = !installed.empty() || json.at("version") == tree.product().version;
+    for (const Json& item : json.at("files")) {
+      expected[pathAt(item, "path")] = {{}, item.get<Content>(), item.at("rights").get<std::string>()};
+    }
+  });
   if (!isCurrent) {
     throw Error("there is nothing to verify {} against: its hashes are recorded when it gets its first patch",
                 tree.disk().display(""));

@@ -86,6 +86,11 @@ std::vector<Event> History::installed(const std::string& version) const {
   return last == version ? patches : std::vector<Event>();
 }
 
+const Event* findNewest(const std::vector<Event>& events, const std::string& name) {
+  const auto found = std::ranges::find_last_if(events, [&](const Event& event) { return event.fix.isAmong({name}); });
+  return found.empty() ? nullptr : &found.front();
+}
+
 bool supersedes(const Fix& later, const Fix& earlier) {
   const std::set<std::string> has(later.fixes.begin(), later.fixes.end());
   const std::set<std::string> had(earlier.fixes.begin(), earlier.fixes.end());

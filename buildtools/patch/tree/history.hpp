@@ -39,6 +39,9 @@ struct History {
   [[nodiscard]] std::vector<Event> installed(const std::string& version) const;
 };
 
+// The last of `events` that has `name` as its build number or a fix id. Null if none has.
+const Event* findNewest(const std::vector<Event>& events, const std::string& name);
+
 // Whether `later` carries all of `earlier`: it says so, or has all its fixes and more.
 bool supersedes(const Fix& later, const Fix& earlier);
 

@@ -15,6 +15,9 @@ struct Step {
   bool isShared = false;    // a folder that an earlier patch added, and this one would have
   bool isAlias = false;     // a new hard link to a file that was there before
   std::string witness;      // a path that is there for as long as this one's package is
+
+  // "add", "remove", "change" or "edit".
+  [[nodiscard]] std::string_view verb() const { return isSettings ? "edit" : verbFor(before.content, after.content); }
 };
 
 // A configuration line that a patch set, and the one that it replaced.

@@ -70,8 +70,13 @@ bool Tree::owns(std::string_view path) const {
   }));
 }
 
-std::vector<std::string> Tree::roots() const {
-  return isPackaged_ ? split(kPackagedRoots, ' ') : std::vector<std::string>{""};
+void Tree::walk(const std::function<bool(const std::string&, const Status&)>& visit) const {
+  for (const std::string& root : isPackaged_ ? split(kPackagedRoots, ' ') : std::vector<std::string>{""}) {
+    if (disk_.status(root).kind == Kind::kFolder) {
+      disk_.walk(root,
+                 [&](const std::string& path, const Status& status) { return owns(path) && visit(path, status); });
+    }
+  }
 }
 
 std::string Tree::statePath(std::string_view name) const {

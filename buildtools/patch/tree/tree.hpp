@@ -15,6 +15,7 @@ constexpr const char* kFixList = "fixes";
 //   store/N/             the files that it replaced
 //   baseline.json        the hashes of the tree before its first patch
 //   journal.json         present while a transaction is under way
+//   lock                 held by the run that may change the tree
 //   trial, rescue        present while a patch is on trial
 class Tree {
  public:
@@ -29,8 +30,8 @@ class Tree {
 
   // Whether a patch may change what is at `path`.
   [[nodiscard]] bool owns(std::string_view path) const;
-  // The folders to search for the product's files.
-  [[nodiscard]] std::vector<std::string> roots() const;
+  // As Disk::walk(), over all that it owns.
+  void walk(const std::function<bool(const std::string&, const Status&)>& visit) const;
 
   [[nodiscard]] std::string statePath(std::string_view name = {}) const;
   [[nodiscard]] bool hasState() const { return disk_.exists(statePath()); }
