@@ -258,7 +258,7 @@ class Session {
     for (const Event& event : history.events) {
       if (!event.isPruned && event.time <= std::time(nullptr) - (int64_t{days} * 86400)) {
         numbers.insert(event.number);
-        if (std::ranges::find(installed, event.number, &Event::number) != installed.end()) {
+        if (std::ranges::contains(installed, event.number, &Event::number)) {
           builds.push_back(event.fix.build);
         }
       }

@@ -147,7 +147,7 @@ void readChanges(Manifest& manifest, const Json& changes) {
 }  // namespace
 
 bool Fix::isAmong(const std::vector<std::string>& names) const {
-  return std::ranges::find(names, build) != names.end() || std::ranges::find_first_of(names, fixes) != names.end();
+  return std::ranges::contains(names, build) || std::ranges::find_first_of(names, fixes) != names.end();
 }
 
 void Fix::requireValid() const {
@@ -163,8 +163,7 @@ void Fix::requireValid() const {
   requireWords(restart, "restart");
   requireLine(abstract, "abstract");
   requireLine(replaceAll(replaceAll(description, "\n", ""), "\t", ""), "each line of description");
-  if (std::ranges::find(required, build) != required.end() ||
-      std::ranges::find(superseded, build) != superseded.end()) {
+  if (std::ranges::contains(required, build) || std::ranges::contains(superseded, build)) {
     throw Error("build {} cannot require or supersede itself", build);
   }
   std::vector<std::string> keys;

@@ -13,7 +13,7 @@ namespace berth::patch {
 namespace {
 
 bool isOneOf(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
+  return std::ranges::contains(words, word);
 }
 
 }  // namespace
@@ -41,10 +41,12 @@ bool isSitePath(std::string_view path) {
                        [&](const std::string& piece) { return isOneOf(piece, marks); }) &&
            !isOneOf(pieces.back(), {"bc", "h", "js", "pl", "pm", "py", "sh", "so"});
   };
-  if (parts.empty() ||
-      isOneOf(parts[0], {"conf", "config", "keys", "log", "logs", "run", "spool", "state", "tmp", "work"}) ||
+  if (parts.empty()) {
+    return false;
+  }
+  if (isOneOf(parts[0], {"conf", "config", "keys", "log", "logs", "run", "spool", "state", "tmp", "work"}) ||
       (parts.size() == 1 && isMarked({"conf"}))) {
-    return !parts.empty();
+    return true;
   }
   // Shipped data can hold examples of anything.
   const auto shipped =

@@ -27,7 +27,7 @@ void checkProduct(const Manifest& manifest, const Situation& situation, Objectio
   } else if (!wanted.name.empty() && !name.empty() && wanted.name != name) {
     objections.add(fmt::format("it is for the product {}, and this tree holds {}", wanted.name, name));
   } else if (!wanted.version.empty() && !found.version.empty() && wanted.version != found.version &&
-             std::ranges::find(installed, wanted.version, &Event::versionBefore) == installed.end()) {
+             !std::ranges::contains(installed, wanted.version, &Event::versionBefore)) {
     objections.add(fmt::format("it is for version {}, and this tree holds {}", wanted.version, found.version));
   }
 }
@@ -53,8 +53,7 @@ std::string architectureOf(const Manifest& manifest, const Situation& situation)
 void checkOtherPatches(const Fix& fix, const std::vector<Event>& installed, Objections& objections) {
   for (const std::string& name : fix.required) {
     if (std::ranges::none_of(installed, [&](const Event& patch) {
-          return patch.fix.isAmong({name}) ||
-                 std::ranges::find(patch.fix.superseded, name) != patch.fix.superseded.end();
+          return patch.fix.isAmong({name}) || std::ranges::contains(patch.fix.superseded, name);
         })) {
       objections.add(
           fmt::format("it requires {}; install that first, after rolling back any patch that supersedes it", name));

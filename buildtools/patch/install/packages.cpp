@@ -67,7 +67,7 @@ void requireFixesKept(const Situation& situation, const std::vector<std::string>
       continue;
     }
     for (const std::string& id : patch.fix.fixes) {
-      if (std::ranges::find(packageFixes, id) == packageFixes.end()) {
+      if (!std::ranges::contains(packageFixes, id)) {
         lacking.push_back(fmt::format("{}, from build {}: {}", id, patch.fix.build, patch.fix.abstract));
       }
     }

@@ -46,7 +46,7 @@ bool isSites(const std::string& path, const Edition& from, const Edition& to, co
   const bool looksSo = from.configuration.contains(path) || to.configuration.contains(path) ||
                        holdsPrivateKey(before) || holdsPrivateKey(after) || (isSitePath(path) && !isProgram);
   return (looksSo && !matchesAny(path, description.include)) ||
-         std::ranges::find(description.fix.settings, path, &Setting::file) != description.fix.settings.end();
+         std::ranges::contains(description.fix.settings, path, &Setting::file);
 }
 
 // Two patches for one release would both change it, and so conflict.
@@ -206,8 +206,10 @@ void noteHostNeeds(Manifest& manifest, const std::vector<ProgramFacts>& programs
     architecture = std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })->first;
   }
   for (const ProgramFacts& program : programs) {
-    for (const auto& [library, versions] :
-         manifest.full&& program.architecture == architecture ? program.needed : Libraries()) {
+    if (!manifest.full || program.architecture != architecture) {
+      continue;
+    }
+    for (const auto& [library, versions] : program.needed) {
       manifest.libraries[library].insert(versions.begin(), versions.end());
     }
   }
