@@ -6,10 +6,10 @@
 
 #include "buildtools/delta/coding/compressors.hpp"
 #include "buildtools/delta/coding/content.hpp"
-#include "buildtools/delta/coding/packed.hpp"
 #include "buildtools/delta/coding/script.hpp"
 #include "buildtools/delta/elf/normal_form.hpp"
 #include "buildtools/delta/elf/prediction.hpp"
+#include "buildtools/delta/fields.hpp"
 #include "buildtools/delta/gzip/opened.hpp"
 
 namespace berth::delta {
@@ -80,8 +80,7 @@ Body writeScript(Script script, View old, const std::optional<Program>& program,
   script.code(coder, old, program, wanted, {});
   if (!script.packed.empty()) {
     body.flags |= kHasPacked;
-    appendNumber(body.bytes, script.packed.size());
-    body.bytes += script.packed;
+    appendSized(body.bytes, script.packed);
   }
   body.bytes += coder.finish();
   return body;
@@ -108,8 +107,7 @@ Body alignedBody(View old, View wanted) {
     return writeScript(std::move(script), old, before, viewOf(normalForm));
   }
   script.alignment = align(old, wanted);
-  size_t literals = 0;
-  forEachGap(script.alignment, wanted.size(), [&](size_t, size_t length) { literals += length; });
+  const size_t literals = countLiterals(script.alignment, wanted.size());
   const Alignment straight = bridged(script.alignment);
   Body body = writeScript(std::move(script), old, std::nullopt, wanted);
   if (literals > 64 && literals < wanted.size() / (wanted.size() < kLargeSize ? 4 : 64)) {
@@ -131,8 +129,7 @@ Body alignedBody(View old, View wanted) {
 
 std::string applyAligned(View old, View body, unsigned flags, size_t sizeLimit) {
   const std::optional<Program> program = (flags & kProgram) != 0 ? programIn(old) : std::nullopt;
-  const uint64_t packedSize = (flags & kHasPacked) != 0 ? takeNumber(body) : 0;
-  Script script{.packed = std::string(textOf(takeBytes(body, packedSize)))};
+  Script script{.packed = std::string(textOf((flags & kHasPacked) != 0 ? takeSized(body) : View()))};
   Coder coder(body);
   size_t size = 0;
   codeSize(coder, old.size(), sizeLimit, size);

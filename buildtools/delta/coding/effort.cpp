@@ -20,9 +20,8 @@ struct Tally {
 };
 
 Tally tally(const Content& content) {
-  Tally counts{.literals = content.wanted.size()};
+  Tally counts{.literals = countLiterals(content.alignment, content.wanted.size())};
   for (const Copy& copy : content.alignment) {
-    counts.literals -= copy.length;
     size_t last = 0;
     const auto watchUpTo = [&](size_t position) {
       for (size_t level = 0; level < kWatchLevels && last != 0; ++level) {

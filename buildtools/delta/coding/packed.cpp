@@ -1,25 +1,24 @@
 #include "buildtools/delta/coding/packed.hpp"
 
 #include "buildtools/delta/coding/compressors.hpp"
+#include "buildtools/delta/fields.hpp"
 
 namespace berth::delta {
 namespace {
 
 // A stream is its size, its compressed size, and the compressed bytes.
 std::string packStream(const std::string& stream, View old = {}) {
-  const std::string compressed = compressBest(old, viewOf(stream));
   std::string packed;
   appendNumber(packed, stream.size());
-  appendNumber(packed, compressed.size());
-  return packed + compressed;
+  appendSized(packed, compressBest(old, viewOf(stream)));
+  return packed;
 }
 
 std::string takeStream(View& packed, size_t limit, View old = {}) {
   const uint64_t size = takeNumber(packed);
   requireSound(size <= limit);
   std::string stream(size, '\0');
-  const uint64_t compressedSize = takeNumber(packed);
-  decompress(old, takeBytes(packed, compressedSize), bytesOf(stream));
+  decompress(old, takeSized(packed), bytesOf(stream));
   return stream;
 }
 
@@ -93,32 +92,6 @@ void unpackContent(View packed, const Content& content, bool withEdits) {
     std::ranges::copy(takeBytes(literals, length), content.output.subspan(start).begin());
   });
   requireSound(packed.empty() && literals.empty());
-}
-
-void appendNumber(std::string& bytes, uint64_t number) {
-  for (; number >= 0x80; number >>= 7) {
-    bytes.push_back(static_cast<char>(number | 0x80));
-  }
-  bytes.push_back(static_cast<char>(number));
-}
-
-uint64_t takeNumber(View& bytes) {
-  uint64_t number = 0;
-  for (int shift = 0;; shift += 7) {
-    requireSound(shift < 42);
-    const uint8_t byte = takeBytes(bytes, 1)[0];
-    number |= uint64_t{byte & 0x7FU} << shift;
-    if (byte < 0x80) {
-      return number;
-    }
-  }
-}
-
-View takeBytes(View& bytes, uint64_t count) {
-  requireSound(count <= bytes.size());
-  const View taken = bytes.first(count);
-  bytes = bytes.subspan(count);
-  return taken;
 }
 
 }  // namespace berth::delta

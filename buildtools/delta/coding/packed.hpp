@@ -10,9 +10,4 @@ std::string packContent(const Content& content, bool withEdits);
 // Puts the literals in the output. With the edits, it fills in the copies too.
 void unpackContent(View packed, const Content& content, bool withEdits);
 
-// Numbers in LEB128.
-void appendNumber(std::string& bytes, uint64_t number);
-uint64_t takeNumber(View& bytes);
-View takeBytes(View& bytes, uint64_t count);
-
 }  // namespace berth::delta

@@ -86,8 +86,7 @@ std::pair<Alignment, Moves> alignPrograms(const Program& old, const Program& wan
     moves.corrections = findCorrections(old, {viewOf(oldNormalForm), wantedNormalForm, alignment},
                                         AddressMap(old.layout, alignment, moves), round == 0);
     // Programs with little in common gain little from more rounds, and take long over each.
-    size_t unmatched = 0;
-    forEachGap(alignment, wantedNormalForm.size(), [&](size_t, size_t length) { unmatched += length; });
+    const size_t unmatched = countLiterals(alignment, wantedNormalForm.size());
     if (round == 2 || (round == 1 && unmatched > (wantedNormalForm.size() / 16) + (1 << 18))) {
       return {alignment, moves};
     }

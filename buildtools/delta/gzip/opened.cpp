@@ -4,11 +4,12 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <vector>
 
-#include "buildtools/delta/coding/packed.hpp"
+#include "buildtools/delta/fields.hpp"
 #include "buildtools/delta/gzip/matcher.hpp"
 
 namespace berth::delta {
@@ -140,16 +141,6 @@ struct Codes {
     writer.put(distance, distanceBits);
   }
 };
-
-void appendSized(std::string& bytes, std::string_view part) {
-  appendNumber(bytes, part.size());
-  bytes += part;
-}
-
-View takeSized(View& bytes) {
-  const uint64_t size = takeNumber(bytes);
-  return takeBytes(bytes, size);
-}
 
 }  // namespace
 

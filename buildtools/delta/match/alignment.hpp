@@ -53,4 +53,11 @@ void forEachGap(const Alignment& alignment, size_t size, Visit visit) {
   visit(position, size - position);
 }
 
+inline size_t countLiterals(const Alignment& alignment, size_t size) {
+  for (const Copy& copy : alignment) {
+    size -= copy.length;
+  }
+  return size;
+}
+
 }  // namespace berth::delta
