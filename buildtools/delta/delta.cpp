@@ -205,7 +205,9 @@ std::optional<Body> gzipBody(View old, View wanted) {
 std::string applyBody(View old, View body, unsigned flags, size_t sizeLimit) {
   if ((flags & kGzip) != 0) {
     const std::string opened = openGzip(old).value_or("");
-    return closeGzip(viewOf(applyBody(viewOf(opened), body, flags ^ kGzip, kOpenedLimit)));
+    std::string result = closeGzip(viewOf(applyBody(viewOf(opened), body, flags ^ kGzip, kOpenedLimit)));
+    requireSound(result.size() <= sizeLimit);
+    return result;
   }
   return (flags & kZstd) != 0 ? applyZstd(old, body, sizeLimit) : applyAligned(old, body, flags, sizeLimit);
 }

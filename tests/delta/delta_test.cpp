@@ -159,6 +159,15 @@ TEST_F(ProgramDeltas, GzipFilesAreComparedByTheirText) {
   }
 }
 
+TEST_F(ProgramDeltas, AGzipFileIsHeldToTheSizeLimit) {
+  const std::string text = readFile(sourceFolder() / "LICENSE");
+  const std::string old = capture(command({"gzip", "-9n"}), text).output;
+  const std::string wanted = capture(command({"gzip", "-9n"}), "A new entry on top.\n" + text).output;
+  const std::string delta = makeDelta(old, wanted);
+  EXPECT_TRUE(applyDelta(old, delta, wanted.size()) == wanted);
+  EXPECT_THAT(errorOf([&] { applyDelta(old, delta, wanted.size() - 1); }), HasSubstr("damaged"));
+}
+
 TEST_F(ProgramDeltas, TheCommandMakesAndApplies) {
   put("old", "#!/bin/sh\necho old\n", true);
   put("new", "#!/bin/sh\necho new\n");
