@@ -24,11 +24,15 @@ add_library(berth_commands STATIC
   import/pbs.cpp
   import/slurm.cpp
   import/translation.cpp
+  lsf/admin.cpp
   lsf/bjobs.cpp
   lsf/bsub.cpp
   lsf/hosts.cpp
+  lsf/output.cpp
   lsf/requirement.cpp
-  maui/maui.cpp
+  maui/diagnose.cpp
+  maui/showq.cpp
+  pbs/json_report.cpp
   pbs/node_attributes.cpp
   pbs/pbsnodes.cpp
   pbs/qmgr.cpp
@@ -63,7 +67,7 @@ add_library(berth_commands STATIC
   up/private_cluster.cpp
   up/private_config.cpp
   up/up.cpp)
-target_link_libraries(berth_commands PUBLIC berth_wire)
+target_link_libraries(berth_commands PUBLIC berth_wire PRIVATE nlohmann_json::nlohmann_json)
 
 # srun and salloc are in a program of their own, so that the others need not load their libraries.
 add_executable(berth main.cpp)

@@ -1,6 +1,6 @@
 #include "daemons/host/json_list.hpp"
 
-#include <nlohmann/json.hpp>
+#include "daemons/host/json_text.hpp"
 
 namespace berth {
 
@@ -9,10 +9,7 @@ void JsonList::add(const Facts& facts) {
   for (const auto& [name, text] : facts) {
     object[name] = text;
   }
-  // Names and paths can be any bytes. In ASCII, none of another user's text reaches the terminal as a control
-  // character.
-  fmt::print("{}\n{}", std::exchange(isOpen_, true) ? "," : "[",
-             object.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace));
+  fmt::print("{}\n{}", std::exchange(isOpen_, true) ? "," : "[", jsonText(object));
 }
 
 void JsonList::finish() {

@@ -53,6 +53,8 @@ submit() { sbatch --parsable "$@"; }
 queued() { squeue -h -j "$1" -o "$2"; }
 record() { sacct -nXP -j "$1" -o "${2:-state}"; }
 sorted() { "$@" | sort; }
+# in_json EXPRESSION COMMAND...: Python's value of it, where `it` is what the command prints.
+in_json() { "${@:2}" | python3 -c 'import json, sys; it = json.load(sys.stdin); print(eval(sys.argv[1]))' "$1"; }
 is_gone() { [[ ! -e /proc/$1 ]] || grep -q '^State:.Z' "/proc/$1/status"; }
 
 # A command for a job, which waits until the test makes that file.

@@ -4,8 +4,8 @@
 
 #include "common/text.hpp"
 #include "daemons/commands/foreign/foreign.hpp"
+#include "daemons/commands/lsf/output.hpp"
 #include "daemons/commands/program.hpp"
-#include "daemons/commands/show/table.hpp"
 #include "daemons/commands/submit/script.hpp"
 #include "daemons/host/users.hpp"
 
@@ -53,13 +53,7 @@ std::string exitCodeOf(R row) {
              : std::to_string(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
 }
 
-struct JobField {
-  std::string_view name;
-  std::string_view alias;
-  std::string (*text)(R);
-};
-
-constexpr auto kFields = std::to_array<JobField>({
+constexpr auto kFields = std::to_array<LsfField<JobRow>>({
     {"jobid", "id", [](R row) { return std::to_string(row->family()); }},
     {"jobindex", "", [](R row) { return std::to_string(row->array ? row->array->lowestTask() : 0); }},
     {"user", "", [](R row) { return row.request().user.name; }},
@@ -83,43 +77,6 @@ constexpr auto kFields = std::to_array<JobField>({
     {"error_file", "", [](R row) { return row.file(2); }},
 });
 
-// As in "jobid:8 stat:-5 delimiter='|'".
-class Format {
- public:
-  explicit Format(std::string_view text) {
-    for (const std::string& word : splitWords(text, 1)) {
-      const Words parts = splitFields(toLower(word), ':');
-      const auto* field = std::ranges::find_if(kFields, [&](const JobField& each) {
-        return each.name == parts[0] || (each.alias == parts[0] && !parts[0].empty());
-      });
-      if (word.starts_with("delimiter=")) {
-        delimiter_ = word.substr(word.find('=') + 1);
-      } else if (field == kFields.end()) {
-        refuse("the field " + word, "`berth bjobs -l` shows those that it has");
-      } else {
-        const std::string width = parts.size() > 1 ? replaceAll(parts[1], "-", "") : "";
-        columns_.push_back({.width = width.empty() ? 0 : std::min<uint64_t>(parseCount(width), 4096),
-                            .isRightAligned = parts.back().starts_with('-'),
-                            .field = static_cast<size_t>(field - kFields.begin())});
-      }
-    }
-  }
-
-  void print(const std::function<std::string(const JobField&)>& textOf) const {
-    std::string line;
-    for (const Column& column : columns_) {
-      const std::string text = textOf(kFields.at(column.field));
-      line += &column == columns_.data() ? "" : delimiter_;
-      column.append(line, text.empty() ? "-" : text);
-    }
-    fmt::print("{}\n", line);
-  }
-
- private:
-  std::vector<Column> columns_;
-  std::string delimiter_ = " ";
-};
-
 void printUsual(const std::vector<JobRow>& rows, bool hasHeading, bool isWide, bool withReasons) {
   constexpr std::string_view kLine = "{:7} {:7} {:5} {:10} {:11} {:11} {:10} {}\n";
   if (hasHeading) {
@@ -140,7 +97,7 @@ void printUsual(const std::vector<JobRow>& rows, bool hasHeading, bool isWide, b
 void printLong(R row) {
   fmt::print("\nJob <{}{}>, Job Name <{}>, User <{}>, Status <{}>, Queue <{}>\n", row->family(), indexOf(row),
              row->name + indexOf(row), row.request().user.name, stateOf(row), row.partition());
-  for (const JobField& field : kFields) {
+  for (const LsfField<JobRow>& field : kFields) {
     const std::string text = field.text(row);
     fmt::print("  {:12} {}\n", field.name, text.empty() ? "-" : printable(text));
   }
@@ -219,30 +176,20 @@ std::vector<Selector> chosenJobs(Client& client, const Choice& choice, bool isFo
 }  // namespace
 
 int bjobs(const Arguments& arguments) {
-  constexpr auto kRefused = std::to_array<std::pair<std::string_view, std::string_view>>({{"A", "use squeue"},
-                                                                                          {"json", "use -o"},
-                                                                                          {"g=", ""},
-                                                                                          {"sum", "use bqueues"},
-                                                                                          {"W", "use sacct"},
-                                                                                          {"UF", "use -l"}});
+  constexpr auto kRefused = std::to_array<std::pair<std::string_view, std::string_view>>(
+      {{"A", "use squeue"}, {"g=", ""}, {"sum", "use bqueues"}, {"W", "use sacct"}, {"UF", "use -l"}});
   Choice choice;
   std::string style;  // the letters of the flags
-  bool hasHeading = true;
-  std::optional<Format> format;
+  LsfOutput output("bjobs", "JOBS", kFields);
   const auto letter = [&](const char* name, std::string_view help) {
     return Flag{name, name[0], "", help, [&style, name](Text) { style += name; }};
   };
   Flags flags = choice.flags();
-  flags.insert(flags.end(), {letter("a", "Also those that have ended lately"),
-                             letter("d", "Only those"),
-                             letter("p", "Only those that wait, with the reasons"),
-                             letter("r", "Only those that run"),
-                             letter("s", "Only those that are suspended"),
-                             letter("l", "Show all of each"),
-                             letter("w", "Do not cut names short"),
-                             {"o", 'o', "'FIELD[:WIDTH]...'", "The fields, and delimiter='C'",
-                              [&](Text value) { format.emplace(value); }},
-                             {"noheader", 0, "", "Leave out the heading", setTo(hasHeading, false)}});
+  flags.insert(flags.end(), {letter("a", "Also those that have ended lately"), letter("d", "Only those"),
+                             letter("p", "Only those that wait, with the reasons"), letter("r", "Only those that run"),
+                             letter("s", "Only those that are suspended"), letter("l", "Show all of each"),
+                             letter("w", "Do not cut names short")});
+  flags.append_range(output.flags());
   addRefusals(flags, kRefused);
   const Arguments ids =
       parseFlags(flags,
@@ -263,17 +210,14 @@ int bjobs(const Arguments& arguments) {
             !(style.contains('p') && state.starts_with('P')) && !(style.contains('r') && state == "RUN") &&
             !(style.contains('s') && state.ends_with("SUSP")));
   });
-  if (rows.empty() && ids.empty()) {
+  if (rows.empty() && ids.empty() && !output.isJson()) {
     fmt::print(stderr, "No {}job found\n", withEnded ? "" : "unfinished ");
-  } else if (style.contains('l')) {
+  } else if (style.contains('l') && !output.isJson()) {
     std::ranges::for_each(rows, printLong);
-  } else if (format) {
-    if (hasHeading && !rows.empty()) {
-      format->print([](const JobField& field) { return toUpper(field.name); });
-    }
-    std::ranges::for_each(rows, [&](R row) { format->print([&](const JobField& field) { return field.text(row); }); });
+  } else if (output.isChosen()) {
+    output.print(kFields, rows);
   } else {
-    printUsual(rows, hasHeading && !rows.empty(), style.contains('w'), style.contains('p'));
+    printUsual(rows, output.hasHeading() && !rows.empty(), style.contains('w'), style.contains('p'));
   }
   int status = 0;
   for (size_t i = 0; i < ids.size(); ++i) {

@@ -1,9 +1,9 @@
-// bhosts and bqueues, and the admin's badmin and lsadmin.
+// bhosts and bqueues.
 #include "common/text.hpp"
 #include "daemons/commands/foreign/foreign.hpp"
+#include "daemons/commands/lsf/output.hpp"
 #include "daemons/commands/program.hpp"
 #include "daemons/commands/show/node_text.hpp"
-#include "daemons/wire/sockets.hpp"
 
 namespace berth::commands {
 namespace {
@@ -41,40 +41,67 @@ struct Slots {
   [[nodiscard]] uint64_t all() const { return waiting + running + preempted + stopped; }
 };
 
-// With no names, this host.
-Words hostsOf(Client& client, Words names) {
-  if (names.empty()) {
-    names = {splitFields(hostName(), '.')[0]};
-  }
-  if (names != Words{"all"}) {
-    return names;
-  }
-  names.clear();
-  const ClusterView cluster = client.describeNodes();
-  for (const NodeView* node : nodesNamed(cluster, {})) {
-    const std::string& host = node->vnode ? node->vnode->host : node->record.name;
-    if ((!node->vnode || node->vnode->machine.empty()) && (names.empty() || names.back() != host)) {
-      names.push_back(host);
-    }
-  }
-  return names;
+struct Host {
+  const NodeView* node = nullptr;
+  Slots slots;
+};
+
+struct Queue {
+  const PartitionConfig* partition = nullptr;
+  Slots slots;
+};
+
+std::string statusOf(const Queue& queue) {
+  return fmt::format("{}:{}", queue.partition->takesJobs() ? "Open" : "Closed",
+                     queue.partition->startsJobs() ? "Active" : "Inact");
 }
 
-void changeQueues(Client& client, const std::string& verb, const Words& names) {
-  const std::vector<PartitionConfig> partitions = client.ask<ClusterView>(DescribeCluster()).partitions;
-  const bool isForAll = names == Words{"all"};
-  if (names.empty()) {
-    throw UsageError("name the queues, or all");
+uint64_t slotsOf(const NodeView& node) { return node.machine.empty() ? node.hardware.cpus : 0; }
+
+constexpr auto kHostFields = std::to_array<LsfField<Host>>({
+    {"host_name", "hname", [](const Host& host) { return host.node->record.name; }},
+    {"status", "stat", [](const Host& host) { return std::string(statusOf(*host.node)); }},
+    {"max", "", [](const Host& host) { return std::to_string(slotsOf(*host.node)); }},
+    {"njobs", "", [](const Host& host) { return std::to_string(host.slots.all()); }},
+    {"run", "", [](const Host& host) { return std::to_string(host.slots.running); }},
+    {"ssusp", "", [](const Host& host) { return std::to_string(host.slots.preempted); }},
+    {"ususp", "", [](const Host& host) { return std::to_string(host.slots.stopped); }},
+    {"rsv", "", [](const Host&) { return std::string("0"); }},
+    {"comments", "", [](const Host& host) { return reasonOf(*host.node); }},
+});
+
+constexpr auto kQueueFields = std::to_array<LsfField<Queue>>({
+    {"queue_name", "qname", [](const Queue& queue) { return queue.partition->name; }},
+    {"priority", "prio", [](const Queue& queue) { return std::to_string(queue.partition->tier); }},
+    {"status", "stat", statusOf},
+    {"max", "", [](const Queue&) { return std::string("-"); }},
+    {"njobs", "", [](const Queue& queue) { return std::to_string(queue.slots.all()); }},
+    {"pend", "", [](const Queue& queue) { return std::to_string(queue.slots.waiting); }},
+    {"run", "", [](const Queue& queue) { return std::to_string(queue.slots.running); }},
+    {"susp", "", [](const Queue& queue) { return std::to_string(queue.slots.preempted + queue.slots.stopped); }},
+});
+
+void printHosts(const std::vector<Host>& hosts, bool hasHeading, bool isLong) {
+  constexpr std::string_view kLine = "{:18} {:15} {:>4} {:>6} {:>6} {:>6} {:>6} {:>6} {:>6}{}\n";
+  if (hasHeading) {
+    fmt::print(kLine, "HOST_NAME", "STATUS", "JL/U", "MAX", "NJOBS", "RUN", "SSUSP", "USUSP", "RSV",
+               isLong ? " COMMENT" : "");
   }
-  requirePartitions(partitions, isForAll ? Words() : names);
-  for (const PartitionConfig& partition : partitions) {
-    if (isForAll || std::ranges::contains(names, partition.name)) {
-      const bool takes = verb == "qopen" || (verb != "qclose" && partition.takesJobs());
-      const bool starts = verb == "qact" || (verb != "qinact" && partition.startsJobs());
-      const PartitionState open = starts ? PartitionState::kUp : PartitionState::kDown;
-      const PartitionState closed = starts ? PartitionState::kDrain : PartitionState::kInactive;
-      client.ask<Done>(ChangePartition{partition.name, takes ? open : closed});
-    }
+  for (const auto& [node, used] : hosts) {
+    fmt::print(kLine, node->record.name, statusOf(*node), "-", slotsOf(*node), used.all(), used.running, used.preempted,
+               used.stopped, 0, isLong && !reasonOf(*node).empty() ? " " + reasonOf(*node) : "");
+  }
+}
+
+void printQueues(const std::vector<Queue>& queues, bool hasHeading) {
+  constexpr std::string_view kLine = "{:15} {:>4} {:15} {:>4} {:>4} {:>4} {:>4} {:>5} {:>5} {:>5} {:>5}\n";
+  if (hasHeading) {
+    fmt::print(kLine, "QUEUE_NAME", "PRIO", "STATUS", "MAX", "JL/U", "JL/P", "JL/H", "NJOBS", "PEND", "RUN", "SUSP");
+  }
+  for (const Queue& queue : queues) {
+    const Slots& used = queue.slots;
+    fmt::print(kLine, queue.partition->name, queue.partition->tier, statusOf(queue), "-", "-", "-", "-", used.all(),
+               used.waiting, used.running, used.preempted + used.stopped);
   }
 }
 
@@ -82,13 +109,14 @@ void changeQueues(Client& client, const std::string& verb, const Words& names) {
 
 int bhosts(const Arguments& arguments) {
   bool isLong = false;
-  bool hasHeading = true;
-  const Flags flags = {{"l", 'l', "", "Add why a host is closed", setTo(isLong)},
-                       {"noheader", 0, "", "Leave out the heading", setTo(hasHeading, false)},
-                       {"w", 'w', "", "", accept}};
-  const Words names = parseFlags(
-      flags, {.synopsis = "bhosts [OPTION]... [HOST]...", .examples = "bhosts\nbhosts -l node7", .hasOneDash = true},
-      arguments);
+  LsfOutput output("bhosts", "HOSTS", kHostFields);
+  Flags flags = {{"l", 'l', "", "Add why a host is closed", setTo(isLong)}, {"w", 'w', "", "", accept}};
+  flags.append_range(output.flags());
+  const Words names = parseFlags(flags,
+                                 {.synopsis = "bhosts [OPTION]... [HOST]...",
+                                  .examples = "bhosts\nbhosts -l node7\nbhosts -o 'host_name status' -json",
+                                  .hasOneDash = true},
+                                 arguments);
   Client client;
   const ClusterView cluster = client.describeNodes();
   const Listing listing(client, {.states = {JobState::kRunning, JobState::kSuspended, JobState::kCompleting}}, false,
@@ -99,26 +127,20 @@ int bhosts(const Arguments& arguments) {
       slots[share.node].add(*row.job, share.isReleased ? 0 : share.resources.cpus.size());
     }
   }
-  const std::vector<const NodeView*> nodes = nodesNamed(cluster, names);
-  constexpr std::string_view kLine = "{:18} {:15} {:>4} {:>6} {:>6} {:>6} {:>6} {:>6} {:>6}{}\n";
-  if (hasHeading) {
-    fmt::print(kLine, "HOST_NAME", "STATUS", "JL/U", "MAX", "NJOBS", "RUN", "SSUSP", "USUSP", "RSV",
-               isLong ? " COMMENT" : "");
+  std::vector<Host> hosts;
+  for (const NodeView* node : nodesNamed(cluster, names)) {
+    hosts.push_back({node, slots[node->record.name]});
   }
-  for (const NodeView* node : nodes) {
-    const Slots& used = slots[node->record.name];
-    fmt::print(kLine, node->record.name, statusOf(*node), "-", node->machine.empty() ? node->hardware.cpus : 0,
-               used.all(), used.running, used.preempted, used.stopped, 0,
-               isLong && !reasonOf(*node).empty() ? " " + reasonOf(*node) : "");
-  }
+  output.isChosen() ? output.print(kHostFields, hosts) : printHosts(hosts, output.hasHeading(), isLong);
   return 0;
 }
 
 int bqueues(const Arguments& arguments) {
   constexpr auto kRefused = std::to_array<std::pair<std::string_view, std::string_view>>(
       {{"l", "use scontrol show partition"}, {"r", "use sshare"}});
-  bool hasHeading = true;
-  Flags flags = {{"noheader", 0, "", "Leave out the heading", setTo(hasHeading, false)}, {"w", 'w', "", "", accept}};
+  LsfOutput output("bqueues", "QUEUES", kQueueFields);
+  Flags flags = output.flags();
+  flags.push_back({"w", 'w', "", "", accept});
   addRefusals(flags, kRefused);
   const Words names = parseFlags(
       flags, {.synopsis = "bqueues [OPTION]... [QUEUE]...", .examples = "bqueues\nbqueues main", .hasOneDash = true},
@@ -133,84 +155,14 @@ int bqueues(const Arguments& arguments) {
       slots[partition].add(*row.job, row.cpus() * row->taskCount());
     }
   }
-  constexpr std::string_view kLine = "{:15} {:>4} {:15} {:>4} {:>4} {:>4} {:>4} {:>5} {:>5} {:>5} {:>5}\n";
-  if (hasHeading) {
-    fmt::print(kLine, "QUEUE_NAME", "PRIO", "STATUS", "MAX", "JL/U", "JL/P", "JL/H", "NJOBS", "PEND", "RUN", "SUSP");
-  }
+  std::vector<Queue> queues;
   for (const PartitionConfig& partition : partitions) {
-    if (const Slots& used = slots[partition.name]; names.empty() || std::ranges::contains(names, partition.name)) {
-      fmt::print(
-          kLine, partition.name, partition.tier,
-          fmt::format("{}:{}", partition.takesJobs() ? "Open" : "Closed", partition.startsJobs() ? "Active" : "Inact"),
-          "-", "-", "-", "-", used.all(), used.waiting, used.running, used.preempted + used.stopped);
+    if (names.empty() || std::ranges::contains(names, partition.name)) {
+      queues.push_back({&partition, slots[partition.name]});
     }
   }
+  output.isChosen() ? output.print(kQueueFields, queues) : printQueues(queues, output.hasHeading());
   return 0;
-}
-
-int badmin(const Arguments& arguments) {
-  using Action = Administer::Action;
-  std::string comment = "closed with badmin";
-  const Flags flags = {{"C", 'C', "TEXT", "Why a host is closed", store(comment)},
-                       {"f", 'f', "", "", accept},
-                       {"v", 'v', "", "", accept}};
-  Words words = parseFlags(
-      flags,
-      {.synopsis =
-           "badmin [OPTION]... COMMAND\n\n  hopen|hclose [HOST...|all]      qopen|qclose|qact|qinact QUEUE...|all\n"
-           "  ckconfig      reconfig      mbdrestart",
-       .examples = "badmin hclose -C 'bad disk' node7\nbadmin reconfig",
-       .hasOneDash = true},
-      arguments);
-  if (words.empty()) {
-    throw UsageError("give a command; --help lists them");
-  }
-  const std::string verb = words[0];
-  words.erase(words.begin());
-  const std::map<std::string, std::pair<Action, std::string>> actions = {
-      {"ckconfig", {Action::kCheckConfig, "No errors found."}},
-      {"reconfig", {Action::kReconfigure, "Reconfiguration initiated"}},
-      {"mbdrestart", {Action::kRestartController, "mbatchd restart initiated"}}};
-  Client client;
-  if (verb == "hopen" || verb == "hclose") {
-    const Words hosts = hostsOf(client, words);
-    client.ask<Done>(
-        ChangeNodes{hosts, verb == "hopen" ? ChangeNodes::Action::kResume : ChangeNodes::Action::kDrain, comment});
-    for (const std::string& host : hosts) {
-      fmt::print("{} <{}> ...... done\n", verb == "hopen" ? "Open" : "Close", host);
-    }
-  } else if (verb == "qopen" || verb == "qclose" || verb == "qact" || verb == "qinact") {
-    changeQueues(client, verb, words);
-  } else if (const auto action = actions.find(verb); action != actions.end() && words.empty()) {
-    fmt::print("{}{}\n", client.ask<Done>(Administer{action->second.first}).text, action->second.second);
-  } else {
-    refuse(join(Words{verb} + words, " "), "--help lists the commands that it has");
-  }
-  return 0;
-}
-
-int lsadmin(const Arguments& arguments) {
-  const Words words =
-      parseFlags({{"f", 'f', "", "", accept}, {"v", 'v', "", "", accept}},
-                 {.synopsis = "lsadmin limrestart [HOST...|all]\n\nRestarts the hosts' agents. Their jobs go on.",
-                  .examples = "lsadmin limrestart\nlsadmin limrestart all",
-                  .hasOneDash = true},
-                 arguments);
-  if (words.empty() || words[0] != "limrestart") {
-    refuse("lsadmin " + join(words, " "), "it has limrestart");
-  }
-  Client client;
-  int status = 0;
-  for (const std::string& host : hostsOf(client, {words.begin() + 1, words.end()})) {
-    try {
-      client.ask<Done>(Administer{Administer::Action::kRestartAgents, {host}});
-      fmt::print("Restart LIM on <{}> ...... done\n", host);
-    } catch (const Refused& refusal) {
-      complain(refusal.what());
-      status = 1;
-    }
-  }
-  return status;
 }
 
 }  // namespace berth::commands

@@ -50,8 +50,8 @@ std::string PbsNodes::commentOf(const NodeView& node) {
   return join(parts, "; ");
 }
 
-std::vector<std::pair<std::string, std::string>> PbsNodes::attributesOf(const NodeView& node) const {
-  std::vector<std::pair<std::string, std::string>> all;
+PbsAttributes PbsNodes::attributesOf(const NodeView& node) const {
+  PbsAttributes all;
   const auto add = [&](const std::string& name, const auto& value) {
     if (std::string text = fmt::format("{}", value); !text.empty()) {
       all.emplace_back(name, std::move(text));

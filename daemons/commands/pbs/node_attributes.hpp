@@ -1,6 +1,7 @@
 #pragma once
 
 #include "daemons/commands/client.hpp"
+#include "daemons/commands/pbs/json_report.hpp"
 
 namespace berth::commands {
 
@@ -11,7 +12,7 @@ class PbsNodes {
 
   // A host's name stands for its vnodes, and no names for all. Throws for one that is unknown.
   [[nodiscard]] std::vector<const NodeView*> named(const Words& names) const;
-  [[nodiscard]] std::vector<std::pair<std::string, std::string>> attributesOf(const NodeView& node) const;
+  [[nodiscard]] PbsAttributes attributesOf(const NodeView& node) const;
 
   static std::string stateOf(const NodeView& node);
   static std::string commentOf(const NodeView& node);

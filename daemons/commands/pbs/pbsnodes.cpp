@@ -1,13 +1,48 @@
 #include "common/text.hpp"
+#include "daemons/commands/accounting/history.hpp"
 #include "daemons/commands/foreign/foreign.hpp"
 #include "daemons/commands/pbs/node_attributes.hpp"
 #include "daemons/commands/program.hpp"
 
 namespace berth::commands {
+namespace {
+
+using Nodes = std::vector<const NodeView*>;
+
+bool isInTrouble(const NodeView* node) {
+  const std::string state = PbsNodes::stateOf(*node);
+  return state.contains("down") || state.contains("offline");
+}
+
+void printBriefly(const Nodes& chosen) {
+  for (const NodeView* node : chosen) {
+    fmt::print("{:20} {:20} {}\n", node->record.name, PbsNodes::stateOf(*node), PbsNodes::commentOf(*node));
+  }
+}
+
+void printInFull(const PbsNodes& nodes, const Nodes& chosen) {
+  for (const NodeView* node : chosen) {
+    fmt::print("{}\n", node->record.name);
+    for (const auto& [key, value] : nodes.attributesOf(*node)) {
+      fmt::print("     {} = {}\n", key, value);
+    }
+    fmt::print("\n");
+  }
+}
+
+void printAsJson(const PbsNodes& nodes, const Nodes& chosen, const std::string& cluster) {
+  PbsJson json(cluster, "nodes");
+  for (const NodeView* node : chosen) {
+    json.add(node->record.name, nodes.attributesOf(*node));
+  }
+  json.finish();
+}
+
+}  // namespace
 
 int pbsnodes(const Arguments& arguments) {
   constexpr auto kRefused = std::to_array<std::pair<std::string_view, std::string_view>>(
-      {{"F=", "use sinfo -o"}, {"S", "use sinfo -N"}, {"j", "use sinfo -N"}, {"x", "use sinfo -o"}, {"s=", ""}});
+      {{"S", "use sinfo -N"}, {"j", "use sinfo -N"}, {"x", "use sinfo -o"}, {"s=", ""}});
   bool showsAll = false;
   bool listsTrouble = false;
   std::optional<bool> isOffline;
@@ -21,10 +56,12 @@ int pbsnodes(const Arguments& arguments) {
                  {"c", 'c', "", "", setOnline},
                  {"N", 'N', "TEXT", "", store(comment)},
                  {"v", 'v', "", "", accept}};
+  bool asJson = false;
+  flags.append_range(PbsJson::flags(asJson));
   addRefusals(flags, kRefused);
   const Words names = parseFlags(flags,
                                  {.synopsis = "pbsnodes [OPTION]... [HOST | VNODE]...",
-                                  .examples = "pbsnodes -a\npbsnodes -o -C 'bad disk' node7",
+                                  .examples = "pbsnodes -a\npbsnodes -a -F json\npbsnodes -o -C 'bad disk' node7",
                                   .hasOneDash = true},
                                  arguments);
   if (names.empty() && (isOffline || comment || (!showsAll && !listsTrouble))) {
@@ -36,22 +73,23 @@ int pbsnodes(const Arguments& arguments) {
     return 0;
   }
   const PbsNodes nodes(client);
-  Words found;
-  for (const NodeView* node : nodes.named(names)) {
-    const std::string& name = found.emplace_back(node->record.name);
-    const std::string state = PbsNodes::stateOf(*node);
-    if (listsTrouble && (state.contains("down") || state.contains("offline"))) {
-      fmt::print("{:20} {:20} {}\n", name, state, PbsNodes::commentOf(*node));
-    } else if (!listsTrouble && !comment) {
-      fmt::print("{}\n", name);
-      for (const auto& [key, value] : nodes.attributesOf(*node)) {
-        fmt::print("     {} = {}\n", key, value);
-      }
-      fmt::print("\n");
-    }
-  }
+  Nodes chosen = nodes.named(names);
   if (comment) {
-    client.ask<Done>(ChangeMembers{.action = ChangeMembers::Action::kSet, .names = found, .comment = comment});
+    ChangeMembers change{.action = ChangeMembers::Action::kSet, .comment = comment};
+    std::ranges::transform(chosen, std::back_inserter(change.names),
+                           [](const NodeView* node) { return node->record.name; });
+    client.ask<Done>(change);
+    return 0;
+  }
+  if (listsTrouble) {
+    std::erase_if(chosen, std::not_fn(isInTrouble));
+  }
+  if (asJson) {
+    printAsJson(nodes, chosen, fetchSetting(client, "ClusterName"));
+  } else if (listsTrouble) {
+    printBriefly(chosen);
+  } else {
+    printInFull(nodes, chosen);
   }
   return 0;
 }

@@ -5,6 +5,7 @@
 
 #include "common/text.hpp"
 #include "daemons/commands/foreign/foreign.hpp"
+#include "daemons/commands/pbs/json_report.hpp"
 #include "daemons/commands/program.hpp"
 #include "daemons/host/users.hpp"
 
@@ -18,11 +19,11 @@ constexpr int kUnknownJob = 153;
 constexpr int kFinishedJob = 35;
 
 constexpr Usage kUsage{.synopsis = "qstat [OPTION]... [JOB | QUEUE]...",
-                       .examples = "qstat\nqstat -x -f 1234\nqstat -t '1240[]'\nqstat -Q",
+                       .examples = "qstat\nqstat -x -f 1234\nqstat -t '1240[]'\nqstat -Q\nqstat -f -F json",
                        .hasOneDash = true};
 
 constexpr auto kRefused = std::to_array<std::pair<std::string_view, std::string_view>>(
-    {{"B", "use scontrol show config"}, {"F=", "use squeue -o"}, {"T", "use squeue --start"}, {"p", ""}, {"E", ""}});
+    {{"B", "use scontrol show config"}, {"T", "use squeue --start"}, {"p", ""}, {"E", ""}});
 
 char stateOf(const Job& job) {
   switch (job.shownState()) {
@@ -78,13 +79,13 @@ std::string placesOf(const Job& job, bool asVnodes) {
   return join(parts, "+");
 }
 
-void printInFull(const Item& item, const std::string& cluster) {
+PbsAttributes attributesOf(const Item& item, const std::string& cluster) {
   const JobRow& row = item.row;
   const Details details = row.details();
-  fmt::print("Job Id: {}\n", item.id);
-  const auto add = [](std::string_view name, const std::string& value) {
+  PbsAttributes all;
+  const auto add = [&](std::string_view name, const std::string& value) {
     if (!value.empty()) {
-      fmt::print("    {} = {}\n", name, printable(value));
+      all.emplace_back(name, value);
     }
   };
   const auto addTime = [&](std::string_view name, Time time) {
@@ -108,8 +109,7 @@ void printInFull(const Item& item, const std::string& cluster) {
   add("Resource_List.walltime", row.request().timeLimit == kUnlimited ? "" : formatHours(row.request().timeLimit));
   add("array", item.isWholeArray ? "True" : "");
   if (item.isWholeArray) {
-    fmt::print("\n");
-    return;
+    return all;
   }
   if (const Box<Run>& run = row->run) {
     add("exec_host", run->login.empty() ? placesOf(*row.job, false) : run->login + "/0");
@@ -126,7 +126,25 @@ void printInFull(const Item& item, const std::string& cluster) {
   addTime("obittime", row->ended);
   add("comment", row->state == JobState::kPending ? fmt::format("Not Running: {}", nameOf(row->reason))
                                                   : std::string(nameOf(row->state)));
-  fmt::print("\n");
+  return all;
+}
+
+void printInFull(const std::vector<Item>& items, const std::string& cluster) {
+  for (const Item& item : items) {
+    fmt::print("Job Id: {}\n", item.id);
+    for (const auto& [name, value] : attributesOf(item, cluster)) {
+      fmt::print("    {} = {}\n", name, printable(value));
+    }
+    fmt::print("\n");
+  }
+}
+
+void printAsJson(const std::vector<Item>& items, const std::string& cluster) {
+  PbsJson json(cluster, "Jobs");
+  for (const Item& item : items) {
+    json.add(item.id, attributesOf(item, cluster));
+  }
+  json.finish();
 }
 
 void printTable(const std::vector<Item>& items, bool isWide) {
@@ -166,7 +184,42 @@ void printLongTable(const std::vector<Item>& items, const std::string& cluster, 
   }
 }
 
-void printQueues(Client& client, const Words& names) {
+struct Queue {
+  PartitionConfig partition;
+  std::map<char, uint64_t> counts;  // by state, and under 0 of all
+
+  [[nodiscard]] uint64_t count(char state) const { return counts.contains(state) ? counts.at(state) : 0; }
+};
+
+void printQueues(const std::vector<Queue>& queues) {
+  fmt::print(
+      "Queue              Max   Tot Ena Str   Que   Run   Hld   Wat   Trn   Ext Type\n"
+      "---------------- ----- ----- --- --- ----- ----- ----- ----- ----- ----- ----\n");
+  for (const Queue& queue : queues) {
+    fmt::print("{:16} {:5} {:5} {:>3} {:>3} {:5} {:5} {:5} {:5} {:5} {:5} Exec\n", queue.partition.name, 0,
+               queue.count(0), queue.partition.takesJobs() ? "yes" : "no", queue.partition.startsJobs() ? "yes" : "no",
+               queue.count('Q'), queue.count('R') + queue.count('S'), queue.count('H'), queue.count('W'), 0,
+               queue.count('E'));
+  }
+}
+
+void printAsJson(const std::vector<Queue>& queues, const std::string& cluster) {
+  PbsJson json(cluster, "Queue");
+  for (const Queue& queue : queues) {
+    json.add(queue.partition.name,
+             {{"queue_type", "Execution"},
+              {"Priority", std::to_string(queue.partition.tier)},
+              {"total_jobs", std::to_string(queue.count(0))},
+              {"state_count",
+               fmt::format("Transit:0 Queued:{} Held:{} Waiting:{} Running:{} Exiting:{} Begun:0 ", queue.count('Q'),
+                           queue.count('H'), queue.count('W'), queue.count('R') + queue.count('S'), queue.count('E'))},
+              {"enabled", queue.partition.takesJobs() ? "True" : "False"},
+              {"started", queue.partition.startsJobs() ? "True" : "False"}});
+  }
+  json.finish();
+}
+
+void listQueues(Client& client, const Words& names, bool asJson) {
   const std::vector<PartitionConfig> partitions = client.ask<ClusterView>(DescribeCluster()).partitions;
   requirePartitions(partitions, names);
   const Listing listing(client, {.partitions = names}, false, false);
@@ -177,16 +230,13 @@ void printQueues(Client& client, const Words& names) {
       counts[partition][0] += row->taskCount();
     }
   }
-  fmt::print(
-      "Queue              Max   Tot Ena Str   Que   Run   Hld   Wat   Trn   Ext Type\n"
-      "---------------- ----- ----- --- --- ----- ----- ----- ----- ----- ----- ----\n");
+  std::vector<Queue> queues;
   for (const PartitionConfig& partition : partitions) {
-    if (auto& count = counts[partition.name]; names.empty() || std::ranges::contains(names, partition.name)) {
-      fmt::print("{:16} {:5} {:5} {:>3} {:>3} {:5} {:5} {:5} {:5} {:5} {:5} Exec\n", partition.name, 0, count[0],
-                 partition.takesJobs() ? "yes" : "no", partition.startsJobs() ? "yes" : "no", count['Q'],
-                 count['R'] + count['S'], count['H'], count['W'], 0, count['E']);
+    if (names.empty() || std::ranges::contains(names, partition.name)) {
+      queues.push_back({partition, counts[partition.name]});
     }
   }
+  asJson ? printAsJson(queues, listing.cluster) : printQueues(queues);
 }
 
 // Returns the exit status.
@@ -224,12 +274,14 @@ int qstat(const Arguments& arguments) {
                  letter("q", ""),
                  letter("1", ""),
                  {"u", 'u', "NAME,...", "Only these users' jobs", store(filter.users, parseUsers)}};
+  bool asJson = false;
+  flags.append_range(PbsJson::flags(asJson));
   addRefusals(flags, kRefused);
   const Arguments operands = parseFlags(flags, kUsage, arguments);
   const auto has = [&](const char* letters) { return style.find_first_of(letters) != std::string::npos; };
   Client client;
   if (has("Qq")) {
-    printQueues(client, operands);
+    listQueues(client, operands, asJson);
     return 0;
   }
   Words ids;
@@ -245,14 +297,16 @@ int qstat(const Arguments& arguments) {
   }
   const bool listsTasks =
       has("t") || std::ranges::any_of(filter.jobs, [](const Selector& job) { return !job.tasks.empty(); });
-  const Listing listing(client, filter, has("xH"), listsTasks, {.details = has("f")});
+  const Listing listing(client, filter, has("xH"), listsTasks, {.details = asJson || has("f")});
   std::vector<Item> items = itemsOf(listing, listsTasks);
   std::erase_if(items, [&](const Item& item) {
     return (has("H") && item.state != 'F') || (has("r") && !std::string_view("RSB").contains(item.state)) ||
            (has("i") && !std::string_view("QHW").contains(item.state));
   });
-  if (has("f")) {
-    std::ranges::for_each(items, [&](const Item& item) { printInFull(item, listing.cluster); });
+  if (asJson) {
+    printAsJson(items, listing.cluster);
+  } else if (has("f")) {
+    printInFull(items, listing.cluster);
   } else if (has("anriH") || !filter.users.empty()) {
     printLongTable(items, listing.cluster, has("n"));
   } else {
