@@ -1,5 +1,6 @@
 // berth-build check: runs the project's checklist in its checkout, and reports each item.
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "buildtools/release/checks/built_in.hpp"
 #include "buildtools/release/commands/checkout.hpp"
@@ -41,6 +42,14 @@ class Checklist {
     for (const Check& check : checks_) {
       report("", check, "");
     }
+  }
+
+  void listAsJson() const {
+    auto all = nlohmann::ordered_json::array();
+    for (const Check& check : checks_) {
+      all.push_back({{"name", check.name}, {"about", check.about}, {"run", check.command}});
+    }
+    fmt::print("{}\n", all.dump(2));
   }
 
   void run() {
@@ -113,7 +122,11 @@ class Checklist {
 
 void runCheck(const CheckRequest& request) {
   Checklist checklist(request);
-  request.onlyLists ? checklist.list() : checklist.run();
+  if (request.onlyLists) {
+    request.listsAsJson ? checklist.listAsJson() : checklist.list();
+  } else {
+    checklist.run();
+  }
 }
 
 }  // namespace berth::release

@@ -87,6 +87,7 @@ struct CheckRequest {
   std::optional<std::string> site;
   std::string work;
   bool onlyLists = false;
+  bool listsAsJson = false;
   // For a release that resumes: what need not run again, and who is to remember the rest.
   std::set<std::string> passed;
   std::function<void(const std::string&)> onPassed = [](const std::string&) {};

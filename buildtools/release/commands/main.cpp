@@ -149,7 +149,8 @@ void addCheck(CLI::App& app, CheckRequest& check) {
   addCheckout(command, check.checkout);
   addSite(command, check.site);
   addWork(command, check.work);
-  command.add_flag("--list", check.onlyLists, "List the checks, and run none");
+  CLI::Option* list = command.add_flag("--list", check.onlyLists, "List the checks, and run none");
+  command.add_flag("--json", check.listsAsJson, "As JSON")->needs(list);
   command.footer("Examples:\n  berth-build check\n  berth-build check sanitizers");
   command.callback([&] { runCheck(check); });
 }

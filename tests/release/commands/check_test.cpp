@@ -13,6 +13,8 @@ TEST_F(CheckCommand, RunsEveryCheckAndReportsEach) {
                                         HasSubstr("these checks failed:\n  bad\nRun")));
   EXPECT_TRUE(fs::exists(at("repo/ran")));
   EXPECT_EQ(berth({"check", "good"}), "passed   good\n1 passed, 0 failed");
+  EXPECT_THAT(berth({"check", "--list", "--json", "good"}),
+              AllOf(HasSubstr(R"("name": "good")"), Not(HasSubstr("bad"))));
   EXPECT_THAT(refusal({"check", "ugly"}), HasSubstr("no check 'ugly'"));
 }
 
