@@ -80,6 +80,12 @@ TEST(Importing, MauisQosClassesAndReservations) {
             std::tuple("MON,WED", 9 * 3600, 3 * 3600, 1200, 4));
 }
 
+TEST(Importing, ShowsNoPasswordOfALineThatItCannotRead) {
+  const std::string text =
+      imported("SlurmctldHost=head\nNodeName=n1\nPartitionName=p Nodes=ALL\nAccountingStoragePass=very secret\n");
+  EXPECT_THAT(text, AllOf(HasSubstr("AccountingStoragePass=..."), Not(HasSubstr("very")), Not(HasSubstr("secret"))));
+}
+
 TEST(Importing, SlurmsLinesKeepWhatBerthHas) {
   const std::string text = imported(
       "SlurmctldHost=head(10.0.0.1)\nSlurmctldHost=spare\nAuthType=auth/munge\nStateSaveLocation=/var/spool/slurmctld\n"

@@ -104,14 +104,29 @@ void countSockets(std::vector<Pair>& pairs) {
   }
 }
 
+// They go from the text too, which is printed. Where it cannot be read, there is no telling where a password ends.
+auto pairsWithoutPasswords(std::string& text) {
+  const auto namesPassword = [](std::string_view words) { return toLower(words).contains("pass"); };
+  try {
+    auto pairs = splitPairs(text);
+    for (auto& [key, value] : pairs) {
+      if (namesPassword(key) && !value.empty()) {
+        text = replaceAll(text, std::exchange(value, "..."), "...");
+      }
+    }
+    return pairs;
+  } catch (const Error&) {
+    if (!namesPassword(text)) {
+      throw;
+    }
+    text = text.substr(0, text.find_first_of("= \t")) + "=...";
+    throw Error("it is not all Key=Value, and is not shown, since it may hold a password");
+  }
+}
+
 // A node's or partition's line keeps the options that Berth has.
 void translateLine(Statement& statement) {
-  auto pairs = splitPairs(statement.text);
-  for (auto& [key, value] : pairs) {
-    if (toLower(key).contains("pass") && !value.empty()) {
-      statement.text = replaceAll(statement.text, std::exchange(value, "..."), "...");
-    }
-  }
+  auto pairs = pairsWithoutPasswords(statement.text);
   countSockets(pairs);
   const std::string kind = toLower(pairs.at(0).first);
   const bool isEntry = kind == "nodename" || kind == "partitionname";
