@@ -86,6 +86,7 @@ void StepSession::meet(Peer& peer, std::string_view introduction) {
   isMet_[seal.nodeIndex()] = true;
   ++met_;
   peer.seal = seal;
+  wantingInput_.insert(&peer);
   peer.connection->setLimit(kReplyLimit);
   peer.connection->send(peer.seal->close(plan_.setup));
   listener_.pause(hasMetAll());
@@ -106,7 +107,9 @@ void StepSession::onMessage(Peer& peer, const StreamMessage& message) {
       Overloaded{[&](const Output& output) { write(output); }, [&](const TaskExit& exit) { onTaskExit(peer, exit); },
                  [&](const NodeDone&) {
                    peer.hasNoTasksLeft = true;
-                   dismissIdleNodes();
+                   if (mayDismiss()) {
+                     finish(peer, "");
+                   }
                  },
                  [&](const Abort& abort) { fail(abort.message, abort.code, kTimeToDie); },
                  [&](const Notice& notice) {
@@ -116,8 +119,10 @@ void StepSession::onMessage(Peer& peer, const StreamMessage& message) {
                    }
                  },
                  [&](const InputTaken& taken) {
-                   peer.owesInputAnswer = false;
-                   peer.wantsInput = taken.wantsMore;
+                   owingInputAnswers_.erase(&peer);
+                   if (!taken.wantsMore) {
+                     wantingInput_.erase(&peer);
+                   }
                    resumeInput();
                  },
                  [&](const Fence& fence) {
@@ -209,10 +214,12 @@ void StepSession::fail(const std::string& message, int code, double wait) {
   givingUp_.set(done_ == met_ ? 0 : wait);
 }
 
-// Not before every node has come, so that a step that ends on a node until then is known to have failed there.
 void StepSession::dismissIdleNodes() {
+  if (!mayDismiss()) {
+    return;
+  }
   for (Peer& peer : peers_) {
-    if (peer.hasNoTasksLeft && (hasMetAll() || isEnding_)) {
+    if (peer.hasNoTasksLeft) {
       finish(peer, "");
     }
   }
@@ -222,6 +229,8 @@ void StepSession::finish(Peer& peer, const std::string& problem) {
   if (std::exchange(peer.isDone, true) || !peer.seal) {
     return;
   }
+  wantingInput_.erase(&peer);
+  owingInputAnswers_.erase(&peer);
   peer.connection->close("it is done");
   const uint32_t node = peer.seal->nodeIndex();
   for (const uint32_t task : tasksOfNode_[node]) {
@@ -229,7 +238,7 @@ void StepSession::finish(Peer& peer, const std::string& problem) {
       onTaskExit(peer, {task, SIGKILL});
     }
   }
-  if (++done_ == met_ && (hasMetAll() || isEnding_)) {
+  if (++done_ == met_ && mayDismiss()) {
     terminal_.reset();
     loop::stop();
   }
@@ -243,10 +252,7 @@ void StepSession::finish(Peer& peer, const std::string& problem) {
 }
 
 void StepSession::resumeInput() {
-  const auto isWaitedFor = [](const Peer& peer) { return peer.seal && !peer.isDone && peer.owesInputAnswer; };
-  const auto isWanting = [](const Peer& peer) { return peer.seal && !peer.isDone && peer.wantsInput; };
-  input_.watch(hasMetAll() && !hasInputEnded_ && std::ranges::none_of(peers_, isWaitedFor) &&
-               std::ranges::any_of(peers_, isWanting));
+  input_.watch(hasMetAll() && !hasInputEnded_ && owingInputAnswers_.empty() && !wantingInput_.empty());
 }
 
 void StepSession::readInput() {
@@ -262,11 +268,9 @@ void StepSession::readInput() {
     return;
   }
   hasInputEnded_ = count <= 0;
-  for (Peer& peer : peers_) {
-    if (peer.seal && !peer.isDone && peer.wantsInput) {
-      peer.connection->send(peer.seal->close(Input{{buffer.data(), static_cast<size_t>(std::max<ssize_t>(count, 0))}}));
-      peer.owesInputAnswer = true;
-    }
+  owingInputAnswers_ = wantingInput_;
+  for (Peer* peer : wantingInput_) {
+    peer->connection->send(peer->seal->close(Input{{buffer.data(), static_cast<size_t>(std::max<ssize_t>(count, 0))}}));
   }
 }
 

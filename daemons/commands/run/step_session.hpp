@@ -1,6 +1,7 @@
 #pragma once
 
 #include <list>
+#include <set>
 
 #include "daemons/commands/run/terminal.hpp"
 #include "daemons/wire/connection.hpp"
@@ -40,8 +41,6 @@ class StepSession {
     std::optional<Seal> seal;
     bool hasNoTasksLeft = false;
     bool isDone = false;
-    bool wantsInput = true;
-    bool owesInputAnswer = false;
     std::map<int, IndexSet> failures;  // tasks by status
   };
 
@@ -49,6 +48,8 @@ class StepSession {
   void meet(Peer& peer, std::string_view introduction);
   void onMessage(Peer& peer, const StreamMessage& message);
   void onTaskExit(Peer& peer, const TaskExit& exit);
+  // Not before every node has come, so that a step that ends on a node until then is known to have failed there.
+  [[nodiscard]] bool mayDismiss() const { return hasMetAll() || isEnding_; }
   void dismissIdleNodes();
   void finish(Peer& peer, const std::string& problem);
   void broadcast(const StreamMessage& message);
@@ -61,6 +62,9 @@ class StepSession {
   StepPlan plan_;
   std::vector<std::vector<uint32_t>> tasksOfNode_;
   std::list<Peer> peers_;
+  // Of those that are met and not done.
+  std::set<Peer*> wantingInput_;
+  std::set<Peer*> owingInputAnswers_;
   std::vector<bool> isMet_;
   size_t met_ = 0;
   size_t done_ = 0;
