@@ -134,6 +134,7 @@ struct Cluster {
   JobTable jobs;  // until they have ended and given back their nodes
   std::map<JobId, Family> families;
   std::map<Target, std::set<JobId>> dependents;
+  size_t lostDependents = 0;                  // jobs that have gone, and may still be among those
   std::map<JobId, std::set<Target>> stirred;  // what has happened to the jobs that one depends on
   std::optional<std::set<std::tuple<uint32_t, size_t, JobId, JobId>>> byName;  // made when first needed
   std::deque<JobId> toConsider;

@@ -133,6 +133,19 @@ Reason checkDependency(Cluster& cluster, Job& job) {
                                                                             : Reason::kDependency;
 }
 
+// Which entries a job has is not recorded, so they are swept out when there may be as many as there are jobs.
+void forgetDependent(Cluster& cluster) {
+  if (++cluster.lostDependents <= cluster.jobs.size()) {
+    return;
+  }
+  cluster.lostDependents = 0;
+  for (auto& [target, ids] : cluster.dependents) {
+    std::erase_if(ids, [&](JobId id) { return !cluster.jobs.contains(id); });
+  }
+  std::erase_if(cluster.dependents, [](const auto& entry) { return entry.second.empty(); });
+  std::erase_if(cluster.jobAlarms, [&](const auto& alarm) { return !cluster.jobs.contains(alarm.second); });
+}
+
 void wakeDependents(Cluster& cluster, const Job& job) {
   const auto wake = [&](JobId id, int64_t first, int64_t last) {
     const auto begin = cluster.dependents.lower_bound({id, first});

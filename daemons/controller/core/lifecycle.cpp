@@ -109,7 +109,11 @@ void finish(Cluster& cluster, Job& job) {
   const bool isBatch = job.request->isBatch;
   wakeDependents(cluster, job);
   cluster.scheduler->countSubmitted(*job.request, -static_cast<int64_t>(job.taskCount()));
+  const bool wasDependent = static_cast<bool>(job.dependency);
   removeJob(cluster, job);
+  if (wasDependent) {
+    forgetDependent(cluster);
+  }
   if (isBatch && !cluster.families.contains(family)) {
     cluster.records.dropPayload(family);
   }

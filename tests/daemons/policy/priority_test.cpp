@@ -150,6 +150,19 @@ TEST(BeginTime, LeavesNoAlarmBehindWhenItMovesOrItsJobGoes) {
   EXPECT_TRUE(world.cluster().jobAlarms.empty());
 }
 
+TEST(Dependencies, OfCancelledJobsDoNotPileUp) {
+  World world(kOneCpu);
+  const JobId first = world.submit("-t 10");
+  const JobId last = world.submit(fmt::format("-d afterany:{}", first));
+  for (int i = 0; i < 100; ++i) {
+    world.call(Cancel{{{{world.submit(fmt::format("-d afterok:{0},after:{0}+9999", first))}}}});
+  }
+  EXPECT_LE(world.cluster().dependents.begin()->second.size(), 3);
+  EXPECT_LE(world.cluster().jobAlarms.size(), 2);
+  world.pass(600);
+  EXPECT_EQ(world.startOf(last), 600);
+}
+
 TEST(Forecast, ComesTrueIfJobsRunToTheirLimits) {
   World world("NodeName=n[1-3] CPUs=2\nPartitionName=p Nodes=ALL\nLicenses=l:1");
   std::map<JobId, Time> expected;
