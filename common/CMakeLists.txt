@@ -11,6 +11,7 @@ add_library(berth_common STATIC
   parallel.cpp
   process.cpp
   sha256.cpp
+  status_line.cpp
   temporary_folder.cpp
   text.cpp)
 target_link_libraries(berth_common PUBLIC fmt::fmt Threads::Threads PRIVATE PkgConfig::libcrypto)

@@ -8,6 +8,7 @@
 namespace berth {
 
 constexpr const char* kChecksumList = "SHA256SUMS";
+constexpr const char* kChecksumSignature = "SHA256SUMS.asc";
 
 using SumsByName = std::map<std::string, std::string>;
 

@@ -36,6 +36,10 @@ File::~File() {
 
 File File::create(const fs::path& path, mode_t mode) { return {path, O_WRONLY | O_CREAT | O_TRUNC, mode}; }
 
+File File::duplicate(int descriptor, std::string name) {
+  return {::fcntl(descriptor, F_DUPFD_CLOEXEC, 3), std::move(name)};
+}
+
 File File::inMemory() {
   const int descriptor = ::memfd_create("berth", MFD_CLOEXEC);
   if (descriptor < 0) {

@@ -25,6 +25,8 @@ class File {
 
   static File create(const fs::path& path, mode_t mode = 0666);
   static File adopt(int descriptor, std::string name) { return {descriptor, std::move(name)}; }
+  // A copy, which is none of the standard descriptors.
+  static File duplicate(int descriptor, std::string name);
   static File inMemory();
   // The reading end, then the writing end.
   static std::pair<File, File> pipe(const std::string& name);

@@ -147,7 +147,7 @@ void Agent::startPatcher(const std::string& member) const {
   try {
     Command command{{siblingProgram("berth-patcher"), "serve", member, options_.configFile}, "/"};
     command.environment["BERTH_SOCKET"] = places_.socket;
-    const File errors = File::adopt(::fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3), "standard error");
+    const File errors = File::duplicate(STDERR_FILENO, "standard error");
     Process(command, {nullptr, nullptr, &errors}).release();
   } catch (const Error& error) {
     log::warning("{}", error.what());

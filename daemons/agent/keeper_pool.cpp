@@ -97,7 +97,7 @@ KeeperId KeeperPool::spawn() {
     if (!socket) {
       throw systemError("connect to", fileOf(id, "sock").native());
     }
-    const File errors = File::adopt(::fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3), "standard error");
+    const File errors = File::duplicate(STDERR_FILENO, "standard error");
     Process({.arguments = {programPath_, "keep", folder_ / std::to_string(id)},
              .folder = "/",
              .program = fmt::format("/proc/self/fd/{}", program_.descriptor())},

@@ -8,6 +8,7 @@
 #include <chrono>
 
 #include "common/build_info.hpp"
+#include "common/status_line.hpp"
 #include "common/text.hpp"
 #include "daemons/commands/program.hpp"
 #include "daemons/host/places.hpp"
@@ -132,6 +133,7 @@ ClusterView Client::describeNodes() {
 }
 
 Done Client::cancel(Cancel call) {
+  const Activity activity("Going through the jobs");
   auto done = ask<Done>(call);
   while (done.progress) {
     call.progress = *done.progress;

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "common/build_info.hpp"
+#include "common/status_line.hpp"
 #include "common/text.hpp"
 
 namespace berth::commands {
@@ -32,6 +33,7 @@ int showCommands(std::span<const Entry> entries, const std::string& word) {
 }  // namespace
 
 void inform(std::string_view text) {
+  const auto cleared = clearStatusLine();
   std::fflush(stdout);
   std::fputs(fmt::format("{}: {}\n", commandName, text).c_str(), stderr);
 }

@@ -54,7 +54,7 @@ void CompletionFeed::tend(Store& store, const Settings& settings, const fs::path
 
 void CompletionFeed::start() {
   auto [ours, theirs] = socketPair();
-  const File errors = File::adopt(::fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3), "standard error");
+  const File errors = File::duplicate(STDERR_FILENO, "standard error");
   process_ = Process({{pluginRunner(), "completions"}, "/"}, {&theirs, nullptr, &errors}).release();
   connection_ = std::make_unique<Connection>(
       std::move(ours), kCallLimit,

@@ -88,7 +88,7 @@ Arguments parseFlags(const Flags& flags, const Usage& usage, const Arguments& ar
 
 std::string readInput() {
   std::string text;
-  File::adopt(::dup(STDIN_FILENO), "standard input").readBlocks([&](std::string_view block) {
+  File::duplicate(STDIN_FILENO, "standard input").readBlocks([&](std::string_view block) {
     requireTextFileSize(text.size() + block.size(), "standard input");
     text += block;
   });

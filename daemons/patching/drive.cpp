@@ -5,6 +5,7 @@
 #include <set>
 
 #include "common/install_tree.hpp"
+#include "common/status_line.hpp"
 #include "common/text.hpp"
 #include "daemons/commands/client.hpp"
 #include "daemons/host/flags.hpp"
@@ -24,6 +25,7 @@ using Stage = Participant::Stage;
 constexpr size_t kGroupsShown = 10;
 
 void say(const std::string& text) {
+  const auto cleared = clearStatusLine();
   std::ignore = std::fputs((text + "\n").c_str(), stdout);
   std::ignore = std::fflush(stdout);
 }
@@ -159,6 +161,7 @@ class Driver {
   }
 
   void follow() {
+    const Activity activity("Waiting for the hosts");
     for (const std::string id = view_.rollout.task.id;;) {
       showProgress();
       if (!view_.rollout.isActive()) {

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "common/error.hpp"
+#include "common/status_line.hpp"
 #include "daemons/profiles/layout.hpp"
 
 namespace berth::profiles {
@@ -167,8 +168,10 @@ Merged merge(JobId job, const std::vector<NodeFile>& files, const fs::path& outp
       earlier = Origin::of(h5::openFile(output), output.filename() == fmt::format("job_{}.h5", job) ? job : 0);
     }
     Merger merger(job, output);
+    Activity activity("Merging files", files.size());
     for (const NodeFile& file : files) {
       merger.add(file);
+      activity.advance();
     }
     return merger.finish(earlier);
   } catch (const std::runtime_error& error) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/error.hpp"
+#include "common/status_line.hpp"
 #include "daemons/model/host_list.hpp"
 #include "daemons/simulator/no_records.hpp"
 #include "daemons/simulator/rig.hpp"
@@ -24,6 +25,7 @@ class Replay {
               .onEnd = [this](const Job& job) { onEnd(job); }}) {}
 
   Result run() {
+    Activity activity("Replaying jobs", trace_.jobs.size());
     Time lastChange = 0;
     for (auto next = trace_.jobs.begin(); next != trace_.jobs.end() || !jobs_.empty();) {
       const Time submission = next == trace_.jobs.end() ? kNever : trace_.start + next->submitted;
@@ -36,6 +38,7 @@ class Replay {
       rig_.advance(time);
       for (; next != trace_.jobs.end() && trace_.start + next->submitted == time; ++next) {
         submit(*next);
+        activity.advance();
       }
       rig_.settle();
     }

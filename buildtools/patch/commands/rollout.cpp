@@ -42,8 +42,8 @@ Fix fixNamed(const std::string& name, const InstallRequest& request, const Site&
 
 // It has said why if it fails.
 bool runPatcher(const Arguments& arguments) {
-  const File output = File::adopt(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3), "standard output");
-  const File errors = File::adopt(::fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3), "standard error");
+  const File output = File::duplicate(STDOUT_FILENO, "standard output");
+  const File errors = File::duplicate(STDERR_FILENO, "standard error");
   return Process({.arguments = arguments, .needsTerminal = true}, {nullptr, &output, &errors}).wait() == 0;
 }
 

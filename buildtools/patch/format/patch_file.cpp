@@ -10,6 +10,7 @@
 #include "common/error.hpp"
 #include "common/interrupt.hpp"
 #include "common/sha256.hpp"
+#include "common/status_line.hpp"
 
 namespace berth::patch {
 namespace {
@@ -127,6 +128,7 @@ Patch Patch::read(const File& file, const Gate& gate) {
 }
 
 std::string Patch::bytes() const {
+  const Activity activity("Packing the patch");
   std::string result;
   const std::unique_ptr<archive, decltype(&archive_write_free)> writer(archive_write_new(), archive_write_free);
   const auto check = [&](la_ssize_t status) {

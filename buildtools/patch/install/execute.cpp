@@ -10,6 +10,7 @@
 #include "buildtools/patch/tree/baseline.hpp"
 #include "common/install_tree.hpp"
 #include "common/interrupt.hpp"
+#include "common/status_line.hpp"
 
 namespace berth::patch {
 namespace {
@@ -44,6 +45,7 @@ struct Journal {
 };
 
 void finish(const Tree& tree, const std::vector<std::string>& leftovers) {
+  const Activity activity("Tidying up");
   for (const std::string& folder : leftovers) {
     tree.disk().removeAll(folder);
   }
@@ -117,6 +119,7 @@ std::string recover(const Tree& tree) {
 
 // The mark goes first, so that half a backup never passes for a whole one. A later run removes what a crash leaves.
 void prune(const Tree& tree, const std::set<uint64_t>& numbers) {
+  const Activity activity("Removing backups");
   History history = History::load(tree);
   for (Event& event : history.events) {
     event.isPruned = event.isPruned || numbers.contains(event.number);

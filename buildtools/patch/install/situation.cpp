@@ -6,6 +6,7 @@
 #include "buildtools/patch/tree/accounts.hpp"
 #include "common/interrupt.hpp"
 #include "common/parallel.hpp"
+#include "common/status_line.hpp"
 
 namespace berth::patch {
 
@@ -52,8 +53,10 @@ const Event* Situation::ownerOf(const std::string& path) const {
 
 void Situation::prefetch(const std::vector<std::string>& paths) {
   std::vector<State> found(paths.size());
+  Activity activity("Checking files", paths.size());
   forEachInParallel(paths.size(), tree_.disk().threads(), [&](size_t i) {
     throwIfInterrupted();
+    activity.advance();
     found[i] = tree_.disk().state(paths[i]);
   });
   for (size_t i = 0; i < paths.size(); ++i) {

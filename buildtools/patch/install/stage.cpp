@@ -7,6 +7,7 @@
 #include "common/error.hpp"
 #include "common/interrupt.hpp"
 #include "common/parallel.hpp"
+#include "common/status_line.hpp"
 #include "common/text.hpp"
 
 namespace berth::patch {
@@ -80,6 +81,7 @@ void stage(const Tree& tree, const Plan& plan) {
     disk.create(written.back(), lineEditsText(plan.lineEdits));
     disk.setAttributes(written.back(), {0600, tree.top().user, ::getegid()});
   }
+  Activity activity("Writing the new files", steps.size());
   forEachBySize(
       steps.size(), disk.threads(),
       [&](size_t i) { return std::max(steps[i].before.content.size, steps[i].after.content.size); },
@@ -87,6 +89,7 @@ void stage(const Tree& tree, const Plan& plan) {
         throwIfInterrupted();
         keepOld(disk, transaction, steps[i]);
         makeNew(disk, plan, steps[i]);
+        activity.advance();
       });
   for (const auto& [path, supply] : plan.supplies) {
     const Step& step = *transaction.find(path);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "buildtools/patch/format/paths.hpp"
+#include "common/status_line.hpp"
 
 namespace berth::patch {
 namespace {
@@ -123,6 +124,7 @@ class Mover {
 
 void switchForward(const Tree& tree, const Transaction& transaction,
                    const std::map<std::string, int64_t>& folderTimes) {
+  const Activity activity("Putting the files in place");
   std::vector<Move> moves;
   moves.reserve(transaction.steps.size());
   for (const Step& step : transaction.steps) {
@@ -132,6 +134,7 @@ void switchForward(const Tree& tree, const Transaction& transaction,
 }
 
 void switchBack(const Tree& tree, const Transaction& transaction) {
+  const Activity activity("Putting the old files back");
   std::vector<Move> moves;
   for (const Step& step : transaction.steps) {
     const Content now = tree.disk().content(step.path);

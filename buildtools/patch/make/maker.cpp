@@ -15,6 +15,7 @@
 #include "common/mapped_file.hpp"
 #include "common/parallel.hpp"
 #include "common/sha256.hpp"
+#include "common/status_line.hpp"
 #include "common/text.hpp"
 
 namespace berth::patch {
@@ -223,8 +224,10 @@ void makePayload(Patch& patch, const Edition& from, const Edition& to, unsigned 
   std::vector<std::string> deltas(changes.size());
   std::vector<ProgramFacts> programs(changes.size());
   const auto sizeOf = [&](size_t i) { return std::max(changes[i].before.content.size, changes[i].after.content.size); };
+  Activity activity("Making deltas", changes.size());
   forEachBySize(changes.size(), threads, sizeOf, [&](size_t i) {
     throwIfInterrupted();
+    activity.advance();
     Change& change = changes[i];
     if (change.after.content.kind != Kind::kFile || !change.linkedTo.empty()) {
       return;

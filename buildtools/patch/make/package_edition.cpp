@@ -15,6 +15,7 @@
 #include "common/interrupt.hpp"
 #include "common/process.hpp"
 #include "common/sha256.hpp"
+#include "common/status_line.hpp"
 #include "common/text.hpp"
 
 namespace berth::patch {
@@ -209,7 +210,9 @@ Edition Edition::ofPackages(const std::vector<fs::path>& packages, const fs::pat
   fs::create_directories(scratch);
   Edition edition;
   Unpacker unpacker(edition, scratch);
+  Activity activity("Unpacking packages", packages.size());
   for (const fs::path& package : packages) {
+    activity.advance();
     try {
       package.extension() == ".deb" ? unpacker.addDeb(fs::absolute(package)) : unpacker.addRpm(fs::absolute(package));
     } catch (const Error& error) {

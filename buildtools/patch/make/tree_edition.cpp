@@ -7,6 +7,7 @@
 #include "buildtools/patch/tree/tree.hpp"
 #include "common/error.hpp"
 #include "common/interrupt.hpp"
+#include "common/status_line.hpp"
 
 namespace berth::patch {
 
@@ -49,8 +50,10 @@ Edition Edition::ofTree(const fs::path& top, const std::vector<std::string>& exc
     item.identity = fmt::format("{}/{}", status.mount, status.inode);
     return true;
   });
+  Activity activity("Hashing the tree's files", found.size());
   forEachInParallel(found.size(), disk.threads(), [&](size_t i) {
     throwIfInterrupted();
+    activity.advance();
     State state = disk.state(found[i]->first);
     Attributes& has = state.attributes;
     std::erase_if(has.xattrs, [](const auto& entry) { return !isPortableXattr(entry.first); });

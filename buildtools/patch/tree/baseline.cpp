@@ -4,6 +4,7 @@
 #include "buildtools/patch/tree/transaction.hpp"
 #include "common/interrupt.hpp"
 #include "common/parallel.hpp"
+#include "common/status_line.hpp"
 
 namespace berth::patch {
 namespace {
@@ -31,8 +32,10 @@ bool readBaseline(const Tree& tree, const std::function<void(const Json&)>& read
 
 // What the user cannot read is left as kOther.
 void hashAll(const Disk& disk, std::vector<Entry>& entries) {
+  Activity activity("Hashing the tree's files", entries.size());
   forEachInParallel(entries.size(), disk.threads(), [&](size_t i) {
     throwIfInterrupted();
+    activity.advance();
     Entry& entry = entries[i];
     try {
       const Status status = disk.status(entry.path);

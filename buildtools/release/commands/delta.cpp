@@ -4,6 +4,7 @@
 #include "buildtools/release/commands/commands.hpp"
 #include "common/error.hpp"
 #include "common/mapped_file.hpp"
+#include "common/status_line.hpp"
 
 namespace berth::release {
 
@@ -18,6 +19,7 @@ void runDelta(const DeltaRequest& request) {
       throw Error("{} is both an input and the output; name another output", input);
     }
   }
+  const Activity activity(request.apply ? "Applying the delta" : "Making the delta");
   const MappedFile old(request.old);
   const MappedFile input(request.input);
   const bool isNew = !fs::exists(request.output);

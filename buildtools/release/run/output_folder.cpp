@@ -15,8 +15,6 @@
 namespace berth::release {
 namespace {
 
-constexpr const char* kSignature = "SHA256SUMS.asc";
-
 // Of the earlier runs' files that are still there.
 SumsByName earlierSums(const fs::path& folder) {
   SumsByName sums = readChecksumList(folder);
@@ -26,12 +24,12 @@ SumsByName earlierSums(const fs::path& folder) {
 
 // A signature is of no use without the sums that it signs, so before those are replaced, both get another name.
 void setSignedSumsAside(const fs::path& folder, const fs::path& newSums) {
-  if (!fs::exists(folder / kSignature) || !fs::exists(folder / kChecksumList)) {
+  if (!fs::exists(folder / kChecksumSignature) || !fs::exists(folder / kChecksumList)) {
     return;
   }
   if (const std::string hash = sha256OfFile(folder / kChecksumList); hash != sha256OfFile(newSums)) {
     const std::string name = fmt::format("{}-{:.8}", kChecksumList, hash);
-    fs::rename(folder / kSignature, folder / (name + ".asc"));
+    fs::rename(folder / kChecksumSignature, folder / (name + ".asc"));
     fs::rename(folder / kChecksumList, folder / name);
     warn(fmt::format("an earlier run's signed sums are now {0} and {0}.asc", name));
   }
@@ -58,7 +56,7 @@ std::vector<std::string> stage(const OutputFolder& output, const std::vector<Art
   names.emplace_back(kChecksumList);
   if (output.signingKey) {
     output.signingKey->signBeside(staging / kChecksumList);
-    names.emplace_back(kSignature);
+    names.emplace_back(kChecksumSignature);
   }
 
   for (const std::string& name : names) {

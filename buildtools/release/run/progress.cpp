@@ -1,8 +1,6 @@
 #include "buildtools/release/run/progress.hpp"
 
 #include <fcntl.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
@@ -12,6 +10,7 @@
 #include "buildtools/release/git/url.hpp"
 #include "common/error.hpp"
 #include "common/interrupt.hpp"
+#include "common/status_line.hpp"
 #include "common/text.hpp"
 
 namespace berth::release {
@@ -20,7 +19,6 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr size_t kFailureLines = 20;
-constexpr std::string_view kClearLine = "\r\x1b[K";
 
 // A closed or full standard error must not stop a build.
 void show(const std::string& text) { std::ignore = std::fputs(text.c_str(), stderr); }
@@ -32,11 +30,11 @@ double secondsSince(Clock::time_point start) { return std::chrono::duration<doub
 class LiveLine {
  public:
   LiveLine(const std::string& title, const Log& log) {
-    show(title + " ... ");
+    drawStatusLine(title + " ... ");
     drawer_ = std::async(std::launch::async, [&title, &log, start = Clock::now(), stop = stop_.get_future()] {
       while (stop.wait_for(std::chrono::milliseconds(200)) == std::future_status::timeout) {
         for (const std::string& newest : log.lastLines(1)) {
-          draw(fmt::format("{} {:.0f} s  {}", title, secondsSince(start), withoutCredentials(newest)));
+          drawStatusLine(fmt::format("{} {:.0f} s  {}", title, secondsSince(start), withoutCredentials(newest)));
         }
       }
     });
@@ -46,17 +44,10 @@ class LiveLine {
   ~LiveLine() {
     stop_.set_value();
     drawer_.wait();
-    show(std::string(kClearLine));
+    std::ignore = clearStatusLine();
   }
 
  private:
-  static void draw(std::string line) {
-    winsize size{};
-    ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
-    std::ranges::replace_if(line, [](char c) { return c < ' ' || c > '~'; }, ' ');
-    show(std::string(kClearLine) + line.substr(0, size.ws_col > 0 ? size.ws_col - 1U : 79U));
-  }
-
   std::promise<void> stop_;
   std::future<void> drawer_;
 };
@@ -81,11 +72,17 @@ std::vector<std::string> Log::lastLines(size_t count) const {
   return lines;
 }
 
+Progress::Progress(Workspace& workspace, bool quiet) : workspace_(workspace), quiet_(quiet) {
+  if (quiet) {
+    Activity::hideAll();
+  }
+}
+
 void Progress::run(const std::string& title, const std::function<void(Log&)>& work) {
   throwIfInterrupted();
   Log log(workspace_.folder() / fmt::format("step{}.log", ++steps_));
   const Clock::time_point start = Clock::now();
-  const bool live = !quiet_ && ::isatty(STDERR_FILENO) != 0 && variable(userEnvironment(), "TERM") != "dumb";
+  const bool live = !quiet_ && hasStatusLine();
   if (!quiet_ && !live) {
     show(title + " ... ");
   }

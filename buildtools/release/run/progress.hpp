@@ -28,7 +28,7 @@ class Log {
 // Runs steps and shows them on standard error. The error of a failed step gains its last lines and its log's path.
 class Progress {
  public:
-  Progress(Workspace& workspace, bool quiet) : workspace_(workspace), quiet_(quiet) {}
+  Progress(Workspace& workspace, bool quiet);
 
   void run(const std::string& title, const std::function<void(Log&)>& work);
 

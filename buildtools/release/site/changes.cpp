@@ -42,7 +42,7 @@ PublishedBuild describe(const SignedFiles& files, const Recorded& record,
     build.files.back().content = file.kind == "spdx" ? "" : file.sha256;
   }
   build.files.push_back(describe(record.path, "manifest", files.sums.at(record.path.filename())));
-  for (const fs::path& list : {files.folder / kChecksumList, files.folder / "SHA256SUMS.asc"}) {
+  for (const fs::path& list : {files.folder / kChecksumList, files.folder / kChecksumSignature}) {
     build.files.push_back(describe(list, "sums", sha256OfFile(list)));
   }
   return build;

@@ -39,7 +39,7 @@ std::vector<File> TaskStreams::connect(uint32_t task, ChildPlan& plan) {
       ::fcntl(slave, F_SETFD, FD_CLOEXEC);
       setBlocking(master, false);
       addSource(task, false, File::adopt(master, "a terminal"));
-      addSink(File::adopt(::fcntl(master, F_DUPFD_CLOEXEC, 0), "a terminal"));
+      addSink(File::duplicate(master, "a terminal"));
       resize(*setup_.terminal);
       theirs.push_back(File::adopt(slave, "a terminal"));
       plan.descriptors = {slave, slave, slave, plan.descriptors[3]};

@@ -7,6 +7,7 @@
 #include <ranges>
 #include <set>
 
+#include "common/status_line.hpp"
 #include "common/text.hpp"
 #include "daemons/commands/accounting/history.hpp"
 
@@ -34,7 +35,9 @@ std::vector<Bookmark> dump(Client& client, Time before, const File& file) {
   std::vector<Bookmark> written;
   file.write(fmt::format("{}{}", kHeading, kFormat));
   Client forSteps;
+  Activity activity("Writing records");
   forEachPage(client, {{.until = before}, ListJobs::Source::kHistory, {.details = true}}, [&](JobPage page) {
+    activity.advance(page.jobs.size());
     ArchiveBlock block;
     std::deque<Job> jobs;
     for (Packed<Job>& packed : page.jobs) {
@@ -53,6 +56,17 @@ std::vector<Bookmark> dump(Client& client, Time before, const File& file) {
   });
   file.write(framed(""));
   return written;
+}
+
+// Returns how many have gone.
+uint64_t purge(Client& client, const std::vector<Bookmark>& records) {
+  Activity activity("Purging records", records.size());
+  uint64_t purged = 0;
+  for (const auto some : std::views::chunk(records, Purge::kLimit)) {
+    purged += parseNumber(client.ask<Done>(Purge{{some.begin(), some.end()}}).text).value_or(0);
+    activity.advance(some.size());
+  }
+  return purged;
 }
 
 // Nothing is purged before the file is durable under its name.
@@ -82,10 +96,7 @@ void dumpAndPurge(const fs::path& folder, Seconds age) {
     return;
   }
   fmt::print("{} has {} records.\n", path.native(), records.size());
-  uint64_t purged = 0;
-  for (const auto some : std::views::chunk(records, Purge::kLimit)) {
-    purged += parseNumber(client.ask<Done>(Purge{{some.begin(), some.end()}}).text).value_or(0);
-  }
+  const uint64_t purged = purge(client, records);
   fmt::print("Purged {}{}.\n", purged, purged == records.size() ? "" : "; jobs in the queue still need the others");
 }
 
@@ -150,9 +161,11 @@ void archiveRecords(const Arguments& words) {
 
 void readArchives(const Words& files, const JobFilter& filter,
                   const std::function<void(Job, std::span<const StepRecord>)>& take) {
+  Activity activity("Reading records");
   std::set<Attempt> seen;
   for (const std::string& name : files) {
     readArchive(name, [&](Job job, std::span<const StepRecord> steps) {
+      activity.advance();
       if (isWanted(job, filter) && (files.size() == 1 || seen.insert(job.attempt()).second)) {
         take(std::move(job), steps);
       }

@@ -1,6 +1,7 @@
 #include <set>
 
 #include <ranges>
+#include "common/status_line.hpp"
 #include "daemons/commands/accounting/archive.hpp"
 #include "daemons/commands/accounting/history.hpp"
 #include "daemons/commands/accounting/ledger.hpp"
@@ -116,7 +117,9 @@ void addRecords(Client& client, const JobFilter& filter, UsageLedger& ledger) {
     ledger.add(job, queue.now);
     counted.insert(job.attempt());
   }
+  Activity activity("Reading records");
   forEachPage(client, {filter, ListJobs::Source::kHistory}, [&](const JobPage& page) {
+    activity.advance(page.jobs.size());
     for (const Packed<Job>& packed : page.jobs) {
       if (const Job job = packed.open(); !counted.contains(job.attempt())) {
         ledger.add(job, page.now);

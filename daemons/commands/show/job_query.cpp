@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include <map>
+#include "common/status_line.hpp"
 #include "common/text.hpp"
 #include "daemons/host/users.hpp"
 #include "daemons/model/host_list.hpp"
@@ -14,7 +15,9 @@ namespace berth::commands {
 namespace {
 
 void fetchPages(Client& client, const ListJobs& call, JobList& list) {
+  Activity activity("Reading jobs");
   forEachPage(client, call, [&](const JobPage& page) {
+    activity.advance(page.jobs.size());
     list.now = page.now;
     for (const Packed<Job>& job : page.jobs) {
       list.jobs.push_back(job.open());

@@ -11,6 +11,7 @@
 #include <list>
 
 #include <command_links.hpp>
+#include "common/status_line.hpp"
 #include "common/text.hpp"
 #include "daemons/commands/client.hpp"
 #include "daemons/host/places.hpp"
@@ -126,6 +127,7 @@ void PrivateCluster::enrolNodes(const std::string& invitation) const {
 }
 
 void PrivateCluster::start() {
+  const Activity activity("Starting the cluster");
   fs::remove(folder_ / kControllerSocket);
   launch({siblingProgram("berth-controller"), "--private", "-f", folder_ / "berth.conf", "--dir", folder_});
   for (; !fs::exists(folder_ / kControllerSocket); tick()) {
@@ -153,6 +155,7 @@ void PrivateCluster::onChild(pid_t child, int status) {
 }
 
 void PrivateCluster::stop() {
+  const Activity activity("Stopping the cluster");
   const auto reap = [&] {
     for (pid_t child = 0; (child = ::waitpid(-1, nullptr, WNOHANG)) > 0;) {
       daemons_.erase(child);

@@ -19,7 +19,7 @@ namespace {
 
 // Moves a standard descriptor out of the way of a plugin that prints.
 File takeStream(int descriptor) {
-  File file = File::adopt(::fcntl(descriptor, F_DUPFD_CLOEXEC, 3), "a standard stream");
+  File file = File::duplicate(descriptor, "a standard stream");
   ::dup2(File("/dev/null", O_RDWR).descriptor(), descriptor);
   return file;
 }

@@ -18,7 +18,7 @@ constexpr rlim_t kFileLimit = rlim_t{1} << 30;
 MachineTask readTask() {
   const rlimit size{kFileLimit, kFileLimit};
   ::setrlimit(RLIMIT_FSIZE, &size);
-  return decode<MachineTask>(capturedText(File::adopt(::dup(STDIN_FILENO), "the task")));
+  return decode<MachineTask>(capturedText(File::duplicate(STDIN_FILENO, "the task")));
 }
 
 // As in 12.0.5f3a9c01: the job, its restarts, and the cluster's mark.
@@ -109,7 +109,7 @@ void makeClaim() {
                     places.size(),
                     task.session};
   persist([&] { return attempt(plugin.reserve, claim); });
-  File::adopt(::dup(STDOUT_FILENO), "the claim").write(std::to_string(claim.id));
+  File::duplicate(STDOUT_FILENO, "the claim").write(std::to_string(claim.id));
   persist([&] { return attempt(plugin.confirm, claim); });
 }
 
