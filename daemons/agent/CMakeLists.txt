@@ -25,7 +25,8 @@ add_library(berth_step STATIC
   step/pmix.cpp
   step/sandbox.cpp
   step/task_streams.cpp
-  step/tasks.cpp)
+  step/tasks.cpp
+  step/vfork_thread.cpp)
 target_link_libraries(berth_step PUBLIC berth_wire)
 
 add_library(berth_enrolment STATIC enrolment.cpp)

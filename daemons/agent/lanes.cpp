@@ -85,7 +85,7 @@ void Lanes::onKeeperGone(Key segment, KeeperId keeper, bool wasIdle) {
     log::warning("the berth-step process of job {} has died; killing what is left of the job", orphan->job);
     const KeeperSetup setup = setupOf(segment);
     const std::string script = step::attemptMark(setup, *orphan);
-    killMarked(fmt::format("{}={}", step::kAttemptVariable, script), lane.pool.sessionOf(keeper));
+    killMarked(fmt::format("{}={}", kAttemptVariable, script), lane.pool.sessionOf(keeper));
     step::removeCgroup(setup.cgroupRoot, step::attemptName(setup.node, *orphan));
     step::removeScript(script);
   }

@@ -43,7 +43,7 @@ void reportCrashes(const char* program) {
   struct sigaction action{};
   action.sa_handler = onFatalSignal;
   action.sa_flags = static_cast<int>(SA_ONSTACK | SA_RESETHAND);
-  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT}) {
+  for (const int signal : kFatalSignals) {
     ::sigaction(signal, &action, nullptr);
   }
 }

@@ -1,6 +1,11 @@
 #pragma once
 
+#include <array>
+#include <csignal>
+
 namespace berth {
+
+constexpr std::array kFatalSignals = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
 
 // From now on a fatal signal writes the program's version and a backtrace to standard error, before it takes effect.
 void reportCrashes(const char* program);

@@ -36,7 +36,9 @@ struct ChildPlan {
 };
 
 // In a session of its own. A program without a / is looked for on its own PATH.
-pid_t spawn(const ChildPlan& plan);
+pid_t spawn(ChildPlan plan);
+// The same, for a process that does it for job after job.
+pid_t spawnCheaply(ChildPlan plan);
 
 // So that no signal for a job ends the process that watches over it. Children start with none blocked or ignored.
 void blockSignals();

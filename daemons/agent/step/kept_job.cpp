@@ -408,6 +408,7 @@ void KeptJob::enter(Stage stage) {
       meter_.reset();
     }
     sandbox_.reset();
+    noteSession(keeper_.record, {});  // its number may go to a stranger
     holding_.phase = Holding::Phase::kOver;
     report_(holding_);
   } else {

@@ -5,8 +5,8 @@
 
 namespace berth::step {
 
-// These mark an attempt's or a step's processes, so that they can be found even if the one that watches them dies.
-constexpr const char* kAttemptVariable = "BERTH_ATTEMPT";
+// As kAttemptVariable marks an attempt's processes, this marks a step's, so that they can be found even if the one that
+// watches them dies.
 constexpr const char* kStepVariable = "BERTH_STEP";
 std::string attemptMark(const KeeperSetup& setup, const Attempt& attempt);
 // The file of a PBS or LSF job's hosts lies beside its script, which is at its mark.

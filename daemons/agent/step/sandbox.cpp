@@ -123,7 +123,7 @@ pid_t Sandbox::startScript(const Payload& payload, int complaints, int gate) {
   }
   plan.complaints = complaints;
   plan.gate = gate;
-  return spawn(plan);
+  return spawnCheaply(std::move(plan));
 }
 
 // Outside the cgroup, which may be full.
@@ -154,7 +154,7 @@ StepProcess Sandbox::startStep(const LaunchStep& step) const {
   plan.title = "berth-step";
   plan.environment = {{"PATH", variable(userEnvironment(), "PATH")},
                       {kAttemptVariable, attemptMark(setup_, launch_.job.attempt())}};
-  return {spawn(plan), std::move(ours), std::move(briefing), bytes.size()};
+  return {spawn(std::move(plan)), std::move(ours), std::move(briefing), bytes.size()};
 }
 
 std::pair<User, std::vector<uint32_t>> Sandbox::identity() const {
@@ -172,7 +172,7 @@ pid_t startHook(const std::string& program, const char* context, const KeeperSet
   plan.environment["PATH"] = variable(userEnvironment(), "PATH");
   plan.environment["SLURM_SCRIPT_CONTEXT"] = context;
   plan.environment["SLURM_JOB_WORK_DIR"] = launch.job.details.open().workFolder;
-  return spawn(plan);
+  return spawn(std::move(plan));
 }
 
 }  // namespace berth::step

@@ -116,7 +116,7 @@ class Tasks {
     }
     const File channel = mpi_ ? mpi_->connect(local, task, plan) : File();
     const std::vector<File> theirs = streams_.connect(task, plan);
-    const pid_t process = spawn(plan);
+    const pid_t process = spawn(std::move(plan));
     running_[process] = started_[process] = task;
     tellKeeper({task, process, microsecondsNow()});
   }
