@@ -42,8 +42,8 @@ foreach(script
     foreign/lsf foreign/pbs
     like_slurm/arrays_and_dependencies like_slurm/batch like_slurm/control like_slurm/steps
     running/arrays running/hooks running/interactive running/json running/limits running/mpi running/policies running/preemption
-    running/private_cluster running/resources running/revisions running/rollouts
-    surviving/bad_clients surviving/crashes surviving/records
+    running/private_cluster running/progress running/resources running/revisions running/rollouts
+    surviving/bad_clients surviving/crashes surviving/records surviving/stress
     vnodes/alps vnodes/numa vnodes/procedure)
   add_cluster_test(${script} "${CMAKE_CURRENT_SOURCE_DIR}/${script}")
 endforeach()
