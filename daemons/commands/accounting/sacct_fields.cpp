@@ -76,7 +76,7 @@ constexpr auto kFields = std::to_array<RecordField>({
     {"End", 19, endOf},
     {"ExitCode", 8, exitCodeOf},
     {"GID", 6, [](R row) { return to_string(row.request().user.gid); }},
-    {"Group", 9, [](R row) { return groupName(row.request().user.gid); }},
+    {"Group", 9, [](R row) { return row.group(); }},
     {"JobID", -12, [](R row) { return row->label() + stepSuffix(row); }},
     {"JobIDRaw", -12, [](R row) { return to_string(row->id) + stepSuffix(row); }},
     {"JobName", 10, [](R row) { return row.step != nullptr ? row.step->name : row->name; }},

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "common/text.hpp"
+#include "daemons/host/users.hpp"
 #include "daemons/model/job_environment.hpp"
 
 namespace berth::commands {
@@ -35,6 +36,13 @@ std::map<std::string, uint64_t> wantedGres(const Shape& shape) {
 }
 
 }  // namespace
+
+// A look-up may go to a directory server.
+std::string JobRow::group() const {
+  static std::map<uint32_t, std::string> names;
+  std::string& name = names[request().user.gid];
+  return name.empty() ? name = groupName(request().user.gid) : name;
+}
 
 uint64_t JobRow::cpus() const { return job->run ? job->run->cpus() : shape().cpuCount(); }
 

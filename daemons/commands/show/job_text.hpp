@@ -16,6 +16,7 @@ struct JobRow {
   [[nodiscard]] Details details() const { return job->details.open(); }
 
   // What it has, or else what it asks for.
+  [[nodiscard]] std::string group() const;
   [[nodiscard]] uint64_t cpus() const;
   [[nodiscard]] uint64_t nodes() const { return job->run ? job->run->shares.size() : shape().fewestNodes(); }
   [[nodiscard]] const std::string& partition() const { return job->run ? job->run->partition : request().partitions; }

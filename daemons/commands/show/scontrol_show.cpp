@@ -37,7 +37,7 @@ Record describe(const JobRow& row) {
   return {
       namesOf(*row.job),
       {{"UserId", fmt::format("{}({})", request.user.name, request.user.uid)},
-       {"GroupId", fmt::format("{}({})", groupName(request.user.gid), request.user.gid)}},
+       {"GroupId", fmt::format("{}({})", row.group(), request.user.gid)}},
       {{"Priority", to_string(row.priority())},
        {"Nice", to_string(request.nice)},
        {"Account", orNull(request.account)},
@@ -142,7 +142,7 @@ void RecordPrinter::add(const Record& record) {
   for (const Facts& line : record) {
     std::string_view gap = isOneLine_ ? " " : "\n   ";
     for (const auto& [key, value] : line) {
-      text += fmt::format("{}{}={}", text.empty() ? "" : gap, key, printable(value));
+      text.append(text.empty() ? "" : gap).append(key).append("=").append(printable(value));
       gap = " ";
     }
   }

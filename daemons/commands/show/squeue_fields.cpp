@@ -65,7 +65,7 @@ constexpr auto kFields = std::to_array<Field<JobRow>>({
     {'j', "Name", "NAME", [](R row) { return row->name; }},
     {'u', "UserName", "USER", [](R row) { return row.request().user.name; }},
     number<[](R row) { return row.request().user.uid; }>('U', "UserID", "UID"),
-    {'g', "GroupName", "GROUP", [](R row) { return groupName(row.request().user.gid); }},
+    {'g', "GroupName", "GROUP", [](R row) { return row.group(); }},
     number<[](R row) { return row.request().user.gid; }>('G', "GroupID", "GROUP"),
     {'a', "Account", "ACCOUNT", [](R row) { return orNull(row.request().account); }},
     {'P', "Partition", "PARTITION", [](R row) { return row.partition(); }},
