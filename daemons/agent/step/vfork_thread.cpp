@@ -47,8 +47,8 @@ class VforkThread {
 
   void serve() const {
     while (hear(ends_.second, 0)) {
-      const pid_t child =
-          ::vfork();  // NOLINT(clang-analyzer-security.insecureAPI.vfork): posix_spawn cannot change the user
+      // NOLINTNEXTLINE(bugprone-unsafe-functions,clang-analyzer-security.insecureAPI.vfork): posix_spawn keeps the user
+      const pid_t child = ::vfork();
       if (child == 0) {
         runChild();  // NOLINT(clang-analyzer-unix.Vfork): it keeps to the header's rules
       }

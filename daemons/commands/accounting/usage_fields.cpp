@@ -51,29 +51,34 @@ using Format = string (*)(R, uint64_t);
 
 template <Extent T::* kMeasure, Format kFormat>
 string extreme(R row) {
-  return row.tasks() != nullptr ? kFormat(row, (row.tasks()->*kMeasure).extreme) : "";
+  const TaskFigures* tasks = row.tasks();
+  return tasks != nullptr ? kFormat(row, (tasks->*kMeasure).extreme) : "";
 }
 
 template <Extent T::* kMeasure, Format kFormat>
 string average(R row) {
-  return row.tasks() != nullptr ? kFormat(row, (row.tasks()->*kMeasure).sum / row.tasks()->count) : "";
+  const TaskFigures* tasks = row.tasks();
+  return tasks != nullptr ? kFormat(row, (tasks->*kMeasure).sum / tasks->count) : "";
 }
 
 template <Extent T::* kMeasure>
 string node(R row) {
-  const uint32_t share = row.tasks() != nullptr ? (row.tasks()->*kMeasure).share : UINT32_MAX;
+  const TaskFigures* tasks = row.tasks();
+  const uint32_t share = tasks != nullptr ? (tasks->*kMeasure).share : UINT32_MAX;
   return row->run && share < row->run->shares.size() ? row->run->shares[share].node : "";
 }
 
 template <Extent T::* kMeasure>
 string task(R row) {
-  return row.tasks() != nullptr ? to_string((row.tasks()->*kMeasure).task) : "";
+  const TaskFigures* tasks = row.tasks();
+  return tasks != nullptr ? to_string((tasks->*kMeasure).task) : "";
 }
 
 // Only a sample shows a task's address space.
 template <string (*kText)(R)>
 string ifSampled(R row) {
-  return row.tasks() != nullptr && row.tasks()->mapped.extreme > 0 ? kText(row) : "";
+  const TaskFigures* tasks = row.tasks();
+  return tasks != nullptr && tasks->mapped.extreme > 0 ? kText(row) : "";
 }
 
 template <std::optional<uint64_t> N::* kCounter, Format kFormat>
@@ -127,8 +132,8 @@ string tresIn(R row) {
 
 template <Summary kSummary>
 string tresOut(R row) {
-  return row.tasks() != nullptr ? fmt::format("fs/disk={}", summarise<kSummary>(*row.tasks(), row.tasks()->written))
-                                : "";
+  const TaskFigures* tasks = row.tasks();
+  return tasks != nullptr ? fmt::format("fs/disk={}", summarise<kSummary>(*tasks, tasks->written)) : "";
 }
 
 constexpr auto kFields = std::to_array<RecordField>({

@@ -88,17 +88,21 @@ void StepSession::meet(Peer& peer, std::string_view introduction) {
   peer.seal = seal;
   wantingInput_.insert(&peer);
   peer.connection->setLimit(kReplyLimit);
-  peer.connection->send(peer.seal->close(plan_.setup));
+  peer.send(plan_.setup);
   listener_.pause(hasMetAll());
   dismissIdleNodes();
   resumeInput();
 }
 
+void StepSession::Peer::send(const StreamMessage& message) {
+  if (seal && !isDone) {
+    connection->send(seal->close(message));
+  }
+}
+
 void StepSession::broadcast(const StreamMessage& message) {
   for (Peer& peer : peers_) {
-    if (peer.seal && !peer.isDone) {
-      peer.connection->send(peer.seal->close(message));
-    }
+    peer.send(message);
   }
 }
 
@@ -270,7 +274,7 @@ void StepSession::readInput() {
   hasInputEnded_ = count <= 0;
   owingInputAnswers_ = wantingInput_;
   for (Peer* peer : wantingInput_) {
-    peer->connection->send(peer->seal->close(Input{{buffer.data(), static_cast<size_t>(std::max<ssize_t>(count, 0))}}));
+    peer->send(Input{{buffer.data(), static_cast<size_t>(std::max<ssize_t>(count, 0))}});
   }
 }
 

@@ -42,6 +42,9 @@ class StepSession {
     bool hasNoTasksLeft = false;
     bool isDone = false;
     std::map<int, IndexSet> failures;  // tasks by status
+
+    // Nothing goes to one that is not met, or is done.
+    void send(const StreamMessage& message);
   };
 
   void accept(File socket);
