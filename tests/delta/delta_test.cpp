@@ -104,6 +104,25 @@ TEST(Deltas, InstructionsAreSplitAsTheManualSays) {
   }
 }
 
+TEST(Deltas, LanesFindTheStatesOfAPlainWalk) {
+  const delta::X86Machine& machine = delta::X86Machine::instance();
+  delta::X86Machine::State plain = 0;
+  delta::X86Machine::State state = 0;
+  delta::X86Machine::Trace trace;
+  for (unsigned seed = 1; seed <= 60; ++seed) {
+    std::mt19937 random(seed);
+    // In zeros, two walks that are out of step stay so.
+    std::vector<uint8_t> code(seed % 4 == 0 ? random() % trace.size() : trace.size());
+    std::generate_n(code.begin(), seed % 3 == 0 ? code.size() / 100 : code.size(), random);
+    machine.walk(code, state, trace);
+    for (size_t at = 0; at < code.size(); ++at) {
+      ASSERT_EQ(trace.at(at), plain) << "seed " << seed << ", byte " << at;
+      plain = machine.next(plain, code[at]);
+    }
+    ASSERT_EQ(state, plain) << "seed " << seed;
+  }
+}
+
 class ProgramDeltas : public Scratch {
  protected:
   std::pair<std::string, std::string> compile(const Arguments& options) {

@@ -57,8 +57,9 @@ Effort Effort::affordable(const Content& content) {
   const size_t literals = effort.modelsLiterals ? counts.literals : 0;
   effort.volume = std::bit_width(counts.edits + literals > 0 ? (2 * (counts.edits + literals)) - 1 : 0);
 
-  // The rest gains less, so it gets only a part of what is left.
+  // The rest gains less, so it gets only a part of what is left, and little where little has changed.
   left -= std::min(left, workAllowed(content.wanted.size()) / 3);
+  left = std::min(left, (2 * content.wanted.size()) + (3000 * (counts.edits + literals)));
   for (uint64_t level = 1; level <= 4 && effort.index == 0 && literals * 2000 > content.old.size() + 40000; ++level) {
     const size_t work = content.old.size() * kPerPhrase >> (level - 1);
     effort.index = work <= left / 3 && afford(work) ? level : 0;
@@ -72,8 +73,8 @@ Effort Effort::affordable(const Content& content) {
   }
   const size_t useful =
       std::min({left / kPerByte,
-                (48 * literals) + (effort.modelsLiterals && counts.edits > 16 ? 16 * counts.edits : 0) +
-                    std::min<size_t>(200 * literals, 16384),
+                (24 * literals) + (effort.modelsLiterals && counts.edits > 16 ? 8 * counts.edits : 0) +
+                    std::min<size_t>(20 * literals, 16384),
                 2 * content.old.size(), kStudyLimit});
   while (Effort{.study = effort.study + 1}.studyBytes() <= useful) {
     ++effort.study;

@@ -19,22 +19,18 @@ template <typename Visit>
 void forEachOperand(View file, const Section& code, Visit visit) {
   const X86Machine& machine = X86Machine::instance();
   X86Machine::State state = 0;
-  // In batches, because a branch on each byte would be mispredicted at every operand.
-  constexpr size_t kBatch = 4096;
-  std::array<uint32_t, kBatch> found{};
-  for (size_t start = code.offset; start < code.end(); start += kBatch) {
-    const View batch = file.subspan(start, std::min(kBatch, code.end() - start));
-    size_t count = 0;
-    for (uint32_t i = 0; i < batch.size(); ++i) {
-      found[count] = (i << 8) | state;
-      count += machine.role(state) >= Role::kShortJump ? 1U : 0U;
-      state = machine.next(state, batch[i]);
-    }
-    for (const uint32_t operand : std::span(found).first(count)) {
-      const size_t position = start + (operand >> 8);
-      const size_t end = position + machine.remaining(static_cast<uint8_t>(operand));
-      if (end <= code.end()) {
-        visit(machine.role(static_cast<uint8_t>(operand)), position, end);
+  X86Machine::Trace trace;
+  for (size_t start = code.offset; start < code.end(); start += trace.size()) {
+    const size_t size = std::min(trace.size(), code.end() - start);
+    machine.walk(file.subspan(start, size), state, trace);
+    // By masks, because a branch on each byte would be mispredicted at every operand.
+    for (size_t group = 0; group < size; group += 64) {
+      for (uint64_t mask = machine.operandsIn(trace, group); mask != 0; mask &= mask - 1) {
+        const size_t at = group + static_cast<size_t>(std::countr_zero(mask));
+        const size_t end = start + at + machine.remaining(trace[at]);
+        if (end <= code.end()) {
+          visit(machine.role(trace[at]), start + at, end);
+        }
       }
     }
   }

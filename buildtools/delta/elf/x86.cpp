@@ -162,6 +162,7 @@ X86Machine::X86Machine() {
   for (size_t state = 0; state < places.size(); ++state) {
     const Place place = places[state];
     roles_.at(state) = place.role;
+    isOperand_.at(state) = place.role >= Role::kShortJump ? 1 : 0;
     remaining_.at(state) = static_cast<uint8_t>(place.size + place.immediate);
     size_t next = 0;
     for (size_t byte = 0; byte < 256; ++byte) {
@@ -173,6 +174,46 @@ X86Machine::X86Machine() {
       next_.at(byte).at(state) = static_cast<State>(next);
     }
   }
+}
+
+// Each step waits for the one before, so several lanes of the code are walked at once. A lane starts from a guess, and
+// is walked again from the true state up to where the two agree, which is within a few instructions.
+void X86Machine::walk(std::span<const uint8_t> code, State& state, Trace& trace) const {
+  constexpr size_t kLanes = 8;
+  constexpr size_t kLaneSize = std::tuple_size_v<Trace> / kLanes;
+  const bool isGuessed = code.size() == trace.size();
+  std::array<State, kLanes> lanes{};
+  if (isGuessed) {
+    for (size_t step = 0; step < kLaneSize; ++step) {
+#pragma GCC unroll 8
+      for (size_t lane = 0; lane < kLanes; ++lane) {
+        const size_t at = (lane * kLaneSize) + step;
+        trace[at] = lanes[lane];
+        lanes[lane] = next(lanes[lane], code[at]);
+      }
+    }
+  } else {
+    trace.fill(0);
+  }
+  for (size_t at = 0; at < code.size();) {
+    if (isGuessed && trace[at] == state) {
+      state = lanes[at / kLaneSize];
+      at += kLaneSize - (at % kLaneSize);
+    } else {
+      trace[at] = state;
+      state = next(state, code[at++]);
+    }
+  }
+}
+
+uint64_t X86Machine::operandsIn(const Trace& trace, size_t first) const {
+  const std::span<const State, 64> states = std::span(trace).subspan(first).first<64>();
+  uint64_t mask = 0;
+#pragma GCC unroll 64
+  for (size_t i = states.size(); i > 0; --i) {
+    mask = (2 * mask) + isOperand_[states[i - 1]];
+  }
+  return mask;
 }
 
 const X86Machine& X86Machine::instance() {
