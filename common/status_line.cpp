@@ -17,7 +17,6 @@
 namespace berth {
 namespace {
 
-constexpr std::chrono::milliseconds kQuietTime(1000);
 constexpr std::chrono::milliseconds kTimeBetweenDrawings(200);
 constexpr const char* kClearLine = "\r\x1b[K";
 
@@ -49,47 +48,57 @@ std::unique_lock<std::mutex> clearStatusLine() {
   return lock;
 }
 
-class Activity::Drawer {
- public:
-  Drawer(std::string title, uint64_t total, const std::atomic<uint64_t>& done)
-      : thread_([this, title = std::move(title), total, &done] { drawUntilStopped(title, total, done); }) {}
-  Drawer(const Drawer&) = delete;
-  Drawer& operator=(const Drawer&) = delete;
-  ~Drawer() {
-    stop_.release();
-    thread_.join();
-    std::ignore = clearStatusLine();
-    isTaken = false;
-  }
-
- private:
-  void drawUntilStopped(const std::string& title, uint64_t total, const std::atomic<uint64_t>& done) {
-    const auto start = std::chrono::steady_clock::now();
-    for (auto pause = kQuietTime; !stop_.try_acquire_for(pause); pause = kTimeBetweenDrawings) {
-      const std::string count =
-          total > 0 ? fmt::format("{} of {}, ", done.load(), total) : fmt::format("{}, ", done.load());
-      const auto age = std::chrono::duration_cast<std::chrono::seconds>(std::chrono::steady_clock::now() - start);
-      if (hasStatusLine()) {
-        drawStatusLine(fmt::format("{}: {}{} s", title, total > 0 || done > 0 ? count : "", age.count()));
-      }
-    }
-  }
-
-  std::binary_semaphore stop_{0};
-  std::thread thread_;
+struct Redrawing::Thread {
+  std::binary_semaphore stop{0};
+  std::thread running;
 };
 
-Activity::Activity(std::string title, uint64_t total) {
-  if (hasStatusLine() && !isTaken.exchange(true)) {
-    try {
-      drawer_ = std::make_unique<Drawer>(std::move(title), total, done_);
-    } catch (const std::system_error&) {  // at a limit on threads, the work goes on unseen
-      isTaken = false;
-    }
+Redrawing::Redrawing(std::function<void(int64_t)> draw) : thread_(std::make_unique<Thread>()) {
+  using Clock = std::chrono::steady_clock;
+  try {
+    thread_->running = std::thread([&stop = thread_->stop, draw = std::move(draw), start = Clock::now()] {
+      try {
+        while (!stop.try_acquire_for(kTimeBetweenDrawings)) {
+          if (hasStatusLine()) {
+            draw(std::chrono::duration_cast<std::chrono::seconds>(Clock::now() - start).count());
+          }
+        }
+      } catch (const std::exception&) {  // the work goes on unseen
+        std::ignore = clearStatusLine();
+      }
+    });
+  } catch (const std::system_error&) {  // likewise at a limit on threads
+    thread_.reset();
   }
 }
 
-Activity::~Activity() = default;
+Redrawing::~Redrawing() {
+  if (thread_) {
+    thread_->stop.release();
+    thread_->running.join();
+  }
+  std::ignore = clearStatusLine();
+}
+
+Activity::Activity(std::string title, uint64_t total) {
+  if (!hasStatusLine() || isTaken.exchange(true)) {
+    return;
+  }
+  redrawing_ = std::make_unique<Redrawing>([this, title = std::move(title), total](int64_t age) {
+    const uint64_t done = done_;
+    const std::string count = total > 0 ? fmt::format("{} of {}, ", done, total) : fmt::format("{}, ", done);
+    if (age > 0) {
+      drawStatusLine(fmt::format("{}: {}{} s", title, total > 0 || done > 0 ? count : "", age));
+    }
+  });
+}
+
+Activity::~Activity() {
+  if (redrawing_) {
+    redrawing_.reset();
+    isTaken = false;
+  }
+}
 
 void Activity::hideAll() { isTaken = true; }
 

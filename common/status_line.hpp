@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -16,6 +17,20 @@ bool hasStatusLine();
 void drawStatusLine(std::string text);
 // Makes way for other output, for as long as the result is kept. It prints nothing unless the line is drawn.
 std::unique_lock<std::mutex> clearStatusLine();
+
+// While it lives, a thread calls `draw` five times a second with its age in seconds. Then the line is cleared.
+class Redrawing {
+ public:
+  explicit Redrawing(std::function<void(int64_t)> draw);
+  Redrawing(const Redrawing&) = delete;
+  Redrawing& operator=(const Redrawing&) = delete;
+  ~Redrawing();
+
+ private:
+  struct Thread;
+
+  std::unique_ptr<Thread> thread_;
+};
 
 // Once it has lived for a second, the line shows "TITLE: 12 of 340, 3 s" until it goes. One within another shows
 // nothing.
@@ -34,10 +49,8 @@ class Activity {
   static void hideAll();
 
  private:
-  class Drawer;
-
   std::atomic<uint64_t> done_ = 0;
-  std::unique_ptr<Drawer> drawer_;
+  std::unique_ptr<Redrawing> redrawing_;
 };
 
 }  // namespace berth

@@ -47,8 +47,8 @@ void parseOnlyFlags(const Flags& flags, const Usage& usage, const Arguments& arg
 }
 
 File ownStream(int descriptor) {
-  const int copy = ::fcntl(descriptor, F_DUPFD_CLOEXEC, 3);
-  return copy < 0 ? File("/dev/null", O_RDWR) : File::adopt(copy, "a standard stream");
+  File copy = File::duplicate(descriptor, "a standard stream");
+  return copy.descriptor() < 0 ? File("/dev/null", O_RDWR) : std::move(copy);
 }
 
 pid_t startInForeground(Command command) {

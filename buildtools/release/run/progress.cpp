@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
-#include <future>
 
 #include "buildtools/release/git/url.hpp"
 #include "common/error.hpp"
@@ -25,32 +24,16 @@ void show(const std::string& text) { std::ignore = std::fputs(text.c_str(), stde
 
 double secondsSince(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
 
-// While it lives, the terminal's last line shows the step, its time so far and the newest line of its log. It is
-// redrawn only once the log has one, so that a password prompt stays in view.
-class LiveLine {
- public:
-  LiveLine(const std::string& title, const Log& log) {
-    drawStatusLine(title + " ... ");
-    drawer_ = std::async(std::launch::async, [&title, &log, start = Clock::now(), stop = stop_.get_future()] {
-      while (stop.wait_for(std::chrono::milliseconds(200)) == std::future_status::timeout) {
-        for (const std::string& newest : log.lastLines(1)) {
-          drawStatusLine(fmt::format("{} {:.0f} s  {}", title, secondsSince(start), withoutCredentials(newest)));
-        }
-      }
-    });
-  }
-  LiveLine(const LiveLine&) = delete;
-  LiveLine& operator=(const LiveLine&) = delete;
-  ~LiveLine() {
-    stop_.set_value();
-    drawer_.wait();
-    std::ignore = clearStatusLine();
-  }
-
- private:
-  std::promise<void> stop_;
-  std::future<void> drawer_;
-};
+// The terminal's last line shows the step, its time so far and the newest line of its log. It is redrawn only once the
+// log has one, so that a password prompt stays in view.
+std::unique_ptr<Redrawing> showLive(const std::string& title, const Log& log) {
+  drawStatusLine(title + " ... ");
+  return std::make_unique<Redrawing>([&title, &log](int64_t age) {
+    for (const std::string& newest : log.lastLines(1)) {
+      drawStatusLine(fmt::format("{} {} s  {}", title, age, withoutCredentials(newest)));
+    }
+  });
+}
 
 }  // namespace
 
@@ -87,7 +70,7 @@ void Progress::run(const std::string& title, const std::function<void(Log&)>& wo
     show(title + " ... ");
   }
   try {
-    const std::optional<LiveLine> line = live ? std::optional<LiveLine>(std::in_place, title, log) : std::nullopt;
+    const std::unique_ptr<Redrawing> line = live ? showLive(title, log) : nullptr;
     work(log);
   } catch (const std::exception& error) {
     if (!quiet_) {
