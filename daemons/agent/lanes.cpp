@@ -88,6 +88,7 @@ void Lanes::onKeeperGone(Key segment, KeeperId keeper, bool wasIdle) {
     killMarked(fmt::format("{}={}", kAttemptVariable, script), lane.pool.sessionOf(keeper));
     step::removeCgroup(setup.cgroupRoot, step::attemptName(setup.node, *orphan));
     step::removeScript(script);
+    step::removeSharedMemory(script);
   }
 }
 

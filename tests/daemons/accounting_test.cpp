@@ -33,6 +33,16 @@ TEST(Counters, ASourceThatAppearsBringsNoPast) {
   EXPECT_EQ(ledger.totals.bytesIn, 3);
 }
 
+TEST(Counters, SourcesThatHaveGoneAreForgotten) {
+  CounterLedger ledger;
+  for (uint64_t mount = 0; mount <= 2000; ++mount) {
+    ledger.take({{"stays", BERTH_BYTES_READ, mount}});
+    ledger.take({{std::to_string(mount), BERTH_BYTES_READ, 7}});
+  }
+  EXPECT_EQ(ledger.totals.bytesRead, 2000);
+  EXPECT_LT(ledger.counters.size(), 600);
+}
+
 TEST(Counters, NoJobHasEnergyFromBeforeItOrFromItsPause) {
   CounterLedger ledger;
   const auto read = [&](uint64_t value) { ledger.take({{"a", BERTH_MICROJOULES, value}}); };

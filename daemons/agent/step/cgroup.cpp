@@ -11,6 +11,7 @@
 
 #include "common/error.hpp"
 #include "common/text.hpp"
+#include "daemons/host/log.hpp"
 
 namespace berth::step {
 namespace {
@@ -25,6 +26,13 @@ bool set(const fs::path& file, const std::string& value) {
   }
   File(file, O_WRONLY).write(value);
   return true;
+}
+
+// A process that has been killed takes a moment to leave.
+void removeFolder(const fs::path& folder) {
+  for (int tries = 0; tries < 100 && ::rmdir(folder.c_str()) != 0 && set(folder / "cgroup.kill", "1"); ++tries) {
+    ::usleep(1000);
+  }
 }
 
 // Jobs cannot be in the agent's own unit: systemd before 254 cannot start that again while its cgroup has children with
@@ -105,20 +113,22 @@ void settleKeeper(const std::string& root) {
 }
 
 void removeCgroup(const std::string& root, const std::string& name) {
-  const fs::path folder = fs::path(root) / name;
-  for (int tries = 0; !root.empty() && tries < 100 && set(folder / "cgroup.kill", "1") && ::rmdir(folder.c_str()) != 0;
-       ++tries) {
-    ::usleep(1000);
+  if (!root.empty()) {
+    removeFolder(fs::path(root) / name);
   }
 }
 
-Cgroup::Cgroup(const std::string& root, const std::string& name, const std::vector<uint32_t>& cpus, Megabytes memory,
-               Megabytes swap)
-    : folder_(fs::path(root) / name) {
+Cgroup::Cgroup(fs::path folder) : folder_(std::move(folder)) {
   if (::mkdir(folder_.c_str(), 0755) != 0 && errno != EEXIST) {
     throw systemError("make", folder_.native());
   }
   ::chmod(folder_.c_str(), 0755);  // whatever the mask, since programs read their own limits here
+}
+
+// It delegates, so that the destructor runs if a limit is refused.
+Cgroup::Cgroup(const std::string& root, const std::string& name, const std::vector<uint32_t>& cpus, Megabytes memory,
+               Megabytes swap)
+    : Cgroup(fs::path(root) / name) {
   if (!cpus.empty()) {
     set(folder_ / "cpuset.cpus", IndexSet::of(cpus).text());
   }
@@ -128,7 +138,13 @@ Cgroup::Cgroup(const std::string& root, const std::string& name, const std::vect
   }
 }
 
-Cgroup::~Cgroup() { ::rmdir(folder_.c_str()); }
+Cgroup::~Cgroup() {
+  try {
+    removeFolder(folder_);
+  } catch (const std::exception& error) {
+    log::warning("{}", error.what());
+  }
+}
 
 void Cgroup::denyDevices(const Words& files) const {
   std::vector<dev_t> devices;

@@ -34,6 +34,8 @@ class Cgroup {
   void killAll() const;
 
  private:
+  explicit Cgroup(fs::path folder);
+
   fs::path folder_;
   bool limitsMemory_ = false;
 };

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "common/file.hpp"
 #include "common/text.hpp"
 
 namespace berth::step {
@@ -26,6 +27,20 @@ std::string attemptMark(const KeeperSetup& setup, const Attempt& attempt) {
 void removeScript(const std::string& script) {
   ::unlink(script.c_str());
   ::unlink(hostFileOf(script).c_str());
+}
+
+std::string sharedMemoryStem(const std::string& mark) {
+  return fmt::format("/dev/shm/berth-pmix-{:x}-", std::hash<std::string>()(mark));
+}
+
+void removeSharedMemory(const std::string& mark) {
+  const fs::path stem = sharedMemoryStem(mark);
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(stem.parent_path(), ignored)) {
+    if (entry.path().native().starts_with(stem.native())) {
+      fs::remove_all(entry.path(), ignored);
+    }
+  }
 }
 
 std::string stepMark(const KeeperSetup& setup, const Attempt& attempt, uint32_t step) {

@@ -12,6 +12,9 @@ std::string attemptMark(const KeeperSetup& setup, const Attempt& attempt);
 // The file of a PBS or LSF job's hosts lies beside its script, which is at its mark.
 inline std::string hostFileOf(const std::string& script) { return script + ".hosts"; }
 void removeScript(const std::string& script);
+// How the paths of an attempt's folders in shared memory begin. A step that is killed cannot remove its own.
+std::string sharedMemoryStem(const std::string& mark);
+void removeSharedMemory(const std::string& mark);
 std::string stepMark(const KeeperSetup& setup, const Attempt& attempt, uint32_t step);
 
 // The name of its script and of its cgroup.

@@ -4,6 +4,7 @@
 #include "common/error.hpp"
 #include "common/temporary_folder.hpp"
 #include "daemons/agent/step/mpi.hpp"
+#include "daemons/agent/step/node_environment.hpp"
 #include "daemons/host/places.hpp"
 #include "daemons/wire/connection.hpp"
 #include "daemons/wire/sockets.hpp"
@@ -13,7 +14,8 @@ namespace {
 
 class Pmix : public Mpi {
  public:
-  Pmix(const StepBrief& brief, const TaskSetup& setup, Send send) {
+  Pmix(const StepBrief& brief, const TaskSetup& setup, Send send)
+      : folder_(sharedMemoryStem(attemptMark(brief.setup, brief.launch.job.attempt()))) {
     auto [ours, theirs] = socketPair();
     setBlocking(ours.descriptor(), true);
     setBlocking(theirs.descriptor(), true);
@@ -52,7 +54,7 @@ class Pmix : public Mpi {
 
  private:
   // For the server's sockets and shared memory, and for the MPI library's.
-  TemporaryFolder folder_{"/dev/shm/berth-pmix-"};
+  TemporaryFolder folder_;
   Words environments_;
   std::unique_ptr<Connection> server_;
 };

@@ -72,6 +72,9 @@ Sandbox::~Sandbox() {
   if (!script_.empty()) {
     removeScript(script_);
   }
+  if (hasHadSteps_) {
+    removeSharedMemory(attemptMark(setup_, launch_.job.attempt()));
+  }
 }
 
 // CUDA counts only the devices that it can open.
@@ -136,7 +139,8 @@ pid_t Sandbox::tellScript(const std::string& line) const {
 }
 
 // It is this very program, even if a patch has since replaced the file.
-StepProcess Sandbox::startStep(const LaunchStep& step) const {
+StepProcess Sandbox::startStep(const LaunchStep& step) {
+  hasHadSteps_ = true;
   const IndexSet own = step.resources.gpus();
   const StepBrief brief{step,
                         {launch_.job, launch_.allocation, launch_.share},

@@ -26,7 +26,7 @@ class Sandbox {
   pid_t startScript(const Payload& payload, int complaints, int gate);
   // Adds a line to the script's standard error, as its user.
   [[nodiscard]] pid_t tellScript(const std::string& line) const;
-  [[nodiscard]] StepProcess startStep(const LaunchStep& step) const;
+  [[nodiscard]] StepProcess startStep(const LaunchStep& step);
 
   // The user as this node knows them, with their groups.
   [[nodiscard]] std::pair<User, std::vector<uint32_t>> identity() const;
@@ -45,6 +45,7 @@ class Sandbox {
   File occupancy_;
   std::unique_ptr<Cgroup> cgroup_;
   bool confinesGpus_ = false;
+  bool hasHadSteps_ = false;
   fs::path script_;
 };
 

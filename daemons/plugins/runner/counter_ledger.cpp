@@ -13,6 +13,9 @@ constexpr std::array kTotals = {&NodeReading::energy,    &NodeReading::packetsIn
                                 &NodeReading::bytesIn,   &NodeReading::bytesOut,  &NodeReading::reads,
                                 &NodeReading::bytesRead, &NodeReading::writes,    &NodeReading::bytesWritten};
 
+// Each mount of a Lustre file system is a new source. Those that have gone unread longest are forgotten.
+constexpr ptrdiff_t kUnreadLimit = 512;
+
 // Between two readings a counter cannot go half round, so a fall that would need more is a reset.
 uint64_t riseOf(uint64_t before, const Counter& now) {
   if (now.value >= before) {
@@ -34,8 +37,11 @@ void CounterLedger::take(const std::vector<Counter>& readings) {
       counters.push_back(reading);
     } else if (reading.quantity < kTotals.size()) {
       totals.*kTotals.at(reading.quantity) += riseOf(std::exchange(known->value, reading.value), reading);
+      std::rotate(known, known + 1, counters.end());
     }
   }
+  counters.erase(counters.begin(),
+                 counters.end() - std::min(std::ssize(counters), std::ssize(readings) + kUnreadLimit));
   if (!std::ranges::contains(readings, uint32_t{BERTH_MICROJOULES}, &Counter::quantity)) {
     return;
   }

@@ -27,7 +27,7 @@ struct Tenant {
 // Turns a node's raw counters into totals, and divides its energy among its jobs by their CPUs. It does no I/O, and is
 // stored after each change, so that the next gatherer goes on from there.
 struct CounterLedger {
-  std::vector<Counter> counters;  // as they were last read
+  std::vector<Counter> counters;  // as they were last read, and in that order
   NodeReading totals;
   std::vector<Tenant> tenants;
   BERTH_FIELDS(counters, totals, tenants)
