@@ -14,6 +14,7 @@ add_library(berth_model STATIC
   job.cpp
   job_environment.cpp
   job_id.cpp
+  named_jobs.cpp
   option_keys.cpp
   party.cpp
   party_options.cpp

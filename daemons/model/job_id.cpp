@@ -122,7 +122,10 @@ bool ArrayPart::isSound() const {
 IndexSet ArrayPart::placesOf(const IndexSet& tasks) const {
   const auto placeFrom = [&](uint64_t task) { return task <= first ? 0 : (task - first + step - 1) / step; };
   IndexSet wanted;
-  for (size_t i = 0; i < tasks.bounds.size(); i += 2) {
+  // Only the runs of tasks that reach into this part.
+  const auto passed = static_cast<size_t>(std::ranges::upper_bound(tasks.bounds, lowestTask()) - tasks.bounds.begin());
+  for (size_t i = passed / 2 * 2; i < tasks.bounds.size() && placeFrom(tasks.bounds[i]) < places.bounds.back();
+       i += 2) {
     const auto from = static_cast<uint32_t>(placeFrom(tasks.bounds[i]));
     const auto to = static_cast<uint32_t>(placeFrom(tasks.bounds[i + 1]));
     if (!wanted.empty() && wanted.bounds.back() == from) {

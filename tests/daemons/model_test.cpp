@@ -5,6 +5,7 @@
 
 #include "common/build_info.hpp"
 #include "daemons/model/host_list.hpp"
+#include "daemons/model/named_jobs.hpp"
 #include "daemons/wire/calls.hpp"
 #include "daemons/wire/seal.hpp"
 #include "tests/support/scratch.hpp"
@@ -104,6 +105,29 @@ TEST(Arrays, KeepASteppedRangeAsOne) {
   EXPECT_THAT(array.placesOf(Selector::parse("1_[0-7,9-10,12-15]").tasks).list(), ElementsAre(0, 1, 3));
   EXPECT_EQ(ArrayPart::parse("9,1-3,2").text(), "1-3,9");
   EXPECT_THAT(errorOf([] { ArrayPart::parse("0,1-999999:2"); }), HasSubstr("separate ranges"));
+}
+
+TEST(NamedJobs, AgreeWithTheSelectorsOneByOne) {
+  for (unsigned seed = 1; seed <= 2000; ++seed) {
+    std::mt19937 random(seed);
+    const auto below = [&](uint32_t limit) { return static_cast<uint32_t>(random() % limit); };
+    std::vector<Selector> selectors(below(8));
+    for (Selector& selector : selectors) {
+      selector = {1 + below(3), below(8) == 0 ? IndexSet() : IndexSet::of({below(30), below(30), below(30)})};
+    }
+    Job job{.id = 1 + below(2)};
+    job.array = ArrayPart{1, below(4), 1 + below(3), IndexSet::of({below(8), below(8), below(8)})};
+    std::vector<uint32_t> expected = job.array->places.list();
+    std::erase_if(expected, [&](uint32_t place) {
+      return std::ranges::none_of(selectors, [&](const Selector& selector) {
+        return selector.tasks.empty()
+                   ? selector.id == 1 || selector.id == job.id
+                   : selector.id == 1 && selector.tasks.contains(job.array->first + (place * job.array->step));
+      });
+    });
+    EXPECT_EQ(NamedJobs(selectors).placesIn(job).list(), expected) << "seed " << seed;
+    EXPECT_EQ(NamedJobs(selectors).has(job), !expected.empty()) << "seed " << seed;
+  }
 }
 
 TEST(Dependencies, AreParsedOrRefused) {

@@ -10,6 +10,7 @@
 #include "common/status_line.hpp"
 #include "common/text.hpp"
 #include "daemons/commands/accounting/history.hpp"
+#include "daemons/model/named_jobs.hpp"
 
 namespace berth::commands {
 namespace {
@@ -100,12 +101,6 @@ void dumpAndPurge(const fs::path& folder, Seconds age) {
   fmt::print("Purged {}{}.\n", purged, purged == records.size() ? "" : "; jobs in the queue still need the others");
 }
 
-bool isWanted(const Job& job, const JobFilter& filter) {
-  return job.ended >= filter.since && filter.passes(job) &&
-         (filter.jobs.empty() ||
-          std::ranges::any_of(filter.jobs, [&](const Selector& named) { return job.isNamedBy(named); }));
-}
-
 void readArchive(const std::string& name, const std::function<void(Job, std::span<const StepRecord>)>& take) {
   const File file(name, O_RDONLY);
   std::string heading(kHeading.size() + kFormat.size(), '\0');
@@ -162,11 +157,13 @@ void archiveRecords(const Arguments& words) {
 void readArchives(const Words& files, const JobFilter& filter,
                   const std::function<void(Job, std::span<const StepRecord>)>& take) {
   Activity activity("Reading records");
+  const NamedJobs named(filter.jobs);
   std::set<Attempt> seen;
   for (const std::string& name : files) {
     readArchive(name, [&](Job job, std::span<const StepRecord> steps) {
       activity.advance();
-      if (isWanted(job, filter) && (files.size() == 1 || seen.insert(job.attempt()).second)) {
+      const bool isWanted = job.ended >= filter.since && filter.passes(job) && (filter.jobs.empty() || named.has(job));
+      if (isWanted && (files.size() == 1 || seen.insert(job.attempt()).second)) {
         take(std::move(job), steps);
       }
     });

@@ -2,10 +2,12 @@
 
 #include <ranges>
 
+#include "common/status_line.hpp"
 #include "daemons/commands/accounting/archive.hpp"
 #include "daemons/commands/accounting/history.hpp"
 #include "daemons/commands/accounting/record_fields.hpp"
 #include "daemons/commands/program.hpp"
+#include "daemons/model/named_jobs.hpp"
 
 namespace berth::commands {
 namespace {
@@ -60,11 +62,27 @@ void truncate(Records& records, const JobFilter& range) {
 }
 
 // 12.0 names one step, and 12 the job with all of them.
-bool isNamed(const Job& job, const StepRecord* step, const std::vector<Selector>& selectors) {
-  return std::ranges::any_of(selectors, [&](const Selector& selector) {
-    return job.isNamedBy(selector) && (!selector.step || (step != nullptr && step->id == selector.step));
-  });
-}
+class NamedSteps {
+ public:
+  explicit NamedSteps(const std::vector<Selector>& selectors) {
+    std::map<std::optional<uint32_t>, std::vector<Selector>> lists;
+    for (const Selector& selector : selectors) {
+      lists[selector.step].push_back(selector);
+    }
+    for (const auto& [step, list] : lists) {
+      jobs_.emplace(step, list);
+    }
+  }
+
+  // Or no step is named at all. Without `step`, it is the job's own line.
+  [[nodiscard]] bool has(const Job& job, const StepRecord* step) const {
+    const auto names = [&](std::optional<uint32_t> id) { return jobs_.contains(id) && jobs_.at(id).has(job); };
+    return jobs_.empty() || !jobs_.rbegin()->first || names(std::nullopt) || (step != nullptr && names(step->id));
+  }
+
+ private:
+  std::map<std::optional<uint32_t>, NamedJobs> jobs_;
+};
 
 void print(Records records, const Choice& choice, Report& report) {
   if (!choice.showsAttempts) {
@@ -79,12 +97,10 @@ void print(Records records, const Choice& choice, Report& report) {
   std::ranges::sort(jobs, {}, [](const Job* job) {
     return std::tuple(job->family(), job->array ? job->array->lowestTask() : 0, job->restarts);
   });
-  const bool namesSteps = !choice.standsAlone && std::ranges::any_of(choice.filter.jobs, [](const Selector& named) {
-    return named.step.has_value();
-  });
+  const NamedSteps named(choice.filter.jobs);
   for (const Job* job : jobs) {
     const auto add = [&](const StepRecord* step) {
-      if (!namesSteps || isNamed(*job, step, choice.filter.jobs)) {
+      if (choice.standsAlone || named.has(*job, step)) {
         report.add(recordFields(), RecordRow{{job, records.list.now, choice.unit}, step, choice.standsAlone});
       }
     };
@@ -155,7 +171,14 @@ int sacct(const Arguments& arguments) {
   if (choice.archives.empty()) {
     // Each batch is printed a turn late, while the controller reads the next.
     Client client;
+    // On a terminal or through a pipe, the lines themselves may be in view.
+    std::error_code closed;
+    const auto activity =
+        fs::is_regular_file("/dev/stdout", closed) ? std::make_unique<Activity>("Listing jobs") : nullptr;
     forEachBatchOfRecords(filter, [&](JobList list) {
+      if (activity) {
+        activity->advance(list.jobs.size());
+      }
       print(std::move(records), choice, report);
       std::vector<StepRecord> steps = choice.standsAlone ? std::vector<StepRecord>() : fetchSteps(client, list.jobs);
       records = {std::move(list), std::move(steps)};

@@ -7,6 +7,13 @@
 #include "daemons/commands/accounting/history.hpp"
 
 namespace berth::commands {
+namespace {
+
+std::pair<JobId, uint32_t> placeInOrder(const JobRow& row) {
+  return {row->family(), row->array ? row->array->lowestTask() : 0};
+}
+
+}  // namespace
 
 Selector parseForeignId(std::string_view text) {
   const std::string id(text.substr(0, text.find_first_of(".@")));
@@ -39,15 +46,27 @@ Listing::Listing(Client& client, const JobFilter& filter, bool withEnded, bool s
   rows.reserve(list.jobs.size());
   for (const Job& job : list.jobs) {
     rows.push_back({&job, list.now});
+    if (!filter.jobs.empty()) {
+      ids_.insert({job.id, job.family()});
+    }
+    if (job.array && !job.array->isOneTask()) {
+      groups_.emplace(job.family(), &job);
+    }
   }
-  std::ranges::sort(
-      rows, {}, [](const JobRow& row) { return std::pair(row->family(), row->array ? row->array->lowestTask() : 0); });
+  std::ranges::sort(rows, {}, placeInOrder);
 }
 
 bool Listing::has(const Selector& selector) const {
-  const auto family = std::ranges::equal_range(rows, selector.id, {}, [](const JobRow& row) { return row->family(); });
-  const auto isNamed = [&](const JobRow& row) { return row->isNamedBy(selector); };
-  return std::ranges::any_of(family, isNamed) || std::ranges::any_of(rows, isNamed);
+  if (selector.tasks.empty()) {
+    return ids_.contains(selector.id);
+  }
+  const auto from = [&](uint32_t task) {
+    return std::ranges::lower_bound(rows, std::pair(selector.id, task), {}, placeInOrder);
+  };
+  const auto [first, last] = groups_.equal_range(selector.id);
+  return std::any_of(from(selector.tasks.bounds.front()), from(selector.tasks.bounds.back()),
+                     [&](const JobRow& row) { return row->isNamedBy(selector); }) ||
+         std::any_of(first, last, [&](const auto& group) { return group.second->isNamedBy(selector); });
 }
 
 void requirePartitions(const std::vector<PartitionConfig>& partitions, const Words& names) {

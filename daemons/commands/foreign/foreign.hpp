@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <set>
+
 #include "daemons/commands/show/job_query.hpp"
 #include "daemons/commands/show/job_text.hpp"
 
@@ -27,7 +30,12 @@ struct Listing {
   Listing& operator=(const Listing&) = delete;
   ~Listing() = default;
 
+  // One of the filter's.
   [[nodiscard]] bool has(const Selector& selector) const;
+
+ private:
+  std::set<JobId> ids_;
+  std::multimap<JobId, const Job*> groups_;  // the rows that stand for several tasks, by family
 };
 
 // Throws for a name that is not among them.

@@ -10,6 +10,7 @@
 #include "common/text.hpp"
 #include "daemons/host/users.hpp"
 #include "daemons/model/host_list.hpp"
+#include "daemons/model/named_jobs.hpp"
 
 namespace berth::commands {
 namespace {
@@ -82,17 +83,13 @@ void JobList::dropEarlierAttempts() {
 }
 
 void JobList::narrowArrays(const std::vector<Selector>& selectors, bool splits) {
+  const NamedJobs wanted(selectors);
   for (size_t i = 0, count = jobs.size(); i < count && (splits || !selectors.empty()); ++i) {
     Job& job = jobs[i];
     if (!job.array || job.array->isOneTask()) {
       continue;
     }
-    IndexSet named = selectors.empty() ? job.array->places : IndexSet();
-    for (const Selector& selector : selectors) {
-      if (job.isNamedBy(selector)) {
-        named = named | (selector.tasks.empty() ? job.array->places : job.array->placesOf(selector.tasks));
-      }
-    }
+    const IndexSet named = selectors.empty() ? job.array->places : wanted.placesIn(job);
     job.array->places = splits ? named.lowest(1) : named;
     for (const uint32_t place : (named - job.array->places).list()) {
       jobs.emplace_back(job).array->places = IndexSet::range(place, 1);

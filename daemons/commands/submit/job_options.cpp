@@ -6,6 +6,7 @@
 
 #include <chrono>
 
+#include "common/status_line.hpp"
 #include "common/text.hpp"
 #include "daemons/commands/program.hpp"
 #include "daemons/wire/sockets.hpp"
@@ -112,6 +113,7 @@ void complete(JobOptions& options, const std::string& command) {
 
 int awaitExitCode(Client& client, JobId id) {
   std::fflush(stdout);
+  const Activity activity(fmt::format("Waiting for job {}", id));
   const Job job = client.ask<Awaited>(Await{id, true}).job;
   const int status = job.run ? job.run->status : 0;
   if (job.state == JobState::kCompleted) {

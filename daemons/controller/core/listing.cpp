@@ -7,6 +7,7 @@
 #include "common/text.hpp"
 #include "daemons/controller/core/queue.hpp"
 #include "daemons/model/host_list.hpp"
+#include "daemons/model/named_jobs.hpp"
 #include "daemons/wire/overloaded.hpp"
 
 namespace berth::controller {
@@ -81,10 +82,8 @@ void listQueue(const Cluster& cluster, const ListJobs& call, Pager& pager) {
     return;
   }
   std::set<JobId> ids;
-  for (const Selector& selector :
-       std::set(call.filter.jobs.begin(), call.filter.jobs.end(), [](const Selector& a, const Selector& b) {
-         return std::tie(a.id, a.tasks.bounds) < std::tie(b.id, b.tasks.bounds);
-       })) {
+  const NamedJobs named(call.filter.jobs);
+  for (const auto& [id, selector] : named.byId()) {
     std::ranges::copy(select(cluster, selector), std::inserter(ids, ids.end()));
   }
   for (auto next = ids.upper_bound(call.after.id); next != ids.end() && pager.add(cluster.jobs.at(*next));) {
@@ -109,15 +108,15 @@ void listHistory(Cluster& cluster, const ListJobs& call, Pager& pager) {
         });
     return;
   }
-  std::map<JobId, std::vector<const Selector*>> byFamily;
-  for (const Selector& selector : call.filter.jobs) {
-    byFamily[records.familyOf(selector.id)].push_back(&selector);
+  const NamedJobs named(call.filter.jobs);
+  std::set<JobId> families;
+  for (const auto& [id, selector] : named.byId()) {
+    families.insert(records.familyOf(id));
   }
-  for (auto next = byFamily.lower_bound(call.after.family); next != byFamily.end() && !pager.page.next; ++next) {
-    records.scanHistory({from(next->first), next->first}, [&](HistoryEntry entry) {
+  for (auto next = families.lower_bound(call.after.family); next != families.end() && !pager.page.next; ++next) {
+    records.scanHistory({from(*next), *next}, [&](HistoryEntry entry) {
       const Job job = entry.job.open();
-      const auto names = [&](const Selector* selector) { return job.isNamedBy(*selector); };
-      const bool isWanted = job.ended >= since && std::ranges::any_of(next->second, names) && call.filter.passes(job);
+      const bool isWanted = job.ended >= since && named.has(job) && call.filter.passes(job);
       return pager.add(std::move(entry), isWanted);
     });
   }

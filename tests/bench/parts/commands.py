@@ -4,7 +4,7 @@ from argparse import Namespace
 from typing import Iterator
 
 from .cluster import fill_queue
-from .harness import BERTH, Figure, Readings, drain, figures, growth, is_slurm, milliseconds, on_cluster, run, seconds
+from .harness import BERTH, Figure, Readings, array_rate, drain, figures, growth, is_slurm, milliseconds, on_cluster, run, seconds
 
 LIKE_SLURM = [
     "squeue", "squeue --long --sort=-i", "squeue --start", "squeue -j 7", "squeue -t running", "sinfo", "sinfo -N --long",
@@ -33,7 +33,18 @@ def read_commands(pending: int) -> Readings:
     return readings
 
 
+def read_named_tasks(count: int) -> Readings:
+    """As a workflow tool asks after its tasks: each by name."""
+    array_rate(2 * count)
+    held = run("sbatch", "--parsable", "--hold", f"--array=1-{2 * count}", "--wrap", "true").strip()
+    forms = {"sacct": "-j1_{}", "bjobs": "1[{}]", "squeue": held + "_{}"}
+    return {f"{command}, ms": 1000 * seconds(lambda: run(command, *map(form.format, range(1, 2 * count, 2)))) for command, form in forms.items()}
+
+
 def measure(options: Namespace) -> Iterator[Figure]:
+    few, many = (on_cluster([BERTH, "up"], read_named_tasks, count) for count in (1000, 10_000))
+    for figure, later in zip(figures(few), many.values()):
+        yield growth(f"{figure.work} of 10,000 named tasks", figure.ours, later)
     tenth = options.pending // 10
     small, large = (on_cluster([BERTH, "up"], read_commands, count, nodes=4) for count in (tenth, 10 * tenth))
     theirs = on_cluster([options.slurm, "--accounting"], read_commands, tenth, nodes=4) if options.slurm else {}
