@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <span>
 
 namespace berth {
 namespace {
@@ -11,12 +12,25 @@ namespace {
 // A number is in a set if an odd count of its bounds are at or below it.
 IndexSet merge(const std::vector<uint32_t>& left, const std::vector<uint32_t>& right, bool (*keep)(bool, bool)) {
   IndexSet result;
+  // Up to the other set's next bound, the result either follows this one or does not change.
+  const auto pass = [&](std::span<const uint32_t> bounds, uint64_t limit, bool isFollowed) {
+    const auto end = std::ranges::lower_bound(bounds, limit);
+    result.bounds.insert(result.bounds.end(), bounds.begin(), isFollowed ? end : bounds.begin());
+    return static_cast<size_t>(end - bounds.begin());
+  };
   for (size_t l = 0, r = 0; l < left.size() || r < right.size();) {
-    const uint32_t at = std::min(l < left.size() ? left[l] : UINT32_MAX, r < right.size() ? right[r] : UINT32_MAX);
-    l += l < left.size() && left[l] == at ? 1 : 0;
-    r += r < right.size() && right[r] == at ? 1 : 0;
-    if (keep(l % 2 == 1, r % 2 == 1) != (result.bounds.size() % 2 == 1)) {
-      result.bounds.push_back(at);
+    const uint64_t nextLeft = l < left.size() ? left[l] : UINT64_MAX;
+    const uint64_t nextRight = r < right.size() ? right[r] : UINT64_MAX;
+    const bool inLeft = l % 2 == 1;
+    const bool inRight = r % 2 == 1;
+    const bool isKept = keep(inLeft, inRight);
+    if (nextLeft < nextRight) {
+      l += pass(std::span(left).subspan(l), nextRight, keep(!inLeft, inRight) != isKept);
+    } else if (nextRight < nextLeft) {
+      r += pass(std::span(right).subspan(r), nextLeft, keep(inLeft, !inRight) != isKept);
+    } else {
+      l += pass(std::span(left).subspan(l), nextLeft + 1, keep(!inLeft, !inRight) != isKept);
+      ++r;
     }
   }
   return result;
