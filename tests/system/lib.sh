@@ -11,6 +11,17 @@ toolchain_path=$(dirname "$(command -v g++)"):$(dirname "$(command -v cmake)"):/
 need_root() { [[ $EUID == 0 ]] || fail 'it needs root, for namespaces and roots of its own'; }
 step() { echo "== $SECONDS s: $*"; }
 
+# sharing_objects NAME: the variables with which builds anywhere in the scratch folder share the compiler cache NAME.
+sharing_objects() {
+  printf '%s\n' CMAKE_CXX_COMPILER_LAUNCHER=ccache "CCACHE_DIR=$work/$1" "CCACHE_BASEDIR=$scratch" CCACHE_NOHASHDIR=1 CCACHE_SLOPPINESS=locale
+}
+
+# meet_build_requirements SOURCE_RPM DATABASE: enters a stand-in for the host's packages, which are Debian's.
+meet_build_requirements() {
+  rpm --query --requires --package "$1" | "$system/stand-in-rpm" "$scratch/host.rpm"
+  rpm --install --justdb --nodeps --dbpath "$2" "$scratch/host.rpm" 2>/dev/null
+}
+
 # Makes a scratch folder, which goes with the script, and enters it.
 enter_scratch() {
   scratch=$(mktemp -d)
