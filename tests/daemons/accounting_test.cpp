@@ -43,6 +43,20 @@ TEST(Counters, SourcesThatHaveGoneAreForgotten) {
   EXPECT_LT(ledger.counters.size(), 600);
 }
 
+TEST(Counters, OneSeriesDoesNotPushOutAnother) {
+  CounterLedger ledger;
+  for (uint64_t round = 0; round <= 3; ++round) {
+    std::vector<plugins::Counter> ports;
+    for (int port = 0; port < 600; ++port) {
+      ports.push_back({std::to_string(port), BERTH_BYTES_IN, round});
+    }
+    ledger.take(ports);
+    ledger.take({{"package", BERTH_MICROJOULES, round}});
+  }
+  EXPECT_EQ(ledger.totals.bytesIn, 1800);
+  EXPECT_EQ(ledger.totals.energy, 3);
+}
+
 TEST(Counters, NoJobHasEnergyFromBeforeItOrFromItsPause) {
   CounterLedger ledger;
   const auto read = [&](uint64_t value) { ledger.take({{"a", BERTH_MICROJOULES, value}}); };

@@ -40,8 +40,11 @@ void CounterLedger::take(const std::vector<Counter>& readings) {
       std::rotate(known, known + 1, counters.end());
     }
   }
-  counters.erase(counters.begin(),
-                 counters.end() - std::min(std::ssize(counters), std::ssize(readings) + kUnreadLimit));
+  // Each series is read by itself, so only the quantities of this one can show that a source has gone.
+  ptrdiff_t excess = std::ssize(counters) - std::ssize(readings) - kUnreadLimit;
+  for (auto next = counters.begin(); excess > 0; --excess) {
+    next = std::ranges::contains(readings, next->quantity, &Counter::quantity) ? counters.erase(next) : next + 1;
+  }
   if (!std::ranges::contains(readings, uint32_t{BERTH_MICROJOULES}, &Counter::quantity)) {
     return;
   }
