@@ -17,6 +17,7 @@ TOP = Path(__file__).resolve().parents[3]
 BIN = Path(os.environ.get("BERTH_BIN", TOP / "build/bin"))
 BERTH = BIN / "berth"
 BERTH_BUILD = BIN / "berth-build"
+KEY = "bench@example.org"
 # By "work, unit".
 Readings = dict[str, float]
 
@@ -61,6 +62,19 @@ def in_scratch() -> Iterator[None]:
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         os.chmod(folder, 0o755)
         yield
+
+
+@contextlib.contextmanager
+def signing_key() -> Iterator[str]:
+    """In a key ring of its own."""
+    os.environ["GNUPGHOME"] = os.path.abspath("gnupg")
+    os.mkdir("gnupg", 0o700)
+    try:
+        run("gpg", "--batch", "--quiet", "--passphrase", "", "--quick-generate-key", KEY, "rsa2048", "sign", "never")
+        yield KEY
+    finally:
+        run("gpgconf", "--kill", "all")
+        del os.environ["GNUPGHOME"]
 
 
 def run(*arguments: object) -> str:

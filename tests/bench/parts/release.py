@@ -1,14 +1,10 @@
 """The commands around a release, on a small CMake project: on a site with its first release, and again with its tenth."""
-import os
 import shutil
-import subprocess
 from argparse import Namespace
 from pathlib import Path
 from typing import Iterator
 
-from .harness import BERTH_BUILD, TOP, Figure, Readings, cost, figures, growth, milliseconds, run
-
-KEY = "bench@example.org"
+from .harness import BERTH_BUILD, KEY, TOP, Figure, Readings, cost, figures, growth, milliseconds, run, signing_key
 
 
 def berth_build(*arguments: object) -> float:
@@ -27,18 +23,30 @@ def read(number: int) -> Readings:
     return readings
 
 
+def read_whole_release() -> Readings:
+    run("git", "clone", "--quiet", "--bare", "demo", "origin.git")
+    run("git", "-C", "demo", "remote", "add", "origin", "../origin.git")
+    berth_build("bump", "minor", "-s", "demo")
+    Path("demo/NEWS").write_text("## Changes in demo 1.1.0\n\n- A change.\n")
+    run("git", "-C", "demo", "commit", "--quiet", "--all", "-m", "Release")
+    readings = {"berth-build release, ms": berth_build("release", "-s", "demo", "-d", "out", "--work", "work", "--sign", KEY, "--to", "site")}
+    with next(Path("demo").rglob("*.c")).open("a") as source:
+        print("int fixed = 1;", file=source)
+    run("git", "-C", "demo", "commit", "--quiet", "--all", "-m", "Fix")
+    Path("fix.toml").write_text('build = 1\nfixes = ["F1"]\nabstract = "Benchmark"\n')
+    readings["berth-build patch between its commits, ms"] = berth_build(
+        "patch", "--quiet", "-s", "demo", "--from", "demo-1-1-0-1", "--to", "HEAD", "--fix", "fix.toml", "--work", "work", "--sign", KEY, "-o", "fix.patch")
+    return readings
+
+
 def measure(_: Namespace) -> Iterator[Figure]:
-    os.environ["GNUPGHOME"] = os.path.abspath("gnupg")
-    os.mkdir("gnupg", 0o700)
-    try:
-        run("gpg", "--batch", "--quiet", "--passphrase", "", "--quick-generate-key", KEY, "rsa2048", "sign", "never")
+    with signing_key():
         shutil.copytree(TOP / "tests/release/fixtures/cmake", "demo")
         Path("demo/META").write_text(f"Name: demo\nVersion: 1.0.0\nLicense: MIT\nAuthor: Bench <{KEY}>\n")
         Path("demo/NEWS").write_text("## Changes in demo 1.0.0\n\n- The first.\n")
         for words in "init --quiet", "config user.name Bench", f"config user.email {KEY}", "add --all", "commit --quiet -m First":
             run("git", "-C", "demo", *words.split())
         first, *_, tenth = map(read, range(1, 11))
-    finally:
-        subprocess.run(["gpgconf", "--kill", "all"], check=True)
+        yield from figures(read_whole_release())
     for figure, earlier in zip(figures(tenth), first.values()):
         yield growth(f"berth-build, for a tenth release: {figure.work}", earlier, figure.ours)
