@@ -16,11 +16,16 @@
 namespace berth::controller {
 namespace {
 
-constexpr Usage kUsage{
-    "berth-controller [OPTION]...\n       berth backup [OPTION]... FILE\n       berth move-database [OPTION]...\n\n"
-    "backup copies the job database and the controller's key to a new SQLite file, while the cluster runs.\n"
-    "move-database moves them from SQLite to berth.conf's DatabaseURL, while no controller runs.",
-    "berth-controller\nberth-controller --check -f berth.conf\nberth backup /backups/berth-$(date +%F).db"};
+constexpr Usage kUsage{"berth-controller [OPTION]...", "berth-controller\nberth-controller --check -f berth.conf"};
+constexpr Usage kBackupUsage{
+    "berth backup [OPTION]... FILE\n\n"
+    "Copies the job database and the controller's key to a new SQLite file, while the cluster runs.",
+    "berth backup /backups/berth-$(date +%F).db"};
+constexpr Usage kMoveUsage{
+    "berth move-database [OPTION]...\n\n"
+    "Moves the job database and the controller's key from SQLite to berth.conf's DatabaseURL, while no controller "
+    "runs.",
+    "berth move-database\nberth move-database -f /etc/berth/berth.conf"};
 
 fs::path stateFolder(const DaemonOptions& options, const Settings& settings) {
   return options.folder.empty() ? fs::path(settings.stateFolder) : options.folder / "state";
@@ -172,10 +177,19 @@ int run(DaemonOptions& options) {
   bool onlyChecks = false;
   bool relaysMail = false;
   Flags flags = flagsFor(options);
-  flags.push_back({"check", 0, "", "Only check the configuration", setTo(onlyChecks)});
-  flags.push_back({"options", 0, "", "List the settings of berth.conf", setTo(listsOptions)});
-  flags.push_back({"relay-mail", 0, "", "", setTo(relaysMail)});
-  const Arguments operands = parseFlags(flags, kUsage, options.arguments);
+  const std::string command = options.arguments.empty() ? "" : options.arguments[0];
+  const Usage& copyUsage = command == "backup" ? kBackupUsage : kMoveUsage;
+  const bool copies = command == "backup" || command == "move-database";
+  if (copies) {
+    for (Flag& flag : flags) {
+      flag.help = flag.letter == 'f' || std::string_view(flag.name) == "dir" ? flag.help : "";
+    }
+  } else {
+    flags.push_back({"check", 0, "", "Only check the configuration", setTo(onlyChecks)});
+    flags.push_back({"options", 0, "", "List the settings of berth.conf", setTo(listsOptions)});
+    flags.push_back({"relay-mail", 0, "", "", setTo(relaysMail)});
+  }
+  const Arguments operands = parseFlags(flags, copies ? copyUsage : kUsage, options.arguments);
   // As for the other commands.
   if (const fs::path folder = variable(userEnvironment(), "BERTH_DIR"); !operands.empty() && options.folder.empty()) {
     options.folder = folder;

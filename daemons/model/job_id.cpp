@@ -120,6 +120,9 @@ bool ArrayPart::isSound() const {
 }
 
 IndexSet ArrayPart::placesOf(const IndexSet& tasks) const {
+  if (places.empty()) {
+    return {};
+  }
   const auto placeFrom = [&](uint64_t task) { return task <= first ? 0 : (task - first + step - 1) / step; };
   IndexSet wanted;
   // Only the runs of tasks that reach into this part.

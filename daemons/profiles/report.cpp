@@ -4,6 +4,7 @@
 #include <ranges>
 #include <set>
 
+#include "common/status_line.hpp"
 #include "daemons/commands/accounting/efficiency.hpp"
 #include "daemons/commands/accounting/history.hpp"
 #include "daemons/commands/accounting/record_fields.hpp"
@@ -31,6 +32,7 @@ void readProfile(const Job& job, const fs::path& folder, const fs::path& merged,
     const Origin origin = Origin::of(file, job.id);
     return origin == Origin{job.id} || origin == Origin{job.id, job.submitted, job.restarts};
   };
+  const Activity activity("Reading the profile");
   std::set<std::pair<std::string, std::string>> seen;
   for (const NodeFile& input :
        folder.empty() ? std::vector<NodeFile>() : findNodeFiles(folder / job.request->user.name, job.id)) {

@@ -6,6 +6,7 @@
 #include "common/text.hpp"
 #include "daemons/commands/accounting/history.hpp"
 #include "daemons/commands/program.hpp"
+#include "daemons/host/json_list.hpp"
 #include "daemons/host/users.hpp"
 #include "daemons/profiles/commands.hpp"
 #include "daemons/profiles/extract.hpp"
@@ -136,12 +137,20 @@ void writeCsv(const Options& options, const fs::path& output) {
   }
 }
 
+void printItems(const Selection& selection, JsonList& json) {
+  for (const std::string& item : listItems(selection)) {
+    json.isWanted() ? json.add({{"Item", item}}) : fmt::print("{}\n", item);
+  }
+  json.finish();
+}
+
 }  // namespace
 
 int sh5util(const Arguments& arguments) {
   Options options;
   Selection& selection = options.selection;
   const auto choose = [&](Mode mode) { return [&options, mode](Text) { options.mode = mode; }; };
+  JsonList json;
   const Flags flags = {
       {"jobs", 'j', "JOB[.STEP]", "The job, or one of its steps", store(options.job, Selector::parse)},
       {"profiledir", 'p', "DIR", "In place of ProfileHDF5Dir", store(options.folder)},
@@ -150,6 +159,7 @@ int sh5util(const Arguments& arguments) {
       {"extract", 'E', "", "Write a series as CSV, by default into extract_JOB.csv", choose(Mode::kExtract)},
       {"item-extract", 'I', "", "Write one item of every node or task side by side, as CSV", choose(Mode::kItem)},
       {"list", 'L', "", "List the items of a series", choose(Mode::kList)},
+      json.flag(),
       {"series", 's', "NAME", "Energy, Filesystem, Network, Tasks (the default) or Task_N",
        [&](Text value) { chooseSeries(selection, value); }},
       {"level", 'l', "LEVEL", "Node:Totals (the default) or Node:TimeSeries",
@@ -167,6 +177,9 @@ int sh5util(const Arguments& arguments) {
   if (options.mode == Mode::kItem && options.item.empty()) {
     throw UsageError("name the item with -d; -L lists them");
   }
+  if (json.isWanted() && options.mode != Mode::kList) {
+    throw UsageError("only -L takes --json");
+  }
   const JobId job = options.job ? idOf(*options.job) : 0;
   const std::string merged = fmt::format("job_{}.h5", job);
   selection.step = options.job && options.job->step ? nameOfStep(*options.job->step) : "";
@@ -178,7 +191,7 @@ int sh5util(const Arguments& arguments) {
     return mergeFiles(options, job, outputOr(merged));
   }
   if (options.mode == Mode::kList) {
-    fmt::print("{}\n", join(listItems(selection), "\n"));
+    printItems(selection, json);
   } else {
     writeCsv(options, outputOr(options.mode == Mode::kExtract
                                    ? fmt::format("extract_{}.csv", job)

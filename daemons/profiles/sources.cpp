@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/error.hpp"
+#include "common/status_line.hpp"
 #include "daemons/model/host_list.hpp"
 #include "daemons/profiles/layout.hpp"
 
@@ -49,10 +50,12 @@ void forEachNode(hid_t file,
     throw Error("it is not a merged profile; `sh5util -j JOB` makes one");
   }
   const h5::Handle steps = open(file, "Steps");
+  Activity activity("Reading the nodes' series");
   for (const std::string& step : h5::namesIn(steps)) {
     const h5::Handle nodes = open(steps, step + "/Nodes");
     for (const std::string& node : h5::namesIn(nodes)) {
       visit(step, node, open(nodes, node));
+      activity.advance();
     }
   }
 }

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "common/error.hpp"
+#include "common/status_line.hpp"
 #include "common/text.hpp"
 
 namespace berth {
@@ -17,6 +18,7 @@ uint64_t copyTable(const Table& table, Sql& from, Sql& to) {
   std::vector<std::string> keyBytes(keys);
   std::vector<SqlValue> after;
   std::string insert;
+  Activity activity(fmt::format("Copying the table {}", table.name));
   for (uint64_t count = 0;;) {
     const std::string condition = after.empty() ? "" : fmt::format("WHERE ({}) > ({})", table.key, marks(keys));
     Rows row = from.select(fmt::format("SELECT * FROM {} {} {}", table.name, condition, order), after);
@@ -30,6 +32,7 @@ uint64_t copyTable(const Table& table, Sql& from, Sql& to) {
         values[i] = row.value(static_cast<int>(i));
       }
       to.change(insert, values);
+      activity.advance();
     }
     after.assign(values.begin(), values.begin() + static_cast<ptrdiff_t>(keys));
     for (size_t i = 0; i < keys; ++i) {

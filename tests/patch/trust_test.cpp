@@ -36,6 +36,7 @@ TEST_F(Trust, OnlyATrustedSignatureWillDo) {
   EXPECT_THAT(refused({"--trust", "fix.toml"}), HasSubstr("holds no OpenPGP key"));
   trust(key);
   EXPECT_THAT(patchinstall({"--keys"}), HasSubstr(key));
+  EXPECT_THAT(patchinstall({"--keys", "--json"}), HasSubstr(R"("name": ")" + key));
   EXPECT_THAT(refused({altered(file, "Fix number", "Fox number")}), HasSubstr("its signature is bad"));
   patch::Patch swapped = patch::readPatch(at(file));
   swapped.payload.back() ^= 1;

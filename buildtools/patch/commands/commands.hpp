@@ -20,6 +20,7 @@ struct InstallRequest {
   bool allowUnsigned = false;
   bool recover = false;
   bool listKeys = false;
+  bool json = false;
   std::string packageEvent;  // installed, removed or last
   std::optional<std::string> packageFixes;
   std::optional<std::string> trust;

@@ -73,6 +73,7 @@ int patchinstall(CLI::App& app, int argc, char** argv) {
           ->excludes(check),
       option(app, "--prune", "DAYS", request.pruneDays, "Remove the backups that are this old; 0 for all")};
   allowOneOf(actions);
+  app.add_flag("--json", request.json, "List the keys as JSON")->needs("--keys");
   app.footer(R"(Examples:
   patchinstall --top /opt/berth --trust vendor.asc
   patchinstall -c fix239508.patch

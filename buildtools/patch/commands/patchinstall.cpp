@@ -4,6 +4,7 @@
 
 #include "buildtools/patch/commands/commands.hpp"
 #include "buildtools/patch/commands/console.hpp"
+#include "buildtools/patch/format/json.hpp"
 #include "buildtools/patch/format/paths.hpp"
 #include "buildtools/patch/install/execute.hpp"
 #include "buildtools/patch/install/install.hpp"
@@ -20,15 +21,24 @@ namespace {
 
 bool isRollback(const Event& event) { return event.action == Event::Action::kRollback; }
 
+void listKeys(const std::vector<Key>& keys, bool asJson) {
+  Json list = Json::array();
+  std::string text;
+  for (const Key& key : keys) {
+    list.push_back({{"fingerprint", key.fingerprint}, {"name", key.name}, {"problem", key.problem}});
+    text += fmt::format("{}  {}{}\n", key.fingerprint, key.name,
+                        key.problem.empty() ? "" : fmt::format("  ({})", key.problem));
+  }
+  say(asJson ? list.dump(2, ' ', true, Json::error_handler_t::replace) + "\n" : text);
+}
+
 class Session {
  public:
   explicit Session(const InstallRequest& request) : request_(request), site_(request.site), tree_(site_.tree()) {}
 
   void run() {
     if (request_.listKeys) {
-      for (const Key& key : trustedKeys(tree_)) {
-        say(fmt::format("{}  {}{}\n", key.fingerprint, key.name, key.problem.empty() ? "" : "  (" + key.problem + ")"));
-      }
+      listKeys(trustedKeys(tree_), request_.json);
       return;
     }
     prepare();

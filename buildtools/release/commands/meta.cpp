@@ -5,6 +5,7 @@
 #include "buildtools/release/source/selection.hpp"
 #include "buildtools/release/tarball/tarball.hpp"
 #include "common/error.hpp"
+#include "common/status_line.hpp"
 #include "common/text.hpp"
 
 namespace berth::release {
@@ -95,7 +96,7 @@ void print(const Fields& fields, bool json) {
 
 void runMeta(const SourceRequest& source, const MetaRequest& request) {
   Workspace workspace(request.work);
-  Progress progress(workspace, true);
+  Progress progress(workspace, !hasStatusLine());
   std::optional<Selection> snapshot;
   if (source.snapshot) {
     snapshot = selectSource(source, workspace, progress);

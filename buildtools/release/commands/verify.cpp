@@ -9,6 +9,7 @@
 #include "buildtools/release/source/location.hpp"
 #include "buildtools/release/source/tar_reader.hpp"
 #include "common/error.hpp"
+#include "common/status_line.hpp"
 
 namespace berth::release {
 namespace {
@@ -55,6 +56,11 @@ Repository openRepository(const std::string& source, Workspace& workspace, Progr
   return *std::move(repository);
 }
 
+auto during(const std::string& title, const auto& work) {
+  const Activity activity(title);
+  return work();
+}
+
 class SourceCheck {
  public:
   SourceCheck(const VerifyRequest& request, const Keyring& keyring, Workspace& workspace, Progress& progress)
@@ -78,17 +84,18 @@ class SourceCheck {
       if (!name.starts_with(stem)) {
         continue;
       }
-      const std::vector<std::string> rebuilt =
-          buildRelease({.source = repository_.isBare() ? repository_.gitFolder() : repository_.workTree(),
-                        .revision = build.tag.value_or(*build.commit),
-                        .snapshot = build.version.isSnapshot(),
-                        .snapshotRelease = build.version.release},
-                       {.output = scratch_ / fmt::format("rebuilt{}", ++count_),
-                        .work = request_.work,
-                        .formats = {"tar"},
-                        .compression = fs::path(name).extension().native().substr(1),
-                        .jobs = request_.jobs,
-                        .quiet = true});
+      const std::vector<std::string> rebuilt = during("Packing " + origin, [&] {
+        return buildRelease({.source = repository_.isBare() ? repository_.gitFolder() : repository_.workTree(),
+                             .revision = build.tag.value_or(*build.commit),
+                             .snapshot = build.version.isSnapshot(),
+                             .snapshotRelease = build.version.release},
+                            {.output = scratch_ / fmt::format("rebuilt{}", ++count_),
+                             .work = request_.work,
+                             .formats = {"tar"},
+                             .compression = fs::path(name).extension().native().substr(1),
+                             .jobs = request_.jobs,
+                             .quiet = true});
+      });
       requireSameContents(files.folder / name, rebuilt.front(), origin);
       fmt::print("{} holds what {} yields.\n", name, origin);
     }
@@ -120,9 +127,9 @@ class SourceCheck {
 
 void runVerify(const VerifyRequest& request) {
   Workspace workspace(request.work);
-  Progress progress(workspace, true);
+  Progress progress(workspace, !hasStatusLine());
   const Keyring keyring(workspace.folder() / "keys", request.keyFile);
-  const SignedFiles files = SignedFiles::verify(request.folder, keyring);
+  const SignedFiles files = during("Checking the files", [&] { return SignedFiles::verify(request.folder, keyring); });
   fmt::print("{} is signed with key {}.\nAll {} files have their sums, and any RPM has that key's signature.\n",
              kChecksumList, files.signer, files.sums.size());
 

@@ -165,13 +165,17 @@ void serve(const std::string& folder) {
 }  // namespace berth::step
 
 int main(int count, char** words) {
+  if (count != 2 || words[1][0] != '/') {
+    std::fputs("berth-pmix: only berth-step starts this program\n", stderr);
+    return 1;
+  }
   // Signals for the step are not for its server.
   sigset_t all;
   sigfillset(&all);
   ::pthread_sigmask(SIG_SETMASK, &all, nullptr);
   try {
     try {
-      berth::step::serve(count == 2 ? words[1] : throw berth::Error("only berth-step starts this program"));
+      berth::step::serve(words[1]);
     } catch (const berth::Error& error) {
       berth::step::shared().send(berth::Abort{1, error.what()});
     }

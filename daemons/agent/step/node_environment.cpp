@@ -33,12 +33,14 @@ std::string sharedMemoryStem(const std::string& mark) {
   return fmt::format("/dev/shm/berth-pmix-{:x}-", std::hash<std::string>()(mark));
 }
 
+// Not removeTree, whose changes of mode a user could turn against root.
 void removeSharedMemory(const std::string& mark) {
   const fs::path stem = sharedMemoryStem(mark);
   std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(stem.parent_path(), ignored)) {
-    if (entry.path().native().starts_with(stem.native())) {
-      fs::remove_all(entry.path(), ignored);
+  for (fs::directory_iterator entry(stem.parent_path(), ignored); entry != std::default_sentinel;
+       entry.increment(ignored)) {
+    if (entry->path().native().starts_with(stem.native())) {
+      fs::remove_all(entry->path(), ignored);
     }
   }
 }

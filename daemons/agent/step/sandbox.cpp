@@ -69,6 +69,7 @@ Sandbox::Sandbox(const KeeperSetup& setup, const Launch& launch) : setup_(setup)
 }
 
 Sandbox::~Sandbox() {
+  cgroup_.reset();  // which kills what could still write
   if (!script_.empty()) {
     removeScript(script_);
   }

@@ -74,7 +74,7 @@ class NamedSteps {
     }
   }
 
-  // Or no step is named at all. Without `step`, it is the job's own line.
+  // Without `step`, it asks of the job's own line. Where no selector has a step, every line is named.
   [[nodiscard]] bool has(const Job& job, const StepRecord* step) const {
     const auto names = [&](std::optional<uint32_t> id) { return jobs_.contains(id) && jobs_.at(id).has(job); };
     return jobs_.empty() || !jobs_.rbegin()->first || names(std::nullopt) || (step != nullptr && names(step->id));

@@ -91,23 +91,31 @@ void writeScript(const Words& words) {
   fmt::print("batch script for job {} written to {}\n", words[1], file);
 }
 
-int ping() {
+int ping(RecordPrinter& out) {
   Client client;
   client.setPatience(2);
   Words controllers;
+  bool isUp = true;
   try {
     controllers = client.ask<ClusterView>(DescribeCluster()).controllers;
   } catch (const Unanswered&) {
-    fmt::print("Controller(primary) is DOWN\n");
-    return 1;
+    isUp = false;
   }
-  if (controllers.empty()) {
-    fmt::print("Controller(primary) is UP\n");
-  }
+  // One that has no standby gives no name.
+  controllers.resize(std::max<size_t>(controllers.size(), 1));
   for (const std::string& name : controllers) {
-    fmt::print("Controller({}) at {} is UP\n", name == controllers[0] ? "primary" : "backup", printable(name));
+    const char* role = name == controllers[0] ? "primary" : "backup";
+    const char* state = isUp ? "UP" : "DOWN";
+    if (out.isJson()) {
+      out.add({{{"Role", role}, {"Host", name}, {"State", state}}});
+    } else {
+      fmt::print("Controller({}){} is {}\n", role, name.empty() ? "" : " at " + printable(name), state);
+    }
   }
-  return 0;
+  if (out.isJson()) {
+    out.finish();
+  }
+  return isUp ? 0 : 1;
 }
 
 ChangeReservation reservationChange(const std::string& verb, const Words& rest) {
@@ -188,16 +196,19 @@ int scontrol(const Arguments& arguments) {
     throw Error("give a command; --help lists them");
   }
   const Words rest(words.begin() + 1, words.end());
+  if (isWord(words[0], "ping", 3)) {
+    return ping(out);
+  }
   if (isWord(words[0], "show", 3)) {
     show(rest, out);
   } else if (out.isJson()) {
-    throw UsageError("only show takes --json");
+    throw UsageError("only show and ping take --json");
   } else if (isWord(words[0], "write", 5)) {
     writeScript(rest);
   } else if (isWord(words[0], "version", 4)) {
     fmt::print("berth {}\n", berthVersion());
   } else {
-    return isWord(words[0], "ping", 3) ? ping() : send(changeOf(words[0], rest));
+    return send(changeOf(words[0], rest));
   }
   return 0;
 }

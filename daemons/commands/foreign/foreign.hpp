@@ -30,7 +30,7 @@ struct Listing {
   Listing& operator=(const Listing&) = delete;
   ~Listing() = default;
 
-  // One of the filter's.
+  // Whether one of the filter's selectors has found a job.
   [[nodiscard]] bool has(const Selector& selector) const;
 
  private:

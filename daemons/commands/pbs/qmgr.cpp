@@ -1,5 +1,7 @@
 #include "common/text.hpp"
+#include "daemons/commands/accounting/history.hpp"
 #include "daemons/commands/foreign/foreign.hpp"
+#include "daemons/commands/pbs/json_report.hpp"
 #include "daemons/commands/pbs/node_attributes.hpp"
 #include "daemons/commands/pbs/resources.hpp"
 #include "daemons/commands/program.hpp"
@@ -17,7 +19,7 @@ constexpr Usage kUsage{
         "  unset node NAME,... ATTRIBUTE,...\n\n"
         "The attributes are state, comment, properties and resources_available.NAME.\n"
         "With no -c, directives are read from standard input.",
-    .examples = "qmgr -c 'delete node @default'\nqmgr -c 'create node login1'\nqmgr -c 'set node node7 state=offline'",
+    .examples = "qmgr -c 'list node @default'\nqmgr -c 'create node login1'\nqmgr -c 'set node node7 state=offline'",
     .hasOneDash = true};
 
 struct Attribute {
@@ -106,15 +108,30 @@ void change(Client& client, ChangeMembers call, const std::vector<Attribute>& at
   }
 }
 
-void list(Client& client, const Words& names, const std::vector<Attribute>& wanted) {
+void list(Client& client, const Words& names, const std::vector<Attribute>& wanted, bool asJson) {
   const PbsNodes nodes(client);
-  for (const NodeView* node : nodes.named(names)) {
+  const auto chosen = nodes.named(names);
+  const auto attributesOf = [&](const NodeView& node) {
+    auto attributes = nodes.attributesOf(node);
+    std::erase_if(attributes, [&](const auto& attribute) {
+      return !wanted.empty() && std::ranges::none_of(wanted, [&](const Attribute& each) {
+        return attribute.first.starts_with(each.name);
+      });
+    });
+    return attributes;
+  };
+  if (asJson) {
+    PbsJson json(fetchSetting(client, "ClusterName"), "nodes");
+    for (const NodeView* node : chosen) {
+      json.add(node->record.name, attributesOf(*node));
+    }
+    json.finish();
+    return;
+  }
+  for (const NodeView* node : chosen) {
     fmt::print("Node {}\n", node->record.name);
-    for (const auto& [key, value] : nodes.attributesOf(*node)) {
-      if (wanted.empty() ||
-          std::ranges::any_of(wanted, [&](const Attribute& each) { return key.starts_with(each.name); })) {
-        fmt::print("    {} = {}\n", key, value);
-      }
+    for (const auto& [key, value] : attributesOf(*node)) {
+      fmt::print("    {} = {}\n", key, value);
     }
     fmt::print("\n");
   }
@@ -134,7 +151,7 @@ ChangeMembers callFor(const std::string& nodes) {
   return call;
 }
 
-void obey(Client& client, const Words& words) {
+void obey(Client& client, const Words& words, bool asJson) {
   const auto is = [&](size_t place, std::string_view word) {
     return place < words.size() && !words[place].empty() && word.starts_with(toLower(words[place]));
   };
@@ -145,7 +162,7 @@ void obey(Client& client, const Words& words) {
   const std::vector<Attribute> attributes =
       parseAttributes(std::span(words).subspan(std::min<size_t>(words.size(), 3)));
   if (is(0, "list")) {
-    list(client, call.isForAll ? Words() : call.names, attributes);
+    list(client, call.isForAll ? Words() : call.names, attributes, asJson);
     return;
   }
   if ((call.names.empty() && (!call.isForAll || is(0, "create"))) || (is(0, "delete") && !attributes.empty())) {
@@ -176,7 +193,10 @@ void obey(Client& client, const Words& words) {
 
 int qmgr(const Arguments& arguments) {
   std::optional<std::string> given;
-  if (!parseFlags({{"c", 'c', "DIRECTIVE", "Obey this, and end", store(given)}}, kUsage, arguments).empty()) {
+  bool asJson = false;
+  Flags flags = PbsJson::flags(asJson);
+  flags.insert(flags.begin(), {"c", 'c', "DIRECTIVE", "Obey this, and end", store(given)});
+  if (!parseFlags(flags, kUsage, arguments).empty()) {
     throw UsageError("put the directive after -c, in quotes");
   }
   const std::string text = given ? *given : readInput();
@@ -191,7 +211,7 @@ int qmgr(const Arguments& arguments) {
       } else if (directive == Words{"quit"} || directive == Words{"exit"}) {
         return 0;
       } else if (!directive.empty()) {
-        obey(client, std::exchange(directive, {}));
+        obey(client, std::exchange(directive, {}), asJson);
       }
     }
   }

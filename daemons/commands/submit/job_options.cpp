@@ -113,6 +113,10 @@ void complete(JobOptions& options, const std::string& command) {
 
 int awaitExitCode(Client& client, JobId id) {
   std::fflush(stdout);
+  // A script may go on and print meanwhile. Only a command that was typed leads its process group.
+  if (::getpgrp() != ::getpid()) {
+    Activity::hideAll();
+  }
   const Activity activity(fmt::format("Waiting for job {}", id));
   const Job job = client.ask<Awaited>(Await{id, true}).job;
   const int status = job.run ? job.run->status : 0;

@@ -32,7 +32,9 @@ int main(int count, char** words) {
     const Arguments arguments(words + 1, words + count);
     const std::string name = arguments.empty() ? "" : arguments[0];
     if (name == "check") {
-      for (const std::string& file : std::span(arguments).subspan(1)) {
+      constexpr Usage kUsage{"berth-plugins check FILE...\n\nFails unless each plugin loads.",
+                             "berth-plugins check ./site_energy.so"};
+      for (const std::string& file : parseFlags({}, kUsage, {arguments.begin() + 1, arguments.end()})) {
         plugins::load(file);
       }
       return 0;
