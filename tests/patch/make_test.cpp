@@ -72,22 +72,21 @@ TEST_F(Making, OwnersAndCapabilitiesComeFromAnRpmsHeader) {
     run({"rpmbuild", "-bb", "--nodeps", "--define", "_topdir " + at("rpm" + version).native(), "demo.spec"});
   }
   const std::string file = makePatch(1, "rpm1/RPMS/noarch", "rpm2/RPMS/noarch");
-  EXPECT_THAT(pathsIn(file), ElementsAre("opt/d/new1", "opt/d/new2", "opt/d/ping", "opt/d/twin"));
+  EXPECT_THAT(pathsIn(file), ElementsAre("new1", "new2", "ping", "twin"));
   const patch::Manifest manifest = patch::readPatch(at(file)).manifest;
   EXPECT_EQ(manifest.product.title(), "demo 1-1");
-  EXPECT_EQ(manifest.find("opt/d/twin")->linkedTo, "opt/d/new2");
-  const std::string capability = manifest.find("opt/d/ping")->after.xattrs.at("security.capability");
+  EXPECT_EQ(manifest.find("twin")->linkedTo, "new2");
+  const std::string capability = manifest.find("ping")->after.xattrs.at("security.capability");
   EXPECT_EQ(toHex(capability), "0100000200200000000000000000000000000000");
   if (::geteuid() != 0) {
     return;
   }
   for (const char* name : {"ping", "new1", "twin"}) {
-    put(fs::path("top/opt/d") / name, "1\n");
+    put(fs::path("top") / name, "1\n");
   }
-  ASSERT_EQ(::setxattr(at("top/opt/d/ping").c_str(), "security.capability", capability.data(), capability.size(), 0),
-            0);
+  ASSERT_EQ(::setxattr(at("top/ping").c_str(), "security.capability", capability.data(), capability.size(), 0), 0);
   patchinstall({file});
-  EXPECT_EQ(run({"stat", "-c", "%U %a %h", "top/opt/d/new2"}), "daemon 4755 2");
+  EXPECT_EQ(run({"stat", "-c", "%U %a %h", "top/new2"}), "daemon 4755 2");
   EXPECT_THAT(tree("top"), HasSubstr("security.capability=" + toHex(capability)));
 }
 

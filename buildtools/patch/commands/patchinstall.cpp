@@ -197,6 +197,8 @@ class Session {
     }
     if (!event.fix.restart.empty()) {
       say(fmt::format("Now restart {}.\n", join(event.fix.restart, ", ")));
+    } else if (!request_.onTrial && tree_.product().name == "berth") {
+      say("Daemons that are running keep their old programs. Restart them, or run this again with --cluster.\n");
     }
   }
 

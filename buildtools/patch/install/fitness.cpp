@@ -25,7 +25,8 @@ void checkProduct(const Manifest& manifest, const Situation& situation, Objectio
     objections.add(fmt::format("it is for {}, and this tree has no share/{}/product.json; check --top", wanted.title(),
                                wanted.name));
   } else if (!wanted.name.empty() && !name.empty() && wanted.name != name) {
-    objections.add(fmt::format("it is for the product {}, and this tree holds {}", wanted.name, name));
+    objections.add(
+        fmt::format("it is for the product {}, and this tree holds {}; name its tree with --top", wanted.name, name));
   } else if (!wanted.version.empty() && !found.version.empty() && wanted.version != found.version &&
              !std::ranges::contains(installed, wanted.version, &Event::versionBefore)) {
     objections.add(fmt::format("it is for version {}, and this tree holds {}", wanted.version, found.version));

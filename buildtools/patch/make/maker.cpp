@@ -262,6 +262,12 @@ Draft makePatch(const Edition& from, const Edition& to, const FixFile& descripti
   if (from.isIdentified != to.isIdentified || (from.isIdentified && from.product.name != to.product.name)) {
     throw Error("--from and --to are not the same product: their share/NAME/product.json files disagree");
   }
+  if (!from.isIdentified && !from.product.name.empty() && !to.product.name.empty() &&
+      from.product.prefix != to.product.prefix) {
+    throw Error(
+        "only one of --from and --to has all of its files in {}, so they are not the same tree; make a release instead",
+        printable(std::max(from.product.prefix, to.product.prefix)));
+  }
   requireSameFormats(from.product, to.product);
   Draft draft;
   Patch& patch = draft.patch;

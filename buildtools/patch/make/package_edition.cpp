@@ -179,6 +179,18 @@ class Unpacker {
   std::set<std::string> packages_;
 };
 
+// The folder in /opt that holds all of its files but the configuration. Empty if there is none.
+std::string ownFolderOf(const Edition& edition) {
+  std::set<std::string> folders;
+  for (const auto& [path, item] : edition.items) {
+    if (item.node.content.kind != Kind::kFolder && !edition.configuration.contains(path)) {
+      const size_t end = path.starts_with("opt/") ? path.find('/', 4) : std::string::npos;
+      folders.insert(end == std::string::npos ? "" : "/" + path.substr(0, end));
+    }
+  }
+  return folders.size() == 1 ? *folders.begin() : "";
+}
+
 // A product with a prefix of its own is a tree of its own.
 void identify(Edition& edition) {
   for (const auto& [path, item] : edition.items) {
@@ -188,11 +200,14 @@ void identify(Edition& edition) {
       edition.isIdentified = true;
     }
   }
+  if (!edition.isIdentified) {
+    edition.product.prefix = ownFolderOf(edition);
+  }
   const std::string prefix = plainPath(edition.product.prefix);
   if (prefix.empty() || prefix == "usr") {
     return;
   }
-  Edition inside{.product = edition.product, .isIdentified = true};
+  Edition inside{.product = edition.product, .isIdentified = edition.isIdentified};
   for (auto& [path, item] : edition.items) {
     if (path != prefix && isWithin(path, prefix)) {
       inside.items[path.substr(prefix.size() + 1)] = std::move(item);

@@ -2,6 +2,7 @@
 
 #include "buildtools/patch/format/paths.hpp"
 #include "common/error.hpp"
+#include "common/process.hpp"
 #include "common/text.hpp"
 
 namespace berth::patch {
@@ -58,12 +59,29 @@ std::string restartStep(const Fix& fix) {
   return fix.restart.empty() ? "" : fmt::format("Restart {}.\n", join(fix.restart, ", "));
 }
 
-std::string afterInstallation(const Fix& fix) {
+// Berth's own programs find their tree.
+std::string topOption(const Product& product) {
+  const bool hasOwnPrefix = !product.prefix.empty() && product.prefix != "/usr";
+  return product.name == "berth" ? ""
+                                 : " --top " + (hasOwnPrefix ? printable(displayCommand({product.prefix})) : "FOLDER");
+}
+
+std::string beforeInstallation(const std::string& top) {
+  return fmt::format(
+      "Log on as root, or as the owner of the install. {0}\n"
+      "Trust the vendor's key, once, and see whether the patch fits:\n"
+      "    patchinstall{1} --trust KEY_FILE\n    patchinstall{1} -c PATCH\n",
+      top.empty() ? "Set BERTH_TOP to its top folder,\nas its profile.berth and cshrc.berth do."
+                  : "--top names its top folder.\npatchinstall comes with Berth, in the package berth-common.",
+      top);
+}
+
+std::string afterInstallation(const Fix& fix, const std::string& top) {
   std::string text = fix.settings.empty() ? "" : "Unless you gave --settings or said yes to it, make these settings:\n";
   for (const Setting& setting : fix.settings) {
     text += fmt::format("    in {}: {}\n", printable(setting.file), setting.line());
   }
-  return text + restartStep(fix) + fmt::format("Check the result with:\n    pversions -b {}\n", fix.build);
+  return text + restartStep(fix) + fmt::format("Check the result with:\n    pversions{} -b {}\n", top, fix.build);
 }
 
 }  // namespace
@@ -80,13 +98,17 @@ std::string readmeFor(const Manifest& manifest) {
   section("2. Products or components affected", lines(components(manifest)));
   section("3. System requirements", lines(requirements(manifest)));
   text += "\n4. Installation and configuration\n";
-  section("4.1 Before installation",
-          "Log on as root, or as the owner of the install. Set BERTH_TOP to its top folder,\n"
-          "as its profile.berth and cshrc.berth do. See whether the patch fits:\n    patchinstall -c PATCH\n");
-  section("4.2 Installation steps", "    patchinstall PATCH\n");
-  section("4.3 After installation", afterInstallation(fix));
+  const std::string top = topOption(manifest.product);
+  section("4.1 Before installation", beforeInstallation(top));
+  section(
+      "4.2 Installation steps",
+      fmt::format("    patchinstall{} PATCH\n{}", top,
+                  top.empty()
+                      ? "Or, on every host of a running cluster, with the restarts:\n    patchinstall --cluster PATCH\n"
+                      : ""));
+  section("4.3 After installation", afterInstallation(fix, top));
   section("4.4 Uninstallation",
-          fmt::format("    patchinstall -r {}\n{}{}", fix.build,
+          fmt::format("    patchinstall{} -r {}\n{}{}", top, fix.build,
                       fix.settings.empty()
                           ? ""
                           : "This undoes the settings that patchinstall made. Undo any that you made yourself.\n",

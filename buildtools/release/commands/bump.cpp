@@ -81,7 +81,7 @@ void runBump(const BumpRequest& request) {
     fmt::print("{0} is new: run `git add {0}`, or name the project's own file with `news` in {1}.\n", newsPath,
                kSettingsFile);
   }
-  fmt::print("Edit {}, commit both files, then run `berth-build tag`.\n", newsPath);
+  fmt::print("Edit {}, commit both files, then run `berth-build release`, or only `berth-build tag`.\n", newsPath);
 }
 
 }  // namespace berth::release

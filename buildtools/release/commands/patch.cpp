@@ -51,6 +51,10 @@ class Sides {
           "-s",
           revision, request_.source);
     }
+    if (count_ == 2 && !repository->isBare() && commit == repository->findCommit("HEAD") &&
+        !repository->editedFiles().empty()) {
+      warn("the checkout's uncommitted edits will not be in the patch");
+    }
     // The release is rebuilt under its own name. Of several records, a release's counts before a snapshot's.
     const Project project = projectAt(*repository, *commit, revision);
     const std::optional<std::string> tag = project.findOwnTag(repository->tags({"--points-at", *commit}));
@@ -144,6 +148,12 @@ void runPatch(const PatchRequest& request) {
   Progress progress(workspace, request.quiet);
   Sides sides(request, description, workspace, progress);
   const patch::Edition from = sides.open(request.from);
+  if (from.items.contains("usr") && !from.product.name.empty() && from.product.name != "berth") {
+    warn(
+        fmt::format("{} lies in /usr, where patchinstall changes only Berth's own files, so this patch will fit only "
+                    "an unpacked copy; for one that fits a host, give the packages a prefix such as /opt/{}",
+                    from.product.name, from.product.name));
+  }
   const patch::Edition to = sides.open(request.to);
   patch::Draft draft;
   progress.run("Make the deltas",

@@ -66,6 +66,9 @@ class Release {
           std::invoke(stages[i].second, this);
         }
       } catch (const Error& error) {
+        if (interrupted()) {  // the error's own text is not shown then
+          warn("the same command goes on from here");
+        }
         throw Error("{}\n{} The same command goes on from here.", error.what(),
                     i + 1 == stages.size() ? "The tag is pushed." : "Nothing is pushed or published by this run.");
       }

@@ -6,9 +6,11 @@
 
 #include "buildtools/release/commands/commands.hpp"
 #include "buildtools/release/sign/signed_files.hpp"
+#include "buildtools/release/site/catalogue.hpp"
 #include "buildtools/release/source/location.hpp"
 #include "buildtools/release/source/tar_reader.hpp"
 #include "common/error.hpp"
+#include "common/mapped_file.hpp"
 #include "common/status_line.hpp"
 
 namespace berth::release {
@@ -54,6 +56,22 @@ Repository openRepository(const std::string& source, Workspace& workspace, Progr
     throw Error("'{}' is no git repository; name the project's with -s, or leave it out with --no-source", source);
   }
   return *std::move(repository);
+}
+
+// A site keeps a withdrawn release's folder, three levels below its top.
+void requireNotWithdrawn(const fs::path& given) {
+  const fs::path folder = fs::canonical(given);
+  const fs::path top = folder.parent_path().parent_path().parent_path();
+  if (!fs::exists(top / ".site") || !fs::exists(top / "index.json")) {
+    return;
+  }
+  for (const PublishedRelease& release :
+       Catalogue::parse(std::string(MappedFile(top / "index.json").bytes())).releases) {
+    if (!release.withdrawn.empty() &&
+        std::ranges::contains(release.builds, folder.lexically_relative(top).native(), &PublishedBuild::folder)) {
+      throw Error("the files are genuine, but the site has withdrawn them: {}", printable(release.withdrawn));
+    }
+  }
 }
 
 auto during(const std::string& title, const auto& work) {
@@ -153,6 +171,7 @@ void runVerify(const VerifyRequest& request) {
       check.run(files, build);
     }
   }
+  requireNotWithdrawn(request.folder);
 }
 
 }  // namespace berth::release

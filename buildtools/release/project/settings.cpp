@@ -74,6 +74,10 @@ Check check(const toml::table& table) {
   result.kind = kindNamed(builtIn);
   const bool doesOneThing = result.command.empty() ? result.kind != Check::Kind::kCommand : builtIn.empty();
   const bool needsFiles = result.kind == Check::Kind::kApiNumbers;
+  if (needsFiles && result.interface.empty()) {
+    throw Error(R"(the check on line {} needs the interface's files, as in files = ["include/*.h"])",
+                table.source().begin.line);
+  }
   if (result.name.empty() || !doesOneThing || needsFiles == result.interface.empty()) {
     throw Error(
         R"(the check on line {} needs a name, and one of: run; built-in = "published-fixes"; built-in = "api-numbers" with files)",

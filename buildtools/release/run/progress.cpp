@@ -19,8 +19,13 @@ using Clock = std::chrono::steady_clock;
 
 constexpr size_t kFailureLines = 20;
 
+std::atomic<bool> isInLine = false;
+
 // A closed or full standard error must not stop a build.
-void show(const std::string& text) { std::ignore = std::fputs(text.c_str(), stderr); }
+void show(const std::string& text) {
+  std::ignore = std::fputs(text.c_str(), stderr);
+  isInLine = !text.ends_with('\n');
+}
 
 double secondsSince(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
 
@@ -88,6 +93,9 @@ void Progress::run(const std::string& title, const std::function<void(Log&)>& wo
   }
 }
 
-void warn(const std::string& message) { show(fmt::format("berth-build: warning: {}\n", message)); }
+void warn(const std::string& message) {
+  const auto cleared = clearStatusLine();
+  show(fmt::format("{}berth-build: warning: {}\n", isInLine ? "\n" : "", message));
+}
 
 }  // namespace berth::release

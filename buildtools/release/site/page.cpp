@@ -110,9 +110,10 @@ class Page {
       }
     }
     add("latest", "Latest", "The newest release of each series.", cards["latest"]);
-    add("install", "Install", "Run these as root. A package fits the distribution that built it.", installCards());
-    add("patches", "Patches",
-        "Install one with <code>patchinstall FILE</code>, after <code>patchinstall --trust key.asc</code>.", patches);
+    add("install", "Install",
+        "Run these as root; for apt they need curl. A package fits the distribution that built it.", installCards());
+    add("patches", "Patches", "Berth's <code>patchinstall</code> installs these. Each one's readme has the commands.",
+        patches);
     add("development", "Development", "Previews of the next releases, for testing.", cards["development"]);
     add("archive", "Archive", "", cards["archive"]);
     add("withdrawn", "Withdrawn", "Do not use these.", cards[""]);

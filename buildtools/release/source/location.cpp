@@ -62,7 +62,13 @@ Project projectIn(const fs::path& folder) {
 }
 
 Project projectAt(const Repository& repository, const std::string& commit, const std::string& revision) {
-  return Project::read(filesAt(repository, commit), revision == "HEAD" ? "META" : revision + ":META");
+  try {
+    return Project::read(filesAt(repository, commit), revision == "HEAD" ? "META" : revision + ":META");
+  } catch (const Error& error) {
+    const bool hasEdits = !repository.isBare() && !repository.editedFiles().empty();
+    throw Error("{}{}", error.what(),
+                hasEdits ? "\nThat is of the commit. The checkout's edits do not count until they are committed." : "");
+  }
 }
 
 }  // namespace berth::release

@@ -74,6 +74,7 @@ TEST_F(Publish, EachSeriesHasItsNewestReleaseInLatest) {
   EXPECT_THAT(tarballsIn("latest"), ElementsAre("demo-1.0.0.tar.bz2", "demo-1.1.0.tar.bz2"));
   EXPECT_THAT(get("site/index.html"), AllOf(HasSubstr("Loses &lt;jobs&gt;"), Not(HasSubstr("demo-1.0.1.tar"))));
   EXPECT_TRUE(fs::exists(at("site/releases/1.0.1-1/source/demo-1.0.1.tar.bz2")));
+  EXPECT_THAT(refusal({"verify", at("site/releases/1.0.1-1/source")}), HasSubstr("withdrawn them: Loses <jobs>"));
   EXPECT_THAT(refusal(publish({at("out-1.0.1-1")})), HasSubstr("was withdrawn"));
   EXPECT_THAT(refusal(publish({"--withdraw", "3.0"})), HasSubstr("no version or patch '3.0'; it has:\n  1.1.0-1"));
 }

@@ -38,7 +38,7 @@ Arguments CMakeBuild::configureArguments() const {
   const fs::path extraFlags = job_.environment.folder() / "flags.cmake";
   writeFile(extraFlags, fmt::format("add_compile_options(\"$<$<COMPILE_LANGUAGE:C,CXX,Fortran>:{}>\")\n",
                                     job_.environment.prefixMapFlag()));
-  Arguments arguments = {"cmake", "-S", source_, "-B", folder_, "-G", "Ninja", "--no-warn-unused-cli"};
+  Arguments arguments = {"cmake", "-S", source_, "-B", folder_, "-G", "Ninja", "-Wno-unused-cli"};
   const auto define = [&](const std::string& name, const std::string& value) {
     arguments.push_back(fmt::format("-D{}={}", name, value));
   };
