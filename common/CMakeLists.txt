@@ -11,6 +11,7 @@ add_library(berth_common STATIC
   parallel.cpp
   process.cpp
   sha256.cpp
+  spelling.cpp
   status_line.cpp
   temporary_folder.cpp
   text.cpp)

@@ -7,6 +7,7 @@
 #include "daemons/host/log.hpp"
 #include "daemons/host/plugin_files.hpp"
 #include "daemons/host/process_tree.hpp"
+#include "daemons/model/wait_status.hpp"
 #include "daemons/wire/sockets.hpp"
 
 namespace berth::agent {

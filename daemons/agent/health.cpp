@@ -6,6 +6,7 @@
 #include "common/text.hpp"
 #include "daemons/host/process_tree.hpp"
 #include "daemons/host/trusted_program.hpp"
+#include "daemons/model/wait_status.hpp"
 
 namespace berth::agent {
 namespace {

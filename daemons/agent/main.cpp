@@ -85,7 +85,7 @@ int run(const Arguments& arguments) {
   }
   const bool isOnInput = operands.size() == 1 || operands[1] == "-";
   enrol(spool, name, Invitation::parse(isOnInput ? readInput() : operands[1]));
-  fmt::print("{} is enrolled; start berth-agent, unless it is running\n", name);
+  fmt::print("{} is enrolled; start berth-agent, or restart it if it runs under another name\n", name);
   return 0;
 }
 

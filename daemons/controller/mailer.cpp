@@ -6,6 +6,7 @@
 #include "common/text.hpp"
 #include "daemons/host/log.hpp"
 #include "daemons/host/process_tree.hpp"
+#include "daemons/model/wait_status.hpp"
 #include "daemons/wire/sockets.hpp"
 
 namespace berth::controller {

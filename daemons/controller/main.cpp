@@ -89,6 +89,9 @@ class Controller {
     try {
       lead(openSqlite(file));
     } catch (const StorageFailure& failure) {
+      if (::access(file.c_str(), R_OK | W_OK) != 0 && errno == EACCES) {
+        throw Error("cannot use {}: {}; give it to the controller's user with chown", file.native(), failure.what());
+      }
       throw Error("cannot use {}: {}; make room on its disk or, if it is damaged, restore it or try sqlite3's .recover",
                   file.native(), failure.what());
     }

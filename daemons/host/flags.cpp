@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "common/build_info.hpp"
+#include "common/spelling.hpp"
 #include "common/text.hpp"
 
 // NOLINTBEGIN(concurrency-mt-unsafe): arguments are read before any thread starts
@@ -37,6 +38,27 @@ void apply(const Flag& flag, const std::string& value, const std::string& origin
   } catch (const Error& error) {
     throw UsageError("Invalid {} specification: {}", origin, error.what());
   }
+}
+
+// Of a word such as --mem=1G
+std::string_view nameIn(std::string_view word) {
+  word = word.substr(0, std::min<size_t>(word.find('='), 80));
+  return word.substr(std::min(word.find_first_not_of('-'), word.size()));
+}
+
+// The nearest listed name, if it is within `slips` letters. A name of one or two letters is near to too many.
+std::string guessFor(std::string_view name, const Flags& flags, size_t slips, const Usage& usage) {
+  std::string guess;
+  size_t nearest = name.size() > 2 ? 2 * (std::min(slips, name.size() / 2) + 1) : 0;
+  for (const Flag& flag : flags) {
+    // Of two that are equally near, the one with the same first letter.
+    const size_t gap = (2 * editDistance(name, flag.name)) + (name.starts_with(flag.name[0]) ? 0 : 1);
+    if (gap < nearest && !flag.help.empty()) {
+      guess = fmt::format("; did you mean {}{}?", usage.hasOneDash ? "-" : "--", flag.name);
+      nearest = gap;
+    }
+  }
+  return guess;
 }
 
 // getopt_long's tables.
@@ -76,12 +98,20 @@ Arguments parseFlags(const Flags& flags, const Usage& usage, const Arguments& ar
     if (code == '?' || code == ':') {
       const std::string word =
           optopt > 0 && optopt < kFirstCode ? fmt::format("-{:c}", optopt) : words.at(static_cast<size_t>(optind - 1));
-      throw UsageError("{} '{}'; --help lists the options that Berth has",
-                       code == ':' ? "no value for option" : "unrecognized option", printable(word));
+      const std::string guess = code == '?' ? guessFor(nameIn(word), flags, 2, usage) : "";
+      throw UsageError("{} '{}'{}", code == ':' ? "no value for option" : "unrecognized option", printable(word),
+                       guess.empty() ? "; --help lists the options that Berth has" : guess);
     }
     const Flag& flag = code >= kFirstCode ? all.at(static_cast<size_t>(code - kFirstCode))
                                           : *std::ranges::find(all, code, &Flag::letter);
-    apply(flag, orEmpty(optarg), std::string(usage.hasOneDash ? "-" : "--") + flag.name);
+    try {
+      apply(flag, orEmpty(optarg), std::string(usage.hasOneDash ? "-" : "--") + flag.name);
+    } catch (const UsageError& error) {
+      // -mem=1G reads as -m em=1G
+      const std::string_view word = words.at(static_cast<size_t>(optind - 1));
+      const bool lacksDash = code < kFirstCode && word.starts_with('-') && !usage.hasOneDash;
+      throw UsageError("{}{}", error.what(), lacksDash ? guessFor(nameIn(word), flags, 0, usage) : "");
+    }
   }
   return {words.begin() + optind, words.end()};
 }

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <cstring>
 
 #include "common/error.hpp"
 #include "common/file.hpp"
@@ -127,12 +126,6 @@ bool swapToMoreThan(const std::vector<pid_t>& processes, Megabytes limit) {
 }
 
 Megabytes availableMemory() { return kilobytesIn("/proc/meminfo", "\nMemAvailable:") >> 10; }
-
-std::string describeStatus(int status) {
-  return WIFSIGNALED(status)
-             ? orEmpty(::sigdescr_np(WTERMSIG(status))) + (WCOREDUMP(status) != 0 ? " (core dumped)" : "")
-             : fmt::format("exit code {}", WEXITSTATUS(status));
-}
 
 int exitCodeOf(int status) { return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status); }
 

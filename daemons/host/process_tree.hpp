@@ -39,8 +39,6 @@ bool swapToMoreThan(const std::vector<pid_t>& processes, Megabytes limit);
 // What the host could give to a new process without swapping.
 Megabytes availableMemory();
 
-// As in "exit code 3" and "Killed".
-std::string describeStatus(int status);
 // As a shell gives it.
 int exitCodeOf(int status);
 

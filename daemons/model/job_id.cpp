@@ -52,7 +52,7 @@ Selector Selector::parse(std::string_view text) {
   const std::optional<uint64_t> id = parseNumber(job.substr(0, bar));
   const std::optional<uint64_t> step = text.ends_with(".batch") ? kBatchStep : parseNumber(text.substr(dot + 1));
   if (!id || *id == 0 || *id > INT64_MAX || (dot != std::string_view::npos && step.value_or(UINT64_MAX) > UINT32_MAX)) {
-    throw Error("Invalid job id {:.80}", printable(text));
+    throw Error("Invalid job id {:.80}", text.empty() ? "(it is empty)" : printable(text));
   }
   Selector selector{*id};
   if (bar != std::string_view::npos && job.substr(bar) != "_*") {

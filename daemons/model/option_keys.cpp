@@ -1,30 +1,12 @@
 // Finds an option by its key, or the one that was probably meant.
 #include <strings.h>
 
-#include <numeric>
-
 #include "common/error.hpp"
+#include "common/spelling.hpp"
 #include "common/text.hpp"
 #include "daemons/model/config_options.hpp"
 
 namespace berth {
-namespace {
-
-// The fewest letters to add, drop or change.
-size_t distance(std::string_view from, std::string_view to) {
-  std::vector<size_t> row(to.size() + 1);
-  std::ranges::iota(row, 0U);
-  for (const char letter : from) {
-    size_t diagonal = row[0]++;
-    for (size_t i = 0; i < to.size(); ++i) {
-      diagonal =
-          std::exchange(row[i + 1], std::min({row[i] + 1, row[i + 1] + 1, diagonal + (letter == to[i] ? 0 : 1)}));
-    }
-  }
-  return row.back();
-}
-
-}  // namespace
 
 bool isKeyOf(std::string_view key, std::string_view name, std::string_view aliases) {
   while (key.size() != name.size() ||
@@ -50,7 +32,7 @@ void refuseKey(std::string_view key, const std::vector<std::string_view>& known)
   size_t nearest = std::clamp<size_t>(given.size() / 3, 1, 3) + 1;
   for (const std::string_view list : known) {
     for (const std::string& name : split(replaceAll(list, " ", ""), ',')) {
-      if (const size_t gap = distance(given, toLower(name)); gap < nearest) {
+      if (const size_t gap = editDistance(given, toLower(name)); gap < nearest) {
         nearest = gap;
         advice = gap == 0 ? name + " has to start its line" : fmt::format("did you mean {}?", name);
       }

@@ -41,7 +41,7 @@ foreach(script
     as_root/cgroups as_root/failover as_root/full_disk as_root/logins as_root/partitions as_root/rollouts as_root/users
     foreign/lsf foreign/pbs
     like_slurm/arrays_and_dependencies like_slurm/batch like_slurm/control like_slurm/steps
-    running/arrays running/help running/hooks running/interactive running/json running/limits running/mpi running/policies running/preemption
+    running/arrays running/help running/hooks running/interactive running/json running/limits running/mistakes running/mpi running/policies running/preemption
     running/private_cluster running/progress running/resources running/revisions running/rollouts
     surviving/bad_clients surviving/crashes surviving/records surviving/stress
     vnodes/alps vnodes/numa vnodes/procedure)

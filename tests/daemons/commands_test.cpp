@@ -13,7 +13,8 @@ TEST(Scripts, DirectivesAreSplitAsAShellWould) {
       "#!/bin/sh\n# words\n#SBATCH -J 'a #b'\\ c --comment=\"it's\" # -x\n\n  #SBATCH -N2\ntrue\n#SBATCH -n1\n");
   ASSERT_EQ(script.directives.size(), 1);
   EXPECT_THAT(script.directives[0].words, ElementsAre("-J", "a #b c", "--comment=it's"));
-  EXPECT_THAT(script.warnings, ElementsAre(HasSubstr("line 5 is only a comment")));
+  EXPECT_THAT(script.warnings,
+              ElementsAre(HasSubstr("line 5 is only a comment"), HasSubstr("line 7 is only a comment")));
   EXPECT_THAT(errorOf([] { Script::parse("#!/bin/sh\n#SBATCH -J 'a\n"); }), HasSubstr("line 2: a quote is not closed"));
 }
 

@@ -90,7 +90,10 @@ class Child {
     sigemptyset(&none);
     ::pthread_sigmask(SIG_SETMASK, &none, nullptr);
     ::execvpe(plan_.arguments[0].c_str(), words_.data(), variables_.data());
-    fail(errno, "execve(): {}: {}", plan_.arguments[0], ::strerrordesc_np(errno));
+    const int cause = errno;
+    const bool lacksInterpreter = cause == ENOENT && !searchesPath() && ::access(plan_.arguments[0].c_str(), F_OK) == 0;
+    fail(cause, "execve(): {}: {}{}", plan_.arguments[0], ::strerrordesc_np(cause),
+         lacksInterpreter ? " (its interpreter is what is missing; see its #! line)" : "");
   }
 
  private:

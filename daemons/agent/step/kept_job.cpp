@@ -10,6 +10,7 @@
 #include "daemons/agent/step/memory_watch.hpp"
 #include "daemons/agent/step/node_environment.hpp"
 #include "daemons/host/process_tree.hpp"
+#include "daemons/model/wait_status.hpp"
 #include "daemons/wire/frames.hpp"
 #include "daemons/wire/overloaded.hpp"
 

@@ -4,6 +4,7 @@
 
 #include "daemons/commands/accounting/history.hpp"
 #include "daemons/commands/accounting/record_fields.hpp"
+#include "daemons/model/wait_status.hpp"
 
 namespace berth::commands {
 namespace {
@@ -52,8 +53,9 @@ Megabytes roundedUp(double megabytes) {
 // A job that was stopped at a limit has not shown what it needs, so it gets twice that, and no less of anything else.
 std::string suggestion(const Job& job, const Consumption& used, Seconds elapsed, Megabytes mostMemory) {
   const Request& request = *job.request;
+  const Megabytes enough = roundedUp(std::max(real(used.peakMemory.extreme) / (1 << 20) * kMemoryMargin, 50.0));
   if (job.state == JobState::kOutOfMemory && mostMemory > 0) {
-    return fmt::format("--mem={} (it ran out of memory)", formatMemory(2 * mostMemory));
+    return fmt::format("--mem={} (it ran out of memory)", formatMemory(std::max(2 * mostMemory, enough)));
   }
   if (job.state == JobState::kTimeout) {
     return fmt::format("--time={} (it ran out of time)", formatDuration(2 * request.timeLimit));
@@ -70,8 +72,7 @@ std::string suggestion(const Job& job, const Consumption& used, Seconds elapsed,
   const auto minutes = static_cast<Seconds>(std::ceil(real(elapsed) * kTimeMargin / 60)) + 1;
   return fmt::format("{}--mem={} --time={}",
                      busy < kBusyEnough && needed < perTask ? fmt::format("--cpus-per-task={} ", needed) : "",
-                     formatMemory(roundedUp(std::max(real(used.peakMemory.extreme) / (1 << 20) * kMemoryMargin, 50.0))),
-                     formatDuration(60 * minutes));
+                     formatMemory(enough), formatDuration(60 * minutes));
 }
 
 void addUsage(Lines& lines, const Job& job, const Consumption& used, Seconds elapsed) {
@@ -107,14 +108,14 @@ void addUsage(Lines& lines, const Job& job, const Consumption& used, Seconds ela
 Lines describeEfficiency(Client& client, const Job& job, Time now) {
   const JobRow row{&job, now};
   const User& user = job.request->user;
-  const std::string code = row.exitCode();
   const bool hasCode = job.ended != 0 && job.run && !job.holdsNodes();
   Lines lines = {{"Job ID", std::to_string(job.id)},
                  {"Array Job ID", job.array ? job.label() : ""},
                  {"Cluster", fetchSetting(client, "ClusterName")},
                  {"User/Group", user.name + "/" + user.group},
                  {"State", fmt::format("{}{}", nameOf(job.shownState()),
-                                       hasCode ? " (exit code " + code.substr(0, code.find(':')) + ")" : "")},
+                                       hasCode ? " (" + describeStatus(job.run->status) + ")" : "")},
+                 {"Cause", job.note ? printable(*job.note) : ""},
                  {"Nodes", std::to_string(row.nodes())},
                  {"Cores", std::to_string(row.cpus())}};
   const Consumption used = job.run ? usedSoFar(client, job) : Consumption();

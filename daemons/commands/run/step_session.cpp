@@ -12,6 +12,7 @@
 #include "common/text.hpp"
 #include "daemons/commands/program.hpp"
 #include "daemons/host/process_tree.hpp"
+#include "daemons/model/wait_status.hpp"
 #include "daemons/wire/overloaded.hpp"
 
 namespace berth::commands {

@@ -188,7 +188,8 @@ Flags jobFlags(JobOptions& options) {
       {"reservation", 0, "NAME", "Run in this reservation", store(job.request.reservation), "RESERVATION"},
       {"licenses", 'L', "NAME[:N],...", "Licences, or other shared resources",
        store(job.request.licenses, parseLicenses)},
-      {"time", 't', "MINUTES|D-H:M:S", "The time limit", store(job.timeLimit, parseDuration), "TIMELIMIT"},
+      {"time", 't', "MINUTES|D-H:M:S", "The time limit, rounded up to minutes", store(job.timeLimit, parseDuration),
+       "TIMELIMIT"},
       {"signal", 0, "SIGNAL[@S]", "Signal the steps, or with B:SIGNAL the script, S seconds before that",
        store(details.warning, parseWarning), "SIGNAL"},
       {"begin", 'b', "TIME", "Start no earlier", store(job.delay, parseDelay)},
@@ -252,7 +253,7 @@ Flags batchFlags(JobOptions& options) {
        store(job.details.diesWithDependency, parseYesNo)},
       {"parsable", 0, "", "Print only the job's id", setTo(options.isParsable)},
       {"wait", 'W', "", "Wait for the job, and exit as it does", setTo(options.waits), "WAIT"},
-      {"ignore-pbs", 0, "", "", setTo(options.ignoresPbs)},
+      {"ignore-pbs", 0, "", "Take #PBS and #BSUB lines for comments", setTo(options.ignoresPbs)},
   };
 }
 

@@ -123,6 +123,9 @@ int awaitExitCode(Client& client, JobId id) {
   if (job.state == JobState::kCompleted) {
     return 0;
   }
+  if (job.note) {
+    complain(fmt::format("job {}: {}", job.label(), printable(*job.note)));
+  }
   return WIFEXITED(status) && status != 0 ? WEXITSTATUS(status) : 1;
 }
 

@@ -1,3 +1,4 @@
+#include <set>
 
 #include "common/status_line.hpp"
 #include "common/text.hpp"
@@ -28,7 +29,7 @@ Script loadScript(const JobOptions& options, const Arguments& operands) {
   const fs::path file =
       isOnPath ? findProgram(operands[0], userEnvironment()).value_or(operands[0]) : fs::path(operands[0]);
   if (!fs::exists(file)) {
-    throw Error("Unable to open file {}", operands[0]);
+    throw Error("Unable to open file {}: there is no such file", operands[0]);
   }
   return Script::parse(readFile(file));
 }
@@ -44,6 +45,19 @@ void applyInOrder(JobOptions& options, const Flags& flags, const Script& script,
   parseFlags(flags, kUsage, arguments);
   if (!options.ignoresPbs) {
     script.requireNoForeignLine("sbatch");
+  }
+}
+
+// The job could say nothing of it, for want of its output. A node may have what this host lacks, so it is no error.
+void warnOfMissingFolders(const Details& details) {
+  const fs::path work = details.workFolder;
+  for (const fs::path& folder :
+       std::set{work / "", (work / details.output).parent_path() / "", (work / details.errors).parent_path() / ""}) {
+    if (std::error_code unknown; !folder.native().contains('%') && !fs::exists(folder, unknown) && !unknown) {
+      inform(fmt::format("warning: there is no folder {} here; the job will fail if its node has none",
+                         printable(folder.native())));
+      return;
+    }
   }
 }
 
@@ -63,6 +77,10 @@ int sbatch(const Arguments& arguments) {
   job.payload = {std::move(script.text),
                  {operands.begin() + (operands.empty() ? 0 : 1), operands.end()},
                  pack(contextFor(options, kSbatch))};
+
+  if (!options.isQuiet) {
+    warnOfMissingFolders(job.details);
+  }
 
   Client client;
   Submitted submitted;

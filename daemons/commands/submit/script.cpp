@@ -90,10 +90,10 @@ Script Script::parse(std::string_view text, Dialect dialect) {
     const std::string_view bare = trim(plain);
     const std::string_view rest = bare.substr(std::min(mark.size(), bare.size()));
     hasBegun = hasBegun || (!bare.empty() && !bare.starts_with('#'));
-    if (hasBegun && dialect == Dialect::kSlurm) {
-      break;
+    if (hasBegun && dialect == Dialect::kSlurm && bare.contains("<<")) {
+      break;  // what follows may be another job's script
     }
-    if (hasBegun && dialect == Dialect::kPbs && line.text.starts_with(mark)) {
+    if (hasBegun && dialect != Dialect::kLsf && line.text.starts_with(mark)) {
       script.warnings.push_back(fmt::format("line {} is only a comment, since it comes after a command", number));
     } else if (line.text.starts_with(mark)) {
       script.directives.push_back({number, splitWords(trim(line.text).substr(mark.size()), number)});

@@ -1,7 +1,9 @@
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <csignal>
 
+#include "daemons/commands/client.hpp"
 #include "daemons/commands/program.hpp"
 #include "daemons/commands/up/private_cluster.hpp"
 #include "daemons/host/process_tree.hpp"
@@ -41,6 +43,20 @@ int supervise(PrivateCluster& cluster, pid_t command, const sigset_t& signals) {
   return 0;
 }
 
+// It is easy to forget that sbatch does not wait.
+void mentionUnfinishedJobs(const PrivateCluster& cluster) {
+  try {
+    Client client(cluster.environment());
+    client.setPatience(0.2);
+    const auto page = client.ask<JobPage>(ListJobs{{.states = {JobState::kPending, JobState::kRunning}}});
+    if (std::ranges::any_of(page.jobs, [](const Packed<Job>& job) { return job.open().request->isBatch; })) {
+      inform("the cluster stops before all jobs have ended; `sbatch --wait` waits for one, and --dir keeps them");
+    }
+  } catch (const Error&) {  // the controller has stopped already
+    return;
+  }
+}
+
 }  // namespace
 
 int up(const Arguments& arguments) {
@@ -63,7 +79,13 @@ int up(const Arguments& arguments) {
   PrivateCluster cluster(folder, options);
   cluster.start();
   if (!command.empty()) {
-    return supervise(cluster, startInForeground({command, "", cluster.environment()}), signals);
+    if (command.size() == 1 && command[0].ends_with("sh") && ::isatty(STDIN_FILENO) != 0 &&
+        !command[0].ends_with(".sh")) {
+      inform(fmt::format("the cluster is up, with {}, until this shell ends", compressHosts(cluster.nodes())));
+    }
+    const int status = supervise(cluster, startInForeground({command, "", cluster.environment()}), signals);
+    mentionUnfinishedJobs(cluster);
+    return status;
   }
   const std::string place = displayCommand({cluster.folder()});
   fmt::print(

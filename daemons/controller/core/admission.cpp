@@ -56,8 +56,8 @@ std::string whyItCannotRun(const Cluster& cluster, const Request& request, const
   }
   const std::string nowhere = fmt::format("no node of partition {}", partition.name);
   if (fails({.minNodes = shape.minNodes})) {
-    return fmt::format("Node count specification invalid: partition {} cannot give {} nodes", partition.name,
-                       shape.fewestNodes());
+    return fmt::format("Node count specification invalid: partition {} cannot give {} nodes; see `sinfo`",
+                       partition.name, shape.fewestNodes());
   }
   if (fails({.constraint = shape.constraint})) {
     return fmt::format("Invalid feature specification: {} has {}", nowhere, printable(shape.constraint));

@@ -9,6 +9,7 @@
 #include "daemons/controller/core/parties.hpp"
 #include "daemons/controller/core/queue.hpp"
 #include "daemons/model/host_list.hpp"
+#include "daemons/model/wait_status.hpp"
 #include "daemons/scheduler/bisect.hpp"
 
 namespace berth::controller {
@@ -328,6 +329,9 @@ std::string stateOf(const Job& job) {
     text += fmt::format("\nJob {} has preempted it. ", job.run->preemption->by);
     return text + (job.isSuspended() ? "It resumes once its CPUs are free again."
                                      : fmt::format("Its grace ends at {}.", formatTime(job.run->preemption->time)));
+  }
+  if (job.run && job.ended != 0 && job.run->status != 0 && !job.note) {
+    text += fmt::format(" Its end: {}.", describeStatus(job.run->status));
   }
   return text + (job.note ? fmt::format("\nNote: {}.", *job.note) : "");
 }

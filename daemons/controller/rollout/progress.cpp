@@ -54,9 +54,10 @@ void Campaign::summon(Member& member) {
   if (isOverdue(member) && isGone && (member.patcher.empty() || member.stage == Stage::kChecking)) {
     setStage(member, Stage::kLeftOut);
   } else if (isOverdue(member)) {
-    blame(member, member.patcher.empty()
-                      ? "no berth-patcher has started there; see the agent's log"
-                      : fmt::format("patchinstall took over {} s; raise --timeout", rollout_.timeout));
+    const std::string slowness = isGone
+                                     ? "it has gone out of reach; run this again, and it will catch up when it is back"
+                                     : fmt::format("patchinstall took over {} s; raise --timeout", rollout_.timeout);
+    blame(member, member.patcher.empty() ? "no berth-patcher has started there; see the agent's log" : slowness);
     setStage(member, member.stage == Stage::kChecking ? Stage::kChecked : member.stage);
   } else if (member.patcher.empty() && !isGone && isTimeToNudge(member, kSummonInterval)) {
     fleet_.send(fleet_.agentFor(member.name), Summon{member.name});
