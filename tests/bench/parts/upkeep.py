@@ -11,7 +11,7 @@ from .harness import BERTH, BERTH_BUILD, BIN, Figure, Readings, array_rate, cost
 REPEATED = {
     "seff 1_1": "true", "berth vnodes": "true", "berth config diff 1": "true", "pversions --cluster": "true",
     "berth backup copy.db": "rm -f copy.db", "berth report {profiled}": "true", "sh5util -E -j {profiled}": "true",
-    "srun -Q -N{nodes} --mpi=pmi2 true": "true", "srun -Q -N{nodes} --mpi=pmix true": "true",
+    "srun -Q -t1 -N{nodes} --mpi=pmi2 true": "true", "srun -Q -t1 -N{nodes} --mpi=pmix true": "true",
     "qsub -h -- true": "true", "bsub -H true": "true", "sh -c 'qdel $(qsub -h -- true)'": "true",
     "bkill 0": "bsub -H true",
     "qmgr -c 'set node node1 comment=new'": "qmgr -c 'set node node1 comment=old'", "pbsnodes -o node1": "pbsnodes -r node1",
@@ -39,7 +39,7 @@ def read_upkeep(nodes: int, patch: str) -> Readings:
 
 
 def measure(_: Namespace) -> Iterator[Figure]:
-    for component in "common", "commands", "controller", "agent", "plugins", "hdf5":
+    for component in "common", "commands", "controller", "agent", "plugins", "hdf5", "pmix":
         run("cmake", "--install", BIN.parent, "--prefix", "tree", "--component", component)
     shutil.copytree("tree", "new", symlinks=True)
     for daemon in Path("new/sbin").glob("berth-*"):
