@@ -61,6 +61,12 @@ std::string guessFor(std::string_view name, const Flags& flags, size_t slips, co
   return guess;
 }
 
+[[noreturn]] void refuseOption(const std::string& word, bool lacksValue, const Flags& flags, const Usage& usage) {
+  const std::string guess = lacksValue ? "" : guessFor(nameIn(word), flags, 2, usage);
+  throw UsageError("{} '{}'{}", lacksValue ? "no value for option" : "unrecognized option", printable(word),
+                   guess.empty() ? "; --help lists the options that Berth has" : guess);
+}
+
 // getopt_long's tables.
 struct Tables {
   std::string letters;
@@ -98,9 +104,7 @@ Arguments parseFlags(const Flags& flags, const Usage& usage, const Arguments& ar
     if (code == '?' || code == ':') {
       const std::string word =
           optopt > 0 && optopt < kFirstCode ? fmt::format("-{:c}", optopt) : words.at(static_cast<size_t>(optind - 1));
-      const std::string guess = code == '?' ? guessFor(nameIn(word), flags, 2, usage) : "";
-      throw UsageError("{} '{}'{}", code == ':' ? "no value for option" : "unrecognized option", printable(word),
-                       guess.empty() ? "; --help lists the options that Berth has" : guess);
+      refuseOption(word, code == ':', flags, usage);
     }
     const Flag& flag = code >= kFirstCode ? all.at(static_cast<size_t>(code - kFirstCode))
                                           : *std::ranges::find(all, code, &Flag::letter);

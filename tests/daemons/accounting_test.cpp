@@ -47,6 +47,7 @@ TEST(Counters, OneSeriesDoesNotPushOutAnother) {
   CounterLedger ledger;
   for (uint64_t round = 0; round <= 3; ++round) {
     std::vector<plugins::Counter> ports;
+    ports.reserve(600);
     for (int port = 0; port < 600; ++port) {
       ports.push_back({std::to_string(port), BERTH_BYTES_IN, round});
     }
