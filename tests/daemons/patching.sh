@@ -13,7 +13,7 @@ make_vendor() {
   done
   gpg --export vendor@example.org >"$vendor/key"
   for component in common commands controller agent plugins; do
-    cmake --install "$1" --prefix "$vendor/base" --component $component >/dev/null
+    cmake --install "$1" --prefix "$vendor/base" --component $component --strip >/dev/null
   done
   "$vendor/base/bin/patchinstall" --trust "$vendor/key" >/dev/null
 }

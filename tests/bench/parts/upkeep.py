@@ -40,7 +40,7 @@ def read_upkeep(nodes: int, patch: str) -> Readings:
 
 def measure(_: Namespace) -> Iterator[Figure]:
     for component in "common", "commands", "controller", "agent", "plugins", "hdf5", "pmix":
-        run("cmake", "--install", BIN.parent, "--prefix", "tree", "--component", component)
+        run("cmake", "--install", BIN.parent, "--prefix", "tree", "--component", component, "--strip")
     shutil.copytree("tree", "new", symlinks=True)
     for daemon in Path("new/sbin").glob("berth-*"):
         daemon.write_bytes(daemon.read_bytes() + b"fixed")
