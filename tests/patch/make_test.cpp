@@ -90,6 +90,30 @@ TEST_F(Making, OwnersAndCapabilitiesComeFromAnRpmsHeader) {
   EXPECT_THAT(tree("top"), HasSubstr("security.capability=" + toHex(capability)));
 }
 
+TEST_F(Making, WhatAPatchInAPrefixCannotReachIsNamed) {
+  const auto package = [&](const std::string& name, const std::string& more) {
+    put(name + "/DEBIAN/control", "Package: demo\nVersion: 1\nArchitecture: all\n");
+    put(name + "/DEBIAN/conffiles", "/etc/demo.conf\n");
+    for (const std::string& path : Arguments{"etc/demo.conf", "opt/demo/tool", more}) {
+      put(fs::path(name) / path, name);
+    }
+    run({"dpkg-deb", "--nocheck", "--build", name});
+  };
+  package("old", "usr/lib/.build-id/ab/cd");
+  package("new", "usr/lib/.build-id/ef/01");
+  package("clash", "opt/demo/patch/apply");
+  EXPECT_THAT(pathsIn(makePatch(1, "old.deb", "new.deb")), ElementsAre("tool"));
+  const Arguments words = {"patch", "--from", "old.deb", "--fix", "fix.toml", "-o", "x", "--to"};
+  EXPECT_THAT(capture(command(Arguments{berthBuild()} + words + Arguments{"new.deb"})).errors,
+              testing::ContainsRegex("outside /opt/demo.*left out:\n  /etc/demo.conf"));
+  EXPECT_THAT(refusal(words + Arguments{"clash.deb"}, "."), HasSubstr("keeps its history in /opt/demo/patch"));
+  const std::string plain = get("fix.toml");
+  for (const char* more : {"\ninclude = ['etc/demo.conf']", "\n[settings.'etc/demo.conf']\nSpeed = '2'"}) {
+    put("fix.toml", plain + more);
+    EXPECT_THAT(refusal(words + Arguments{"new.deb"}, "."), HasSubstr("/etc/demo.conf lies outside /opt/demo"));
+  }
+}
+
 TEST_F(Making, ARevisionIsRebuiltAndHeldToItsManifest) {
   commitFixture("cmake");
   berth({"--nosnapshot", "--formats", "deb", "--with", "extra"});

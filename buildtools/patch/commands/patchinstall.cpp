@@ -197,7 +197,7 @@ class Session {
     }
     if (!event.fix.restart.empty()) {
       say(fmt::format("Now restart {}.\n", join(event.fix.restart, ", ")));
-    } else if (!request_.onTrial && tree_.product().name == "berth") {
+    } else if (!request_.onTrial && tree_.product().isBerth()) {
       say("Daemons that are running keep their old programs. Restart them, or run this again with --cluster.\n");
     }
   }

@@ -54,6 +54,7 @@ struct Product {
   // Nothing if the text is some other product.json.
   static std::optional<Product> parse(std::string_view text);
   [[nodiscard]] std::string title() const;
+  [[nodiscard]] bool isBerth() const { return name == "berth"; }
 };
 
 struct Change {

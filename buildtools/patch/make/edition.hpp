@@ -16,6 +16,7 @@ struct Edition {
 
   std::map<std::string, Item> items;
   std::set<std::string> configuration;  // what the packages mark as the site's to edit
+  std::map<std::string, Node> outside;  // files and links beyond the prefix, by their paths from /
   Product product;
   bool isIdentified = false;  // by a product file
 

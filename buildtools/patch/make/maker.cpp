@@ -140,6 +140,22 @@ void findChanges(const Edition& from, const Edition& to, const FixFile& descript
   }
 }
 
+// A patch cannot reach beyond the prefix, so a description that counts on it is refused.
+void noteOutside(const Edition& from, const Edition& to, const FixFile& description, Draft& draft) {
+  for (const auto& [one, other] : {std::pair(&from, &to), std::pair(&to, &from)}) {
+    for (const auto& [path, node] : one->outside) {
+      if (!one->items.contains(path) && (matchesAny(path, description.include) ||
+                                         std::ranges::contains(description.fix.settings, path, &Setting::file))) {
+        throw Error("/{} lies outside {}, so a patch cannot change it; say in `description` what to edit by hand",
+                    printable(path), printable(one->product.prefix));
+      }
+      if (const auto found = other->outside.find(path); found == other->outside.end() || found->second != node) {
+        draft.outside.insert("/" + path);
+      }
+    }
+  }
+}
+
 // A site's own files count only where the patch carries them.
 std::string hashOf(const Edition& edition, const Draft& draft) {
   Sha256 hash;
@@ -282,11 +298,12 @@ Draft makePatch(const Edition& from, const Edition& to, const FixFile& descripti
 
   requireSameUmask(from, to);
   findChanges(from, to, description, draft);
+  noteOutside(from, to, description, draft);
   manifest.fromHash = hashOf(from, draft);
   manifest.toHash = hashOf(to, draft);
   if (manifest.changes.empty() && manifest.fix.settings.empty()) {
     throw Error("--from and --to do not differ{}, so there is nothing to patch",
-                draft.leftOut.empty() ? "" : " but in a site's own files");
+                draft.leftOut.empty() && draft.outside.empty() ? "" : " but in a site's own files");
   }
   notePackages(manifest, from, to);
   chooseSources(manifest, to);

@@ -9,6 +9,7 @@ namespace berth::patch {
 struct Draft {
   Patch patch;                    // not yet signed
   std::set<std::string> leftOut;  // a site's own files that differ
+  std::set<std::string> outside;  // what differs beyond the product's prefix, as absolute paths
 };
 
 Draft makePatch(const Edition& from, const Edition& to, const FixFile& description, bool full, unsigned threads);

@@ -12,6 +12,7 @@
 #include "buildtools/patch/tree/tree.hpp"
 #include "common/checksum_list.hpp"
 #include "common/error.hpp"
+#include "common/install_tree.hpp"
 #include "common/interrupt.hpp"
 #include "common/process.hpp"
 #include "common/sha256.hpp"
@@ -35,8 +36,8 @@ std::string plainPath(std::string_view stored) {
 
 // Debug symbols, and what Debian's policy adds to a package, are not the product.
 bool isAboutPackage(const std::string& path) {
-  return matchesAny(
-      path, {"usr/lib/debug", "usr/share/lintian", "usr/share/doc/*/changelog.Debian.gz", "usr/share/doc/*/copyright"});
+  return matchesAny(path, {"usr/lib/debug", "usr/lib/.build-id", "usr/share/lintian",
+                           "usr/share/doc/*/changelog.Debian.gz", "usr/share/doc/*/copyright"});
 }
 
 // From "cap_net_raw=ep" to the kernel's struct vfs_cap_data, revision 2.
@@ -209,11 +210,19 @@ void identify(Edition& edition) {
   }
   Edition inside{.product = edition.product, .isIdentified = edition.isIdentified};
   for (auto& [path, item] : edition.items) {
+    const bool isFolder = item.node.content.kind == Kind::kFolder;
     if (path != prefix && isWithin(path, prefix)) {
-      inside.items[path.substr(prefix.size() + 1)] = std::move(item);
-      if (edition.configuration.contains(path)) {
-        inside.configuration.insert(path.substr(prefix.size() + 1));
+      const std::string within = path.substr(prefix.size() + 1);
+      if (!isFolder && isStatePath(within)) {
+        throw Error("the packages have /{}, but patchinstall keeps its history in /{}; rename that folder in a release",
+                    printable(path), printable(pathIn(prefix, kPatchStateFolder)));
       }
+      inside.items[within] = std::move(item);
+      if (edition.configuration.contains(path)) {
+        inside.configuration.insert(within);
+      }
+    } else if (!isFolder) {
+      inside.outside[path] = item.node;
     }
   }
   edition = std::move(inside);

@@ -62,8 +62,7 @@ std::string restartStep(const Fix& fix) {
 // Berth's own programs find their tree.
 std::string topOption(const Product& product) {
   const bool hasOwnPrefix = !product.prefix.empty() && product.prefix != "/usr";
-  return product.name == "berth" ? ""
-                                 : " --top " + (hasOwnPrefix ? printable(displayCommand({product.prefix})) : "FOLDER");
+  return product.isBerth() ? "" : " --top " + (hasOwnPrefix ? printable(displayCommand({product.prefix})) : "FOLDER");
 }
 
 std::string beforeInstallation(const std::string& top) {

@@ -148,7 +148,7 @@ void runPatch(const PatchRequest& request) {
   Progress progress(workspace, request.quiet);
   Sides sides(request, description, workspace, progress);
   const patch::Edition from = sides.open(request.from);
-  if (from.items.contains("usr") && !from.product.name.empty() && from.product.name != "berth") {
+  if (from.items.contains("usr") && !from.product.name.empty() && !from.product.isBerth()) {
     warn(
         fmt::format("{} lies in /usr, where patchinstall changes only Berth's own files, so this patch will fit only "
                     "an unpacked copy; for one that fits a host, give the packages a prefix such as /opt/{}",
@@ -161,6 +161,10 @@ void runPatch(const PatchRequest& request) {
   if (!draft.leftOut.empty()) {
     warn(fmt::format("these differ, but are a site's own, and so are left out; `include` in {} overrides that:\n{}",
                      request.fix, indentedList({draft.leftOut.begin(), draft.leftOut.end()})));
+  }
+  if (!draft.outside.empty()) {
+    warn(fmt::format("these differ, but lie outside {}, and so are left out:\n{}", printable(from.product.prefix),
+                     indentedList({draft.outside.begin(), draft.outside.end()})));
   }
   if (signer) {
     draft.patch.signature = signer->sign(draft.patch.manifestText);
