@@ -108,7 +108,7 @@ void addUsage(Lines& lines, const Job& job, const Consumption& used, Seconds ela
 Lines describeEfficiency(Client& client, const Job& job, Time now) {
   const JobRow row{&job, now};
   const User& user = job.request->user;
-  const bool hasCode = job.ended != 0 && job.run && !job.holdsNodes();
+  const bool hasCode = job.ended != 0 && job.run && !job.holdsNodes() && job.reason != Reason::kLaunchFailure;
   Lines lines = {{"Job ID", std::to_string(job.id)},
                  {"Array Job ID", job.array ? job.label() : ""},
                  {"Cluster", fetchSetting(client, "ClusterName")},

@@ -84,7 +84,7 @@ class NamedSteps {
   std::map<std::optional<uint32_t>, NamedJobs> jobs_;
 };
 
-void print(Records records, const Choice& choice, Report& report) {
+void print(Records records, const Choice& choice, const NamedSteps& named, Report& report) {
   if (!choice.showsAttempts) {
     records.list.dropEarlierAttempts();
   }
@@ -97,7 +97,6 @@ void print(Records records, const Choice& choice, Report& report) {
   std::ranges::sort(jobs, {}, [](const Job* job) {
     return std::tuple(job->family(), job->array ? job->array->lowestTask() : 0, job->restarts);
   });
-  const NamedSteps named(choice.filter.jobs);
   for (const Job* job : jobs) {
     const auto add = [&](const StepRecord* step) {
       if (choice.standsAlone || named.has(*job, step)) {
@@ -167,6 +166,7 @@ int sacct(const Arguments& arguments) {
   }
 
   report.addHeadings();
+  const NamedSteps named(filter.jobs);
   Records records;
   if (choice.archives.empty()) {
     // Each batch is printed a turn late, while the controller reads the next.
@@ -179,14 +179,14 @@ int sacct(const Arguments& arguments) {
       if (activity) {
         activity->advance(list.jobs.size());
       }
-      print(std::move(records), choice, report);
+      print(std::move(records), choice, named, report);
       std::vector<StepRecord> steps = choice.standsAlone ? std::vector<StepRecord>() : fetchSteps(client, list.jobs);
       records = {std::move(list), std::move(steps)};
     });
   } else {
     records = readArchivedRecords(choice);
   }
-  print(std::move(records), choice, report);
+  print(std::move(records), choice, named, report);
   report.finish();
   return 0;
 }

@@ -322,7 +322,7 @@ int bsub(const Arguments& arguments) {
                     {{"LS_SUBCWD", fs::current_path()}, {"LSB_SUB_HOST", hostName()}});
   fmt::print("Job <{}> is submitted to {}queue <{}>.\n", submitted.job, namesQueue ? "" : "default ",
              submitted.partitions);
-  return options.common.waits ? awaitExitCode(client, submitted.job) : 0;
+  return options.common.waits ? awaitExitCode(client, submitted.job, options.common) : 0;
 }
 
 }  // namespace berth::commands

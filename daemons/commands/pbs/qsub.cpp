@@ -248,7 +248,7 @@ int qsub(const Arguments& arguments) {
   if (!options.common.isQuiet) {
     fmt::print("{}{}.{}\n", submitted.job, options.common.array.empty() ? "" : "[]", submitted.cluster);
   }
-  return options.common.waits ? awaitExitCode(client, submitted.job) : 0;
+  return options.common.waits ? awaitExitCode(client, submitted.job, options.common) : 0;
 }
 
 }  // namespace berth::commands

@@ -111,10 +111,10 @@ void complete(JobOptions& options, const std::string& command) {
   }
 }
 
-int awaitExitCode(Client& client, JobId id) {
+int awaitExitCode(Client& client, JobId id, const JobOptions& options) {
   std::fflush(stdout);
   // A script may go on and print meanwhile. Only a command that was typed leads its process group.
-  if (::getpgrp() != ::getpid()) {
+  if (options.isQuiet || ::getpgrp() != ::getpid()) {
     Activity::hideAll();
   }
   const Activity activity(fmt::format("Waiting for job {}", id));

@@ -50,7 +50,7 @@ Context contextFor(const JobOptions& options, Submitter submitter);
 void complete(JobOptions& options, const std::string& command);
 
 // Waits for the job to end.
-int awaitExitCode(Client& client, JobId id);
+int awaitExitCode(Client& client, JobId id, const JobOptions& options);
 
 // The answer to --test-only.
 std::string describeTrial(const Submitted& answer);

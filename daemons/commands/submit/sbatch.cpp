@@ -1,6 +1,5 @@
 #include <set>
 
-#include "common/status_line.hpp"
 #include "common/text.hpp"
 #include "daemons/commands/client.hpp"
 #include "daemons/commands/program.hpp"
@@ -96,10 +95,7 @@ int sbatch(const Arguments& arguments) {
   if (options.isParsable || !options.isQuiet) {
     fmt::print("{}{}\n", options.isParsable ? "" : "Submitted batch job ", submitted.job);
   }
-  if (options.isQuiet) {
-    Activity::hideAll();
-  }
-  return options.waits ? awaitExitCode(client, submitted.job) : 0;
+  return options.waits ? awaitExitCode(client, submitted.job, options) : 0;
 }
 
 }  // namespace berth::commands
