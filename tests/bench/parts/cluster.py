@@ -44,13 +44,13 @@ def read_rates() -> Readings:
             "held sbatch calls in sequence, calls/s": JOBS / held}
 
 
-def time_to_start(runs: int = 20) -> float:
+def time_to_start(runs: int = 20, *options: str) -> float:
     waits = []
     os.mkfifo("started")
     for _ in range(runs):
         time.sleep(0.05)
         start = time.perf_counter()
-        with subprocess.Popen(["sbatch", "-Q", "-o", "/dev/null", "--wrap", ": > started"]):
+        with subprocess.Popen(["sbatch", *options, "-Q", "-o", "/dev/null", "--wrap", ": > started"]):
             Path("started").read_text()
             waits.append(time.perf_counter() - start)
     os.unlink("started")
@@ -59,6 +59,18 @@ def time_to_start(runs: int = 20) -> float:
 
 def read_latency() -> Readings:
     return {"srun true, ms": milliseconds("srun -Q true", 100), "from sbatch to the job's start, ms": time_to_start()}
+
+
+def read_preemption() -> Readings:
+    waits = []
+    for _ in range(5):
+        run("sbatch", "-p", "low", "--exclusive", "-o", "/dev/null", "--wrap", ": > holding; exec sleep 600")
+        while not Path("holding").exists():
+            time.sleep(0.01)
+        os.unlink("holding")
+        waits.append(time_to_start(1, "-p", "high"))
+        drain()
+    return {"from sbatch to the start, by preempting a job, ms": statistics.median(waits)}
 
 
 def controller_pid() -> int:
@@ -110,6 +122,16 @@ def rates(options: Namespace) -> Iterator[Figure]:
 
 def latency(options: Namespace) -> Iterator[Figure]:
     return compare(options, read_latency)
+
+
+def preemption(options: Namespace) -> Iterator[Figure]:
+    lines = ["PreemptType=preempt/partition_prio", "PreemptMode=CANCEL", "PartitionName=low Nodes=ALL PriorityTier=1",
+             "PartitionName=high Nodes=ALL PriorityTier=2"]
+
+    def read(launcher: list[object], option: str) -> Readings:
+        return on_cluster([*launcher, *(word for line in lines for word in (option, line))], read_preemption)
+
+    return figures(read([BERTH, "up"], "--set"), read([options.slurm], "--conf") if options.slurm else {})
 
 
 def queue(options: Namespace) -> Iterator[Figure]:

@@ -17,7 +17,7 @@ REPEATED = {
     "qmgr -c 'set node node1 comment=new'": "qmgr -c 'set node node1 comment=old'", "pbsnodes -o node1": "pbsnodes -r node1",
     "badmin hopen node1": "badmin hclose node1",
     "scontrol create ReservationName=r StartTime=now+1day Duration=10 Nodes=ALL Flags=MAINT": "scontrol delete ReservationName=r",
-    "berth import slurm.conf": "true"}
+    "sh -c 'berth invite x | berth enrol --dir x --name x'": "rm -rf x", "berth import slurm.conf": "true"}
 ONCE = ["patchinstall --cluster --silent {patch}", "patchinstall --cluster --silent -r 1", "sacctmgr archive dump PurgeJobAfter=0days"]
 
 
