@@ -57,3 +57,8 @@ foreach(script
     running/arrays running/policies running/preemption running/revisions running/rollouts surviving/crashes vnodes/procedure)
   add_cluster_test(postgres/${script} "${with_postgres}" "${CMAKE_CURRENT_SOURCE_DIR}/${script}")
 endforeach()
+
+# Under a sanitizer, these take so much of the CPUs that a rollout beside them would time out.
+if(WITH_SANITIZERS OR WITH_THREAD_SANITIZER)
+  set_tests_properties(accounting/pages surviving/crashes surviving/stress postgres/surviving/crashes PROPERTIES RUN_SERIAL ON)
+endif()
