@@ -62,16 +62,21 @@ std::string guessFor(std::string_view name, const Flags& flags, size_t slips, co
 }
 
 [[noreturn]] void refuseOption(const std::string& word, bool lacksValue, const Flags& flags, const Usage& usage) {
+  const std::string_view name = nameIn(word);
   std::vector<std::string> longer;
   for (const Flag& flag : flags) {
-    if (word.starts_with("--") && !flag.help.empty() && std::string_view(flag.name).starts_with(nameIn(word))) {
+    if (!lacksValue && word.starts_with(fmt::format("--{}=", flag.name))) {
+      throw UsageError("option '--{}' takes no value", flag.name);
+    }
+    if (!name.empty() && word.starts_with(fmt::format("--{}", name)) && !flag.help.empty() &&
+        std::string_view(flag.name).starts_with(name)) {
       longer.push_back(std::string("--") + flag.name);
     }
   }
   if (!lacksValue && longer.size() > 1) {
     throw UsageError("option '{}' is ambiguous; it may be {}", printable(word), join(longer, ", "));
   }
-  const std::string guess = lacksValue ? "" : guessFor(nameIn(word), flags, 2, usage);
+  const std::string guess = lacksValue ? "" : guessFor(name, flags, 2, usage);
   throw UsageError("{} '{}'{}", lacksValue ? "no value for option" : "unrecognized option", printable(word),
                    guess.empty() ? "; --help lists the options that Berth has" : guess);
 }
