@@ -94,7 +94,7 @@ TEST_F(Making, WhatAPatchInAPrefixCannotReachIsNamed) {
   const auto package = [&](const std::string& name, const std::string& more) {
     put(name + "/DEBIAN/control", "Package: demo\nVersion: 1\nArchitecture: all\n");
     put(name + "/DEBIAN/conffiles", "/etc/demo.conf\n");
-    for (const std::string& path : Arguments{"etc/demo.conf", "opt/demo/tool", more}) {
+    for (const std::string& path : Arguments{"etc/demo.conf", "opt/demo/tool", "opt/demo/etc/own", more}) {
       put(fs::path(name) / path, name);
     }
     run({"dpkg-deb", "--nocheck", "--build", name});
@@ -112,6 +112,11 @@ TEST_F(Making, WhatAPatchInAPrefixCannotReachIsNamed) {
     put("fix.toml", plain + more);
     EXPECT_THAT(refusal(words + Arguments{"new.deb"}, "."), HasSubstr("/etc/demo.conf lies outside /opt/demo"));
   }
+  put("fix.toml", plain + "\nexclude = ['tool']");
+  EXPECT_THAT(refusal(words + Arguments{"new.deb"}, "."), HasSubstr("nothing else to patch:\n  /etc/demo.conf"));
+  put("fix.toml", plain + "\nexclude = ['tool', 'etc']");
+  EXPECT_THAT(refusal(words + Arguments{"new.deb"}, "."), HasSubstr("do not differ"));
+  EXPECT_THAT(pathsIn(makePatch(2, "old.deb", "new.deb", "include = ['etc']")), ElementsAre("etc/own", "tool"));
 }
 
 TEST_F(Making, ARevisionIsRebuiltAndHeldToItsManifest) {

@@ -142,14 +142,20 @@ void findChanges(const Edition& from, const Edition& to, const FixFile& descript
 
 // A patch cannot reach beyond the prefix, so a description that counts on it is refused.
 void noteOutside(const Edition& from, const Edition& to, const FixFile& description, Draft& draft) {
+  std::vector<std::string> idlePatterns = description.include;
+  std::erase_if(idlePatterns, [&](const std::string& pattern) {
+    const auto fits = [&](const auto& entry) { return matchesAny(entry.first, {pattern}); };
+    return std::ranges::any_of(from.items, fits) || std::ranges::any_of(to.items, fits);
+  });
   for (const auto& [one, other] : {std::pair(&from, &to), std::pair(&to, &from)}) {
     for (const auto& [path, node] : one->outside) {
-      if (!one->items.contains(path) && (matchesAny(path, description.include) ||
-                                         std::ranges::contains(description.fix.settings, path, &Setting::file))) {
+      if (!one->items.contains(path) &&
+          (matchesAny(path, idlePatterns) || std::ranges::contains(description.fix.settings, path, &Setting::file))) {
         throw Error("/{} lies outside {}, so a patch cannot change it; say in `description` what to edit by hand",
                     printable(path), printable(one->product.prefix));
       }
-      if (const auto found = other->outside.find(path); found == other->outside.end() || found->second != node) {
+      if (const auto found = other->outside.find(path);
+          (found == other->outside.end() || found->second != node) && !matchesAny(path, description.exclude)) {
         draft.outside.insert("/" + path);
       }
     }
@@ -302,8 +308,12 @@ Draft makePatch(const Edition& from, const Edition& to, const FixFile& descripti
   manifest.fromHash = hashOf(from, draft);
   manifest.toHash = hashOf(to, draft);
   if (manifest.changes.empty() && manifest.fix.settings.empty()) {
+    if (!draft.outside.empty()) {
+      throw Error("these differ, but lie outside {}, and there is nothing else to patch:\n{}Make a release instead.",
+                  printable(from.product.prefix), indentedList({draft.outside.begin(), draft.outside.end()}));
+    }
     throw Error("--from and --to do not differ{}, so there is nothing to patch",
-                draft.leftOut.empty() && draft.outside.empty() ? "" : " but in a site's own files");
+                draft.leftOut.empty() ? "" : " but in a site's own files");
   }
   notePackages(manifest, from, to);
   chooseSources(manifest, to);
