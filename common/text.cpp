@@ -12,7 +12,7 @@ namespace berth {
 
 std::vector<Line> splitLines(std::string_view text) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (text.starts_with(kByteOrderMark)) {
+  while (text.starts_with(kByteOrderMark)) {  // some tools add one each time they save
     text.remove_prefix(kByteOrderMark.size());
   }
   std::vector<Line> lines;

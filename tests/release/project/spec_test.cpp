@@ -26,6 +26,10 @@ TEST(SpecFile, KeepsTheProjectsOwnMacrosAndName) {
   EXPECT_EQ(stamped("Version: 1\nRelease: %{?build}%{?dist}\n"), "Version: 2.0\nRelease: 0rc1%{?dist}\n");
 }
 
+TEST(SpecFile, LosesEveryByteOrderMark) {
+  EXPECT_EQ(stamped("\xEF\xBB\xBF\xEF\xBB\xBFVersion: 1\n"), "Version: 2.0\n");
+}
+
 TEST(SpecFile, SetsTheFolderHoweverSetupIsCalled) {
   for (const auto& [before, after] :
        std::map<std::string, std::string>{{"%setup ", "%setup -n demo-2.0-rc1"},
