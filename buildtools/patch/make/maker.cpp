@@ -280,6 +280,11 @@ void makePayload(Patch& patch, const Edition& from, const Edition& to, unsigned 
 
 }  // namespace
 
+std::string Draft::describeOutside(std::string_view outcome) const {
+  return fmt::format("these differ, but lie outside {}, and {}:\n{}", printable(patch.manifest.product.prefix), outcome,
+                     indentedList({outside.begin(), outside.end()}));
+}
+
 Draft makePatch(const Edition& from, const Edition& to, const FixFile& description, bool full, unsigned threads) {
   if (from.isIdentified != to.isIdentified || (from.isIdentified && from.product.name != to.product.name)) {
     throw Error("--from and --to are not the same product: their share/NAME/product.json files disagree");
@@ -309,8 +314,7 @@ Draft makePatch(const Edition& from, const Edition& to, const FixFile& descripti
   manifest.toHash = hashOf(to, draft);
   if (manifest.changes.empty() && manifest.fix.settings.empty()) {
     if (!draft.outside.empty()) {
-      throw Error("these differ, but lie outside {}, and there is nothing else to patch:\n{}Make a release instead.",
-                  printable(from.product.prefix), indentedList({draft.outside.begin(), draft.outside.end()}));
+      throw Error("{}Make a release instead.", draft.describeOutside("there is nothing else to patch"));
     }
     throw Error("--from and --to do not differ{}, so there is nothing to patch",
                 draft.leftOut.empty() ? "" : " but in a site's own files");

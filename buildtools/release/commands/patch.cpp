@@ -163,8 +163,7 @@ void runPatch(const PatchRequest& request) {
                      request.fix, indentedList({draft.leftOut.begin(), draft.leftOut.end()})));
   }
   if (!draft.outside.empty()) {
-    warn(fmt::format("these differ, but lie outside {}, and so are left out:\n{}", printable(from.product.prefix),
-                     indentedList({draft.outside.begin(), draft.outside.end()})));
+    warn(draft.describeOutside("so are left out"));
   }
   if (signer) {
     draft.patch.signature = signer->sign(draft.patch.manifestText);
