@@ -3,21 +3,24 @@ import os
 import re
 import sys
 from argparse import Namespace
-from pathlib import Path
 from typing import Iterator
 
 from .cluster import write_script
-from .harness import BERTH, BIN, TOP, Figure, figures, growth, run, within
+from .harness import BERTH, BIN, TOP, Figure, Readings, cost, figures, growth, run, under, within
 
 TESTS = TOP / "tests/daemons"
-MOVE = 'echo "DatabaseURL=$BERTH_TEST_DATABASE" >>"$1/berth.conf" && /usr/bin/time -f %e -o taken "$0" move-database -f "$1/berth.conf" --dir "$1"'
+
+
+def move_to_postgres(folder: str) -> Readings:
+    with open(f"{folder}/berth.conf", "a") as config:
+        print(f"DatabaseURL={os.environ['BERTH_TEST_DATABASE']}", file=config)
+    return {"ms": cost(BERTH, "move-database", "-f", config.name, "--dir", folder)[0]}
 
 
 def move(jobs: int) -> float:
     folder = os.path.abspath(f"cluster{jobs}")
     run(BERTH, "up", "--dir", folder, "--", BIN / "fill-queue", jobs)
-    run(TESTS / "with-postgres", "sh", "-c", MOVE, BERTH, folder)
-    return 1000 * float(Path("taken").read_text())
+    return under([TESTS / "with-postgres"], move_to_postgres, folder)["ms"]
 
 
 def measure(options: Namespace) -> Iterator[Figure]:

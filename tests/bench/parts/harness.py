@@ -1,4 +1,4 @@
-"""What the parts share. As a program, it calls one of their functions inside a cluster, for `on_cluster`."""
+"""What the parts share. As a program, it calls one of their functions for `under`."""
 import contextlib
 import importlib
 import json
@@ -126,12 +126,16 @@ def array_rate(count: int) -> float:
     return rate
 
 
-def on_cluster(launcher: Sequence[object], function: Callable[..., Readings], *arguments: object, nodes: int = 1, cpus: int = 32) -> Readings:
+def under(launcher: Sequence[object], function: Callable[..., Readings], *arguments: object) -> Readings:
+    """Calls `function` in a process that `launcher` starts."""
     with in_scratch():
-        subprocess.run(list(map(str, [*launcher, "--nodes", nodes, "--cpus", cpus, "--", sys.executable, "-B", "-m", __name__,
-                                      function.__module__, function.__name__, json.dumps(arguments)])),
+        subprocess.run(list(map(str, [*launcher, sys.executable, "-B", "-m", __name__, function.__module__, function.__name__, json.dumps(arguments)])),
                        check=True, env={**os.environ, "PYTHONPATH": str(Path(__file__).parents[1])})
         return dict(json.loads(Path("readings.json").read_text()))
+
+
+def on_cluster(launcher: Sequence[object], function: Callable[..., Readings], *arguments: object, nodes: int = 1, cpus: int = 32) -> Readings:
+    return under([*launcher, "--nodes", nodes, "--cpus", cpus, "--"], function, *arguments)
 
 
 if __name__ == "__main__":
