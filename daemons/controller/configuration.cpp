@@ -28,7 +28,7 @@ Config requireNoRestart(Config config, const Settings& present) {
 std::string ownerOf(const fs::path& file) {
   struct stat status{};
   ::stat(file.c_str(), &status);
-  return findAccount(status.st_uid).value_or(Account{.name = std::to_string(status.st_uid)}).name;
+  return userName(status.st_uid);
 }
 
 }  // namespace

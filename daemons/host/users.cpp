@@ -8,6 +8,17 @@
 
 // NOLINTBEGIN(concurrency-mt-unsafe): no program that calls these has threads
 namespace berth {
+namespace {
+
+uint32_t idWrittenAs(const std::string& text, std::string_view kind) {
+  const uint64_t id = parseNumber(text).value_or(UINT64_MAX);
+  if (id > UINT32_MAX) {
+    throw Error("Invalid {0}: {1}; this host has no {0} of that name", kind, printable(text));
+  }
+  return static_cast<uint32_t>(id);
+}
+
+}  // namespace
 
 std::optional<Account> findAccount(uint32_t uid) {
   const passwd* entry = ::getpwuid(uid);
@@ -32,6 +43,8 @@ std::string fullNameOf(const std::string& login) {
   return entry == nullptr ? "" : splitFields(orEmpty(entry->pw_gecos), ',')[0];
 }
 
+std::string userName(uint32_t uid) { return findAccount(uid).value_or(Account{.name = std::to_string(uid)}).name; }
+
 std::string groupName(uint32_t gid) {
   const group* entry = ::getgrgid(gid);
   return entry != nullptr ? entry->gr_name : std::to_string(gid);
@@ -41,13 +54,14 @@ std::vector<uint32_t> parseUsers(std::string_view list) {
   std::vector<uint32_t> uids;
   for (const std::string& name : split(list, ',')) {
     const passwd* entry = ::getpwnam(name.c_str());
-    const uint64_t uid = entry != nullptr ? entry->pw_uid : parseNumber(name).value_or(UINT64_MAX);
-    if (uid > UINT32_MAX) {
-      throw Error("Invalid user: {}", printable(name));
-    }
-    uids.push_back(static_cast<uint32_t>(uid));
+    uids.push_back(entry != nullptr ? entry->pw_uid : idWrittenAs(name, "user"));
   }
   return uids;
+}
+
+uint32_t parseGroup(const std::string& name) {
+  const group* entry = ::getgrnam(name.c_str());
+  return entry != nullptr ? entry->gr_gid : idWrittenAs(name, "group");
 }
 
 }  // namespace berth

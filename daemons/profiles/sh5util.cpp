@@ -67,8 +67,7 @@ fs::path folderOf(const Options& options) {
     throw Error("berth.conf has no ProfileHDF5Dir; name the folder with -p");
   }
   const uint32_t uid = ::geteuid();
-  return top /
-         (options.user.empty() ? findAccount(uid).value_or(Account{.name = std::to_string(uid)}).name : options.user);
+  return top / (options.user.empty() ? userName(uid) : options.user);
 }
 
 // When the disk is full, HDF5 1.10 crashes as it tidies up.

@@ -4,7 +4,9 @@
 
 #include "common/error.hpp"
 #include "common/text.hpp"
+#include "daemons/host/users.hpp"
 #include "daemons/model/host_list.hpp"
+#include "daemons/model/reservation.hpp"
 
 namespace berth::commands {
 namespace {
@@ -117,6 +119,26 @@ ChangeNodes nodeUpdate(const std::string& nodes, Pairs& pairs) {
   return {expandHosts(nodes), actions.at(state), reason};
 }
 
+// A reservation admits people by the names that their host gives them, and the controller's host need not know those.
+// One who is taken off a list may be gone already.
+std::string withKnownNames(const std::string& setting) {
+  Assignment pair = Assignment::of(setting);
+  const std::string key = pair.key;
+  if (pair.takeChange() == '-') {
+    return setting;
+  }
+  ReservationDraft lists;
+  lists.apply(pair.key + "=" + pair.value);
+  Words names;
+  for (const uint32_t uid : parseUsers(join(lists.users, ","))) {
+    names.push_back(userName(uid));
+  }
+  for (const std::string& group : lists.groups) {
+    names.push_back(groupName(parseGroup(group)));
+  }
+  return names.empty() ? setting : key + "=" + join(names, ",");
+}
+
 }  // namespace
 
 std::optional<ChangeReservation> parseReservation(const Words& words) {
@@ -138,7 +160,11 @@ std::optional<ChangeReservation> parseReservation(const Words& words) {
       call.settings.push_back(word);
     }
   }
-  return isAboutOne ? std::optional(call) : std::nullopt;
+  if (!isAboutOne) {
+    return std::nullopt;
+  }
+  std::ranges::transform(call.settings, call.settings.begin(), withKnownNames);
+  return call;
 }
 
 Call::Body parseUpdate(const Words& words) {
