@@ -65,9 +65,6 @@ std::string guessFor(std::string_view name, const Flags& flags, size_t slips, co
   const std::string_view name = nameIn(word);
   std::vector<std::string> longer;
   for (const Flag& flag : flags) {
-    if (!lacksValue && word.starts_with(fmt::format("--{}=", flag.name))) {
-      throw UsageError("option '--{}' takes no value", flag.name);
-    }
     if (!name.empty() && word.starts_with(fmt::format("--{}", name)) && !flag.help.empty() &&
         std::string_view(flag.name).starts_with(name)) {
       longer.push_back(std::string("--") + flag.name);
@@ -112,9 +109,13 @@ Arguments parseFlags(const Flags& flags, const Usage& usage, const Arguments& ar
   std::ranges::transform(copies, words.begin(), [](std::string& word) { return word.data(); });
 
   optind = 0;
+  const std::string dashes = usage.hasOneDash ? "-" : "--";
   const auto next = usage.hasOneDash ? ::getopt_long_only : ::getopt_long;
   for (int code = 0; (code = next(static_cast<int>(words.size()), words.data(), tables.letters.c_str(),
                                   tables.names.data(), nullptr)) != -1;) {
+    if (code == '?' && optopt >= kFirstCode) {
+      throw UsageError("option '{}{}' takes no value", dashes, all.at(static_cast<size_t>(optopt - kFirstCode)).name);
+    }
     if (code == '?' || code == ':') {
       const std::string word =
           optopt > 0 && optopt < kFirstCode ? fmt::format("-{:c}", optopt) : words.at(static_cast<size_t>(optind - 1));
@@ -123,7 +124,7 @@ Arguments parseFlags(const Flags& flags, const Usage& usage, const Arguments& ar
     const Flag& flag = code >= kFirstCode ? all.at(static_cast<size_t>(code - kFirstCode))
                                           : *std::ranges::find(all, code, &Flag::letter);
     try {
-      apply(flag, orEmpty(optarg), std::string(usage.hasOneDash ? "-" : "--") + flag.name);
+      apply(flag, orEmpty(optarg), dashes + flag.name);
     } catch (const UsageError& error) {
       // -mem=1G reads as -m em=1G
       const std::string_view word = words.at(static_cast<size_t>(optind - 1));
