@@ -124,6 +124,9 @@ ChangeReservation reservationChange(const std::string& verb, const Words& rest) 
     throw Error("scontrol can {} only a reservation; nodes and partitions are in berth.conf", printable(verb));
   }
   change->action = isWord(verb, "create", 2) ? ChangeReservation::Action::kCreate : ChangeReservation::Action::kDelete;
+  if (change->action == ChangeReservation::Action::kCreate) {
+    lookUpNames(*change);
+  }
   return *change;
 }
 
@@ -155,6 +158,9 @@ Call::Body changeOf(const std::string& verb, const Words& rest) {
       for (const NodeView& node : Client().describeNodes().nodes) {
         change->nodes.push_back(node.record.name);
       }
+    }
+    if (auto* change = std::get_if<ChangeReservation>(&call)) {
+      lookUpNames(*change);
     }
     return call;
   }

@@ -119,27 +119,38 @@ ChangeNodes nodeUpdate(const std::string& nodes, Pairs& pairs) {
   return {expandHosts(nodes), actions.at(state), reason};
 }
 
-// A reservation admits people by the names that their host gives them, and the controller's host need not know those.
-// One who is taken off a list may be gone already.
-std::string withKnownNames(const std::string& setting) {
-  Assignment pair = Assignment::of(setting);
-  const std::string key = pair.key;
-  if (pair.takeChange() == '-') {
-    return setting;
-  }
-  ReservationDraft lists;
-  lists.apply(pair.key + "=" + pair.value);
+// What this host calls each of `typed`. One who is to be taken off a list may be gone already.
+Words knownNames(const Words& typed, std::string (*lookUp)(const std::string&), bool mayBeGone) {
   Words names;
-  for (const uint32_t uid : parseUsers(join(lists.users, ","))) {
-    names.push_back(userName(uid));
+  for (const std::string& name : typed) {
+    try {
+      names.push_back(lookUp(name));
+    } catch (const Error&) {
+      if (!mayBeGone) {
+        throw;
+      }
+      names.push_back(name);
+    }
   }
-  for (const std::string& group : lists.groups) {
-    names.push_back(groupName(parseGroup(group)));
-  }
-  return names.empty() ? setting : key + "=" + join(names, ",");
+  return names;
 }
 
 }  // namespace
+
+void lookUpNames(ChangeReservation& change) {
+  for (std::string& setting : change.settings) {
+    Assignment pair = Assignment::of(setting);
+    const std::string key = pair.key;
+    const bool removes = pair.takeChange() == '-';
+    ReservationDraft lists;
+    lists.apply(pair.key + "=" + pair.value);
+    const Words names =
+        knownNames(
+            lists.users, [](const std::string& user) { return userName(parseUsers(user).at(0)); }, removes) +
+        knownNames(lists.groups, [](const std::string& group) { return groupName(parseGroup(group)); }, removes);
+    setting = names.empty() ? setting : key + "=" + join(names, ",");
+  }
+}
 
 std::optional<ChangeReservation> parseReservation(const Words& words) {
   ChangeReservation call{ChangeReservation::Action::kUpdate};
@@ -160,11 +171,7 @@ std::optional<ChangeReservation> parseReservation(const Words& words) {
       call.settings.push_back(word);
     }
   }
-  if (!isAboutOne) {
-    return std::nullopt;
-  }
-  std::ranges::transform(call.settings, call.settings.begin(), withKnownNames);
-  return call;
+  return isAboutOne ? std::optional(call) : std::nullopt;
 }
 
 Call::Body parseUpdate(const Words& words) {
