@@ -105,15 +105,18 @@ TEST_F(Making, WhatAPatchInAPrefixCannotReachIsNamed) {
   EXPECT_THAT(pathsIn(makePatch(1, "old.deb", "new.deb")), ElementsAre("tool"));
   const Arguments words = {"patch", "--from", "old.deb", "--fix", "fix.toml", "-o", "x", "--to"};
   EXPECT_THAT(capture(command(Arguments{berthBuild()} + words + Arguments{"new.deb"})).errors,
-              testing::ContainsRegex("outside /opt/demo.*left out:\n  /etc/demo.conf"));
+              testing::ContainsRegex("outside /opt/demo.*:\n  /etc/demo.conf"));
   EXPECT_THAT(refusal(words + Arguments{"clash.deb"}, "."), HasSubstr("keeps its history in /opt/demo/patch"));
   const std::string plain = get("fix.toml");
   for (const char* more : {"\ninclude = ['etc/demo.conf']", "\n[settings.'etc/demo.conf']\nSpeed = '2'"}) {
     put("fix.toml", plain + more);
     EXPECT_THAT(refusal(words + Arguments{"new.deb"}, "."), HasSubstr("/etc/demo.conf lies outside /opt/demo"));
   }
-  put("fix.toml", plain + "\nexclude = ['tool']");
-  EXPECT_THAT(refusal(words + Arguments{"new.deb"}, "."), HasSubstr("nothing else to patch:\n  /etc/demo.conf"));
+  put("fix.toml", plain + "\nexclude = ['/opt/demo/tool']");
+  EXPECT_THAT(refusal(words + Arguments{"new.deb"}, "."), HasSubstr("with no / at its start"));
+  put("fix.toml", plain + "\nexclude = ['./tool/']");
+  EXPECT_THAT(refusal(words + Arguments{"new.deb"}, "."),
+              testing::ContainsRegex("nothing to patch.*`include`.*\n  etc/own.*\n  /etc/demo.conf"));
   put("fix.toml", plain + "\nexclude = ['tool', 'etc']");
   EXPECT_THAT(refusal(words + Arguments{"new.deb"}, "."), HasSubstr("do not differ"));
   EXPECT_THAT(pathsIn(makePatch(2, "old.deb", "new.deb", "include = ['etc']")), ElementsAre("etc/own", "tool"));

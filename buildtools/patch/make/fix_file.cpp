@@ -25,6 +25,17 @@ std::string text(const toml::node& node) {
 
 std::vector<std::string> list(const toml::node& node) { return tomlList(node, text); }
 
+// In the form of the paths that it is held against.
+std::string pattern(const toml::node& node) {
+  const std::string typed = text(node);
+  if (typed.starts_with('/')) {
+    throw Error("write '{:.100}' as a path from the tree's top, with no / at its start", printable(typed));
+  }
+  std::vector<std::string> parts = split(typed, '/');
+  std::erase(parts, ".");
+  return join(parts, "/");
+}
+
 // A table of keys and values, or a list of "Key=Value". A table within it is for the file that it is named after.
 void addSettings(std::vector<Setting>& settings, const toml::node& node, const std::string& file) {
   if (!node.is_table()) {
@@ -61,13 +72,14 @@ FixFile FixFile::parse(std::string_view text, const std::string& origin) {
       {"build", &fix.build},      {"abstract", &fix.abstract}, {"description", &fix.description},
       {"product", &file.product}, {"version", &file.version},  {"settings-file", &settingsFile}};
   const std::map<std::string, std::vector<std::string>*> lists = {
-      {"fixes", &fix.fixes},     {"requires", &fix.required}, {"supersedes", &fix.superseded},
-      {"restart", &fix.restart}, {"exclude", &file.exclude},  {"include", &file.include}};
+      {"fixes", &fix.fixes}, {"requires", &fix.required}, {"supersedes", &fix.superseded}, {"restart", &fix.restart}};
   forEachTomlKey(text, origin, kSizeLimit, [&](const std::string& name, const toml::node& node) {
     if (texts.contains(name)) {
       *texts.at(name) = trim(patch::text(node));
     } else if (lists.contains(name)) {
       *lists.at(name) = list(node);
+    } else if (name == "exclude" || name == "include") {
+      (name == "exclude" ? file.exclude : file.include) = tomlList(node, pattern);
     } else if (name == "settings") {
       addSettings(fix.settings, node, "");
     } else {

@@ -280,9 +280,19 @@ void makePayload(Patch& patch, const Edition& from, const Edition& to, unsigned 
 
 }  // namespace
 
-std::string Draft::describeOutside(std::string_view outcome) const {
-  return fmt::format("these differ, but lie outside {}, and {}:\n{}", printable(patch.manifest.product.prefix), outcome,
-                     indentedList({outside.begin(), outside.end()}));
+std::vector<std::string> Draft::omissions() const {
+  std::vector<std::string> paragraphs;
+  if (!leftOut.empty()) {
+    paragraphs.push_back(fmt::format(
+        "these differ, but are a site's own, and so are left out; `include` in the fix description overrides that:\n{}",
+        indentedList({leftOut.begin(), leftOut.end()})));
+  }
+  if (!outside.empty()) {
+    paragraphs.push_back(
+        fmt::format("these differ, but lie outside {}, and so are left out; a release can change them:\n{}",
+                    printable(patch.manifest.product.prefix), indentedList({outside.begin(), outside.end()})));
+  }
+  return paragraphs;
 }
 
 Draft makePatch(const Edition& from, const Edition& to, const FixFile& description, bool full, unsigned threads) {
@@ -313,11 +323,9 @@ Draft makePatch(const Edition& from, const Edition& to, const FixFile& descripti
   manifest.fromHash = hashOf(from, draft);
   manifest.toHash = hashOf(to, draft);
   if (manifest.changes.empty() && manifest.fix.settings.empty()) {
-    if (!draft.outside.empty()) {
-      throw Error("{}Make a release instead.", draft.describeOutside("there is nothing else to patch"));
-    }
-    throw Error("--from and --to do not differ{}, so there is nothing to patch",
-                draft.leftOut.empty() ? "" : " but in a site's own files");
+    const std::string omissions = join(draft.omissions(), "");
+    throw Error("there is nothing to patch, since {}",
+                omissions.empty() ? "--from and --to do not differ" : trim(omissions));
   }
   notePackages(manifest, from, to);
   chooseSources(manifest, to);

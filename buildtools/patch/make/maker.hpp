@@ -11,8 +11,8 @@ struct Draft {
   std::set<std::string> leftOut;  // a site's own files that differ
   std::set<std::string> outside;  // what differs beyond the product's prefix, as absolute paths
 
-  // Lists `outside`, and says what follows from it.
-  [[nodiscard]] std::string describeOutside(std::string_view outcome) const;
+  // A paragraph for each of those two that is not empty.
+  [[nodiscard]] std::vector<std::string> omissions() const;
 };
 
 Draft makePatch(const Edition& from, const Edition& to, const FixFile& description, bool full, unsigned threads);

@@ -158,12 +158,8 @@ void runPatch(const PatchRequest& request) {
   patch::Draft draft;
   progress.run("Make the deltas",
                [&](Log&) { draft = patch::makePatch(from, to, description, request.full, request.jobs); });
-  if (!draft.leftOut.empty()) {
-    warn(fmt::format("these differ, but are a site's own, and so are left out; `include` in {} overrides that:\n{}",
-                     request.fix, indentedList({draft.leftOut.begin(), draft.leftOut.end()})));
-  }
-  if (!draft.outside.empty()) {
-    warn(draft.describeOutside("so are left out"));
+  for (const std::string& omission : draft.omissions()) {
+    warn(omission);
   }
   if (signer) {
     draft.patch.signature = signer->sign(draft.patch.manifestText);
