@@ -120,6 +120,13 @@ TEST_F(Making, WhatAPatchInAPrefixCannotReachIsNamed) {
   put("fix.toml", plain + "\nexclude = ['tool', 'etc']");
   EXPECT_THAT(refusal(words + Arguments{"new.deb"}, "."), HasSubstr("do not differ"));
   EXPECT_THAT(pathsIn(makePatch(2, "old.deb", "new.deb", "include = ['etc']")), ElementsAre("etc/own", "tool"));
+
+  for (const std::string name : {"old", "new"}) {
+    put(name + "/opt/demo/share/berth/product.json",
+        R"({"format": 1, "berth-product": {"name": "berth", "version": "1", "prefix": "/opt/demo"}})");
+    package(name, "etc/berth/berth.conf");
+  }
+  EXPECT_THAT(pathsIn(makePatch(3, "old.deb", "new.deb", "settings = ['Speed=2']")), ElementsAre("tool"));
 }
 
 TEST_F(Making, ARevisionIsRebuiltAndHeldToItsManifest) {

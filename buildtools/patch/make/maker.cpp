@@ -149,8 +149,10 @@ void noteOutside(const Edition& from, const Edition& to, const FixFile& descript
   });
   for (const auto& [one, other] : {std::pair(&from, &to), std::pair(&to, &from)}) {
     for (const auto& [path, node] : one->outside) {
-      if (!one->items.contains(path) &&
-          (matchesAny(path, idlePatterns) || std::ranges::contains(description.fix.settings, path, &Setting::file))) {
+      // Berth's settings go in the tree's own file, which a berth.conf elsewhere can include.
+      const bool wantsSettings =
+          !one->product.isBerth() && std::ranges::contains(description.fix.settings, path, &Setting::file);
+      if (!one->items.contains(path) && (matchesAny(path, idlePatterns) || wantsSettings)) {
         throw Error("/{} lies outside {}, so a patch cannot change it; say in `description` what to edit by hand",
                     printable(path), printable(one->product.prefix));
       }
