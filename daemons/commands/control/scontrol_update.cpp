@@ -138,17 +138,18 @@ Words knownNames(const Words& typed, std::string (*lookUp)(const std::string&), 
 }  // namespace
 
 void lookUpNames(ChangeReservation& change) {
+  const auto asUser = [](const std::string& user) { return userName(parseUsers(user).at(0)); };
+  const auto asGroup = [](const std::string& group) { return groupName(parseGroup(group)); };
   for (std::string& setting : change.settings) {
     Assignment pair = Assignment::of(setting);
     const std::string key = pair.key;
     const bool removes = pair.takeChange() == '-';
     ReservationDraft lists;
     lists.apply(pair.key + "=" + pair.value);
-    const Words names =
-        knownNames(
-            lists.users, [](const std::string& user) { return userName(parseUsers(user).at(0)); }, removes) +
-        knownNames(lists.groups, [](const std::string& group) { return groupName(parseGroup(group)); }, removes);
-    setting = names.empty() ? setting : key + "=" + join(names, ",");
+    const Words names = knownNames(lists.users, asUser, removes) + knownNames(lists.groups, asGroup, removes);
+    if (!names.empty()) {
+      setting = fmt::format("{}={}", key, join(names, ","));
+    }
   }
 }
 
