@@ -105,7 +105,7 @@ TEST_F(Making, WhatAPatchInAPrefixCannotReachIsNamed) {
   EXPECT_THAT(pathsIn(makePatch(1, "old.deb", "new.deb")), ElementsAre("tool"));
   const Arguments words = {"patch", "--from", "old.deb", "--fix", "fix.toml", "-o", "x", "--to"};
   EXPECT_THAT(capture(command(Arguments{berthBuild()} + words + Arguments{"new.deb"})).errors,
-              testing::ContainsRegex("outside /opt/demo.*:\n  /etc/demo.conf"));
+              testing::ContainsRegex("outside /opt/demo.*left out; a release can change them:\n  /etc/demo.conf"));
   EXPECT_THAT(refusal(words + Arguments{"clash.deb"}, "."), HasSubstr("keeps its history in /opt/demo/patch"));
   const std::string plain = get("fix.toml");
   for (const char* more : {"\ninclude = ['etc/demo.conf']", "\n[settings.'etc/demo.conf']\nSpeed = '2'"}) {

@@ -25,6 +25,12 @@ bool isPlainPath(std::string_view path) {
              parts, [](const std::string& part) { return part == "." || part == ".." || part.size() > NAME_MAX; });
 }
 
+std::string tidyPath(std::string_view path) {
+  std::vector<std::string> parts = split(path, '/');
+  std::erase(parts, ".");
+  return join(parts, "/");
+}
+
 bool isStatePath(std::string_view path) {
   const std::string lower = toLower(path);  // some file systems ignore case
   return isWithin(lower, kPatchStateFolder) || isWithin(lower, kPackagedPatchStateFolder) ||

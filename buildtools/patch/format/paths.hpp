@@ -13,6 +13,9 @@ constexpr std::string_view kMountStore = ".berth-patch";
 // Relative, with no empty part, dot or double dot, and within the system's limits.
 bool isPlainPath(std::string_view path);
 
+// Without its empty parts and single dots.
+std::string tidyPath(std::string_view path);
+
 // In a tree's state folder, or such a store.
 bool isStatePath(std::string_view path);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "buildtools/patch/format/paths.hpp"
 #include "common/error.hpp"
 #include "common/text.hpp"
 #include "common/toml_file.hpp"
@@ -31,9 +32,7 @@ std::string pattern(const toml::node& node) {
   if (typed.starts_with('/')) {
     throw Error("write '{:.100}' as a path from the tree's top, with no / at its start", printable(typed));
   }
-  std::vector<std::string> parts = split(typed, '/');
-  std::erase(parts, ".");
-  return join(parts, "/");
+  return tidyPath(typed);
 }
 
 // A table of keys and values, or a list of "Key=Value". A table within it is for the file that it is named after.

@@ -25,9 +25,7 @@ namespace {
 std::string unlessRoot(const std::string& name) { return name == "root" ? "" : name; }
 
 std::string plainPath(std::string_view stored) {
-  std::vector<std::string> parts = split(stored, '/');
-  std::erase(parts, ".");
-  std::string path = join(parts, "/");
+  std::string path = tidyPath(stored);
   if (!path.empty() && !isPlainPath(path)) {
     throw Error("the path {} leads outside the package", printable(stored));
   }
