@@ -3,6 +3,8 @@
 #include <grp.h>
 #include <pwd.h>
 
+#include <ranges>
+
 #include "common/error.hpp"
 #include "common/text.hpp"
 
@@ -50,18 +52,18 @@ std::string groupName(uint32_t gid) {
   return entry != nullptr ? entry->gr_name : std::to_string(gid);
 }
 
-std::vector<uint32_t> parseUsers(std::string_view list) {
-  std::vector<uint32_t> uids;
-  for (const std::string& name : split(list, ',')) {
-    const passwd* entry = ::getpwnam(name.c_str());
-    uids.push_back(entry != nullptr ? entry->pw_uid : idWrittenAs(name, "user"));
-  }
-  return uids;
+uint32_t parseUser(const std::string& name) {
+  const passwd* entry = ::getpwnam(name.c_str());
+  return entry != nullptr ? entry->pw_uid : idWrittenAs(name, "user");
 }
 
 uint32_t parseGroup(const std::string& name) {
   const group* entry = ::getgrnam(name.c_str());
   return entry != nullptr ? entry->gr_gid : idWrittenAs(name, "group");
+}
+
+std::vector<uint32_t> parseUsers(std::string_view list) {
+  return split(list, ',') | std::views::transform(parseUser) | std::ranges::to<std::vector>();
 }
 
 }  // namespace berth

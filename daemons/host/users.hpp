@@ -24,9 +24,10 @@ std::string fullNameOf(const std::string& login);
 std::string userName(uint32_t uid);
 std::string groupName(uint32_t gid);
 
-// From a list of names and numbers. Throws for a name that is unknown.
-std::vector<uint32_t> parseUsers(std::string_view list);
-// The same for one group.
+// From a name or a number. Throws for a name that is unknown.
+uint32_t parseUser(const std::string& name);
 uint32_t parseGroup(const std::string& name);
+// From a list with commas.
+std::vector<uint32_t> parseUsers(std::string_view list);
 
 }  // namespace berth

@@ -138,7 +138,7 @@ Words knownNames(const Words& typed, std::string (*lookUp)(const std::string&), 
 }  // namespace
 
 void lookUpNames(ChangeReservation& change) {
-  const auto asUser = [](const std::string& user) { return userName(parseUsers(user).at(0)); };
+  const auto asUser = [](const std::string& user) { return userName(parseUser(user)); };
   const auto asGroup = [](const std::string& group) { return groupName(parseGroup(group)); };
   for (std::string& setting : change.settings) {
     Assignment pair = Assignment::of(setting);

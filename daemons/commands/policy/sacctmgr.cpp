@@ -118,7 +118,7 @@ void requireUsers(Client& client, const Words& names) {
   const Parties known = fetchParties(client);
   for (const std::string& name : names) {
     if (name != kDefaultParty && !known.has(PartyKind::kUser, name)) {
-      parseUsers(name);
+      parseUser(name);
     }
   }
 }
