@@ -5,6 +5,9 @@
 // What patchinstall and the daemons both know of an install. Paths count from its top, which is / for the prefix /usr.
 namespace berth {
 
+// Where a patch's settings go, unless its description names another file.
+constexpr std::string_view kTreeSettingsFile = "etc/berth/berth.conf";
+
 // Where a tree keeps its keys, history and backups.
 constexpr std::string_view kPatchStateFolder = "patch";
 constexpr std::string_view kPackagedPatchStateFolder = "var/lib/berth-patch";

@@ -112,8 +112,10 @@ TEST_F(Making, WhatAPatchInAPrefixCannotReachIsNamed) {
     put("fix.toml", plain + more);
     EXPECT_THAT(refusal(words + Arguments{"new.deb"}, "."), HasSubstr("/etc/demo.conf lies outside /opt/demo"));
   }
-  put("fix.toml", plain + "\nexclude = ['/opt/demo/tool']");
-  EXPECT_THAT(refusal(words + Arguments{"new.deb"}, "."), HasSubstr("with no / at its start"));
+  for (const std::string pattern : {"/opt/demo/tool", "../demo/tool", "./"}) {
+    put("fix.toml", plain + "\nexclude = ['" + pattern + "']");
+    EXPECT_THAT(refusal(words + Arguments{"new.deb"}, "."), HasSubstr("as a path below the tree's top"));
+  }
   put("fix.toml", plain + "\nexclude = ['./tool/']");
   EXPECT_THAT(refusal(words + Arguments{"new.deb"}, "."),
               testing::ContainsRegex("nothing to patch.*`include`.*\n  etc/own.*\n  /etc/demo.conf"));
@@ -127,6 +129,8 @@ TEST_F(Making, WhatAPatchInAPrefixCannotReachIsNamed) {
     package(name, "etc/berth/berth.conf");
   }
   EXPECT_THAT(pathsIn(makePatch(3, "old.deb", "new.deb", "settings = ['Speed=2']")), ElementsAre("tool"));
+  put("fix.toml", plain + "\n[settings.'etc/demo.conf']\nSpeed = '2'");
+  EXPECT_THAT(refusal(words + Arguments{"new.deb"}, "."), HasSubstr("/etc/demo.conf lies outside /opt/demo"));
 }
 
 TEST_F(Making, ARevisionIsRebuiltAndHeldToItsManifest) {

@@ -5,6 +5,7 @@
 
 #include "buildtools/patch/format/paths.hpp"
 #include "common/error.hpp"
+#include "common/install_tree.hpp"
 #include "common/text.hpp"
 #include "common/toml_file.hpp"
 
@@ -12,7 +13,6 @@ namespace berth::patch {
 namespace {
 
 constexpr size_t kSizeLimit = size_t{256} << 10;
-constexpr const char* kDefaultSettingsFile = "etc/berth/berth.conf";
 
 std::string text(const toml::node& node) {
   if (const auto* number = node.as_integer()) {
@@ -29,10 +29,11 @@ std::vector<std::string> list(const toml::node& node) { return tomlList(node, te
 // In the form of the paths that it is held against.
 std::string pattern(const toml::node& node) {
   const std::string typed = text(node);
-  if (typed.starts_with('/')) {
-    throw Error("write '{:.100}' as a path from the tree's top, with no / at its start", printable(typed));
+  std::string path = tidyPath(typed);
+  if (typed.starts_with('/') || !isPlainPath(path)) {
+    throw Error("write '{:.100}' as a path below the tree's top, with no / at its start and no ..", printable(typed));
   }
-  return tidyPath(typed);
+  return path;
 }
 
 // A table of keys and values, or a list of "Key=Value". A table within it is for the file that it is named after.
@@ -66,7 +67,7 @@ void addSettings(std::vector<Setting>& settings, const toml::node& node, const s
 FixFile FixFile::parse(std::string_view text, const std::string& origin) {
   FixFile file;
   Fix& fix = file.fix;
-  std::string settingsFile = kDefaultSettingsFile;
+  std::string settingsFile(kTreeSettingsFile);
   const std::map<std::string, std::string*> texts = {
       {"build", &fix.build},      {"abstract", &fix.abstract}, {"description", &fix.description},
       {"product", &file.product}, {"version", &file.version},  {"settings-file", &settingsFile}};

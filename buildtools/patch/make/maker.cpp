@@ -11,6 +11,7 @@
 #include "buildtools/patch/make/readme.hpp"
 #include "buildtools/patch/tree/tree.hpp"
 #include "common/error.hpp"
+#include "common/install_tree.hpp"
 #include "common/interrupt.hpp"
 #include "common/mapped_file.hpp"
 #include "common/parallel.hpp"
@@ -150,8 +151,8 @@ void noteOutside(const Edition& from, const Edition& to, const FixFile& descript
   for (const auto& [one, other] : {std::pair(&from, &to), std::pair(&to, &from)}) {
     for (const auto& [path, node] : one->outside) {
       // Berth's settings go in the tree's own file, which a berth.conf elsewhere can include.
-      const bool wantsSettings =
-          !one->product.isBerth() && std::ranges::contains(description.fix.settings, path, &Setting::file);
+      const bool wantsSettings = !(one->product.isBerth() && path == kTreeSettingsFile) &&
+                                 std::ranges::contains(description.fix.settings, path, &Setting::file);
       if (!one->items.contains(path) && (matchesAny(path, idlePatterns) || wantsSettings)) {
         throw Error("/{} lies outside {}, so a patch cannot change it; say in `description` what to edit by hand",
                     printable(path), printable(one->product.prefix));
@@ -326,8 +327,8 @@ Draft makePatch(const Edition& from, const Edition& to, const FixFile& descripti
   manifest.toHash = hashOf(to, draft);
   if (manifest.changes.empty() && manifest.fix.settings.empty()) {
     const std::string omissions = join(draft.omissions(), "");
-    throw Error("there is nothing to patch, since {}",
-                omissions.empty() ? "--from and --to do not differ" : trim(omissions));
+    throw Error("there is nothing to patch: {}",
+                omissions.empty() ? "--from and --to do not differ, beyond what `exclude` covers" : trim(omissions));
   }
   notePackages(manifest, from, to);
   chooseSources(manifest, to);
