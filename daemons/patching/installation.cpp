@@ -95,12 +95,16 @@ std::string Installation::recover() const {
 Config loadDaemonConfig(const DaemonOptions& options) {
   const Installation* tree = Installation::own();
   const bool isPatched = tree != nullptr && fs::exists(tree->stateFile(kHistoryFile));
+  // The tree's own file may have come with a patch, and so go with its rollback.
+  const auto readIncluded = [&](const std::string& file) {
+    const bool isGone = tree != nullptr && !fs::exists(file) &&
+                        fs::weakly_canonical(file) == fs::weakly_canonical(tree->top() / kTreeSettingsFile);
+    return isGone ? std::string() : readFile(file);
+  };
   const auto load = [&](const Patches& patches) {
     const std::string more =
         options.isPrivate && !patches.settings.empty() ? "\n\n" + join(patches.settings, "\n") : "";
-    return Config::parse(
-        readFile(options.configFile) + more, options.configFile,
-        [](const std::string& included) { return readFile(included); }, patches.retiredKeys);
+    return Config::parse(readFile(options.configFile) + more, options.configFile, readIncluded, patches.retiredKeys);
   };
   if (!isPatched || !options.isPrivate) {
     try {
