@@ -4,7 +4,6 @@
 #include <linux/magic.h>
 #include <sys/file.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -14,6 +13,7 @@
 #include "common/error.hpp"
 #include "common/text.hpp"
 #include "daemons/host/crash.hpp"
+#include "daemons/host/file_limit.hpp"
 #include "daemons/host/log.hpp"
 
 namespace berth {
@@ -27,13 +27,6 @@ void becomeDaemon(const DaemonOptions& options) {
     ::prctl(PR_SET_PDEATHSIG, kParentDied);
   }
   allowManyFiles();
-}
-
-void allowManyFiles() {
-  if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0) {
-    files.rlim_cur = files.rlim_max;
-    ::setrlimit(RLIMIT_NOFILE, &files);
-  }
 }
 
 int runLogged(const char* program, const std::function<int()>& work) {

@@ -31,9 +31,6 @@ void makeFolder(const fs::path& folder);
 // Also sets its mode, and refuses one that another user could tamper with.
 void makeOwnFolder(const fs::path& folder, mode_t mode);
 
-// As many as the hard limit allows.
-void allowManyFiles();
-
 // Appears whole, and with that mode. It is not synced.
 void publishFile(const fs::path& file, std::string_view content, mode_t mode);
 

@@ -13,7 +13,7 @@
 #include "common/text.hpp"
 #include "daemons/agent/enrolment.hpp"
 #include "daemons/commands/client.hpp"
-#include "daemons/host/daemon.hpp"
+#include "daemons/host/file_limit.hpp"
 #include "daemons/host/places.hpp"
 #include "daemons/model/host_list.hpp"
 #include "daemons/wire/sockets.hpp"

@@ -9,9 +9,10 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include <cstdio>
+
 #include "common/error.hpp"
 #include "common/text.hpp"
-#include "daemons/host/log.hpp"
 
 namespace berth::step {
 namespace {
@@ -142,7 +143,7 @@ Cgroup::~Cgroup() {
   try {
     removeFolder(folder_);
   } catch (const std::exception& error) {
-    log::warning("{}", error.what());
+    std::fprintf(stderr, "berth-step: %s\n", error.what());
   }
 }
 

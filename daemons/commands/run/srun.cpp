@@ -9,7 +9,7 @@
 #include "daemons/commands/run/allocation.hpp"
 #include "daemons/commands/run/attendance.hpp"
 #include "daemons/commands/run/step_session.hpp"
-#include "daemons/host/daemon.hpp"
+#include "daemons/host/file_limit.hpp"
 #include "daemons/host/process_tree.hpp"
 #include "daemons/model/host_list.hpp"
 #include "daemons/wire/sockets.hpp"
