@@ -2,15 +2,27 @@
 
 #include "common/build_info.hpp"
 #include "common/error.hpp"
+#include "common/install_tree.hpp"
 
 namespace berth {
 
 fs::path ownFolder() { return fs::read_symlink("/proc/self/exe").parent_path(); }
 
+fs::path ownPrefix() {
+  const fs::path above = ownFolder().parent_path();
+  return above.filename() == "libexec" ? above.parent_path() : above;
+}
+
 fs::path defaultConfigFile() {
   const fs::path folder = berthConfigFolder();
-  const fs::path own = ownFolder().parent_path() / folder / "berth.conf";
+  const fs::path own = ownPrefix() / folder / "berth.conf";
   return folder.is_absolute() || fs::exists(own) ? own : "/" / folder / "berth.conf";
+}
+
+std::string readIncluded(const std::string& file) {
+  const bool isGone =
+      !fs::exists(file) && fs::weakly_canonical(file) == fs::weakly_canonical(ownPrefix() / kTreeSettingsFile);
+  return isGone ? std::string() : readFile(file);
 }
 
 fs::path siblingProgram(const std::string& name) {

@@ -30,8 +30,7 @@ Installation::Installation(const fs::path& prefix)
 
 const Installation* Installation::own() {
   static const std::optional<Installation> found = []() -> std::optional<Installation> {
-    const fs::path above = ownFolder().parent_path();
-    const fs::path prefix = above.filename() == "libexec" ? above.parent_path() : above;
+    const fs::path prefix = ownPrefix();
     return fs::exists(prefix / "share/berth/product.json") ? std::optional(Installation(prefix)) : std::nullopt;
   }();
   return found ? &*found : nullptr;
@@ -95,12 +94,6 @@ std::string Installation::recover() const {
 Config loadDaemonConfig(const DaemonOptions& options) {
   const Installation* tree = Installation::own();
   const bool isPatched = tree != nullptr && fs::exists(tree->stateFile(kHistoryFile));
-  // The tree's own file may have come with a patch, and so go with its rollback.
-  const auto readIncluded = [&](const std::string& file) {
-    const bool isGone = tree != nullptr && !fs::exists(file) &&
-                        fs::weakly_canonical(file) == fs::weakly_canonical(tree->top() / kTreeSettingsFile);
-    return isGone ? std::string() : readFile(file);
-  };
   const auto load = [&](const Patches& patches) {
     const std::string more =
         options.isPrivate && !patches.settings.empty() ? "\n\n" + join(patches.settings, "\n") : "";

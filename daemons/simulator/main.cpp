@@ -3,6 +3,7 @@
 #include "common/file.hpp"
 #include "common/text.hpp"
 #include "daemons/host/flags.hpp"
+#include "daemons/host/places.hpp"
 #include "daemons/model/config_options.hpp"
 #include "daemons/simulator/page.hpp"
 
@@ -35,8 +36,7 @@ Config configFor(const Options& options, const Trace& trace, const std::string& 
   // A trace has its limits in seconds.
   text += options.configFile.empty() && lacks("timelimitunit") ? "TimeLimitUnit=1\n" : "";
   const auto parse = [&] {
-    return Config::parse(text, options.configFile.empty() ? "--set" : options.configFile,
-                         [](const std::string& file) { return readFile(file); });
+    return Config::parse(text, options.configFile.empty() ? "--set" : options.configFile, readIncluded);
   };
   if (lacks("nodename") && (options.configFile.empty() || lacks("include"))) {
     if (trace.cpus + trace.nodes == 0) {

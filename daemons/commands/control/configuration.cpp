@@ -6,6 +6,7 @@
 #include "daemons/commands/client.hpp"
 #include "daemons/commands/program.hpp"
 #include "daemons/host/json_list.hpp"
+#include "daemons/host/places.hpp"
 
 namespace berth::commands {
 namespace {
@@ -97,7 +98,7 @@ int config(const Arguments& arguments) {
   } else if (verb == "restore" && words.size() == 2) {
     fmt::print("{}", client.ask<Done>(Revise{Revise::Action::kRestore, number(1)}).text);
   } else if (verb == "check" && words.size() == 2) {
-    Config::parse(readFile(words[1]), words[1], [](const std::string& file) { return readFile(file); });
+    Config::parse(readFile(words[1]), words[1], readIncluded);
   } else if (verb == "check" && words.size() == 1) {
     client.ask<Done>(Administer{Administer::Action::kCheckConfig});
   } else {
