@@ -33,7 +33,7 @@ function(add_cluster_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES
     TIMEOUT ${timeout} LABELS cluster SKIP_RETURN_CODE 77
-    ENVIRONMENT "BERTH_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};BERTH_SLURM=;BERTH_TEST_STEP_TIMEOUT=${step_timeout}")
+    ENVIRONMENT "BERTH_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};BERTH_TEST_STEP_TIMEOUT=${step_timeout}")
 endfunction()
 
 foreach(script

@@ -79,10 +79,10 @@ again_through() {
   exit "$status"
 }
 
-# in_cluster OPTION...: under `berth up`, or under the Slurm cluster that the launcher BERTH_SLURM makes.
+# in_cluster OPTION...: under `berth up`, or under the Slurm cluster that BERTH_TEST_LAUNCHER makes.
 in_cluster() {
-  if [[ -n ${BERTH_SLURM:-} ]]; then
-    again_through "$BERTH_SLURM" --accounting "$@" --
+  if [[ -n ${BERTH_TEST_LAUNCHER:-} ]]; then
+    again_through "$BERTH_TEST_LAUNCHER" --accounting "$@" --
   else
     again_through "$bin/berth" up --dir cluster ${BERTH_TEST_DATABASE:+--set "DatabaseURL=$BERTH_TEST_DATABASE"} "$@" --
   fi
