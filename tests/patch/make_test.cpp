@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -112,8 +113,8 @@ TEST_F(Making, WhatAPatchInAPrefixCannotReachIsNamed) {
     put("fix.toml", plain + more);
     EXPECT_THAT(refusal(words + Arguments{"new.deb"}, "."), HasSubstr("/etc/demo.conf lies outside /opt/demo"));
   }
-  for (const std::string pattern : {"/opt/demo/tool", "../demo/tool", "./"}) {
-    put("fix.toml", plain + "\nexclude = ['" + pattern + "']");
+  for (const char* pattern : {"/opt/demo/tool", "../demo/tool", "./"}) {
+    put("fix.toml", fmt::format("{}\nexclude = ['{}']", plain, pattern));
     EXPECT_THAT(refusal(words + Arguments{"new.deb"}, "."), HasSubstr("as a path below the tree's top"));
   }
   put("fix.toml", plain + "\nexclude = ['./tool/']");
