@@ -64,7 +64,8 @@ struct StartStep {
   Rendezvous rendezvous;
   std::string name;
   Sampling sampling;
-  BERTH_FIELDS(job, shape, overlaps, rendezvous, name, sampling)
+  bool isAnsweredAtOnce = false;  // with a step that has no shares, if there is no room
+  BERTH_FIELDS(job, shape, overlaps, rendezvous, name, sampling, isAnsweredAtOnce)
 };
 
 // Ends the job of an srun or salloc.

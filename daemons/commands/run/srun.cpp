@@ -129,12 +129,19 @@ StepPlan planStep(const JobOptions& options, const Arguments& command, const Awa
   return plan;
 }
 
-Step startStep(Client& client, const JobOptions& options, const StartStep& call) {
-  client.setPatience(options.immediate ? static_cast<double>(*options.immediate) : 1.0);
-  client.send(call);
+Step startStep(Client& client, const JobOptions& options, StartStep call) {
   try {
+    // Silence alone does not mean that the nodes are busy: the controller may be restarting.
+    if (!options.immediate) {
+      call.isAnsweredAtOnce = true;
+      if (auto step = client.ask<Step>(call); !step.shares.empty()) {
+        return step;
+      }
+      call.isAnsweredAtOnce = false;
+    }
+    client.setPatience(static_cast<double>(options.immediate.value_or(1)));
     try {
-      return client.receive<Step>();
+      return client.ask<Step>(call);
     } catch (const Unanswered&) {
       if (options.immediate) {
         throw Refused("Requested nodes are busy");

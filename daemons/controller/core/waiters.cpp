@@ -54,7 +54,8 @@ std::optional<Reply> answerTo(Cluster& cluster, const StartStep& call, const std
     throw Error("{}",
                 job != nullptr && !job->run ? "Job is pending execution" : "Job/step already completing or completed");
   }
-  return startStep(cluster, *job, call, address);
+  std::optional<Step> step = startStep(cluster, *job, call, address);
+  return step || !call.isAnsweredAtOnce ? std::move(step) : Step();
 }
 
 bool tryToAnswer(Cluster& cluster, const Waiter& waiter) {
