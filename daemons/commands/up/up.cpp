@@ -6,8 +6,10 @@
 #include "daemons/commands/client.hpp"
 #include "daemons/commands/program.hpp"
 #include "daemons/commands/up/private_cluster.hpp"
+#include "daemons/host/places.hpp"
 #include "daemons/host/process_tree.hpp"
 #include "daemons/model/host_list.hpp"
+#include "daemons/wire/sockets.hpp"
 
 namespace berth::commands {
 namespace {
@@ -46,13 +48,16 @@ int supervise(PrivateCluster& cluster, pid_t command, const sigset_t& signals) {
 // It is easy to forget that sbatch does not wait.
 void mentionUnfinishedJobs(const PrivateCluster& cluster) {
   try {
+    if (!connectLocally(cluster.folder() / kControllerSocket)) {
+      return;
+    }
     Client client(cluster.environment());
-    client.setPatience(0.2);
+    client.setPatience(5);
     const auto page = client.ask<JobPage>(ListJobs{{.states = {JobState::kPending, JobState::kRunning}}});
     if (std::ranges::any_of(page.jobs, [](const Packed<Job>& job) { return job.open().request->isBatch; })) {
       inform("the cluster stops before all jobs have ended; `sbatch --wait` waits for one, and --dir keeps them");
     }
-  } catch (const Error&) {  // the controller has stopped already
+  } catch (const Error&) {  // the controller is stopping already
     return;
   }
 }
