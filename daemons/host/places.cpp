@@ -13,6 +13,8 @@ fs::path ownPrefix() {
   return above.filename() == "libexec" ? above.parent_path() : above;
 }
 
+fs::path topOfTree(const fs::path& prefix) { return prefix == "/usr" ? "/" : prefix; }
+
 fs::path defaultConfigFile() {
   const fs::path folder = berthConfigFolder();
   const fs::path own = ownPrefix() / folder / "berth.conf";
@@ -20,8 +22,8 @@ fs::path defaultConfigFile() {
 }
 
 std::string readIncluded(const std::string& file) {
-  const bool isGone =
-      !fs::exists(file) && fs::weakly_canonical(file) == fs::weakly_canonical(ownPrefix() / kTreeSettingsFile);
+  const bool isGone = !fs::exists(file) &&
+                      fs::weakly_canonical(file) == fs::weakly_canonical(topOfTree(ownPrefix()) / kTreeSettingsFile);
   return isGone ? std::string() : readFile(file);
 }
 

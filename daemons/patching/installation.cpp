@@ -25,7 +25,7 @@ Stamp stampOf(const fs::path& file) {
 
 Installation::Installation(const fs::path& prefix)
     : prefix_(prefix),
-      top_(prefix == "/usr" ? "/" : prefix),
+      top_(topOfTree(prefix)),
       state_(top_ / (top_ == "/" ? kPackagedPatchStateFolder : kPatchStateFolder)) {}
 
 const Installation* Installation::own() {
