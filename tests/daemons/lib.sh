@@ -5,6 +5,8 @@ script=$(realpath "$0")
 here=$(realpath "$(dirname "${BASH_SOURCE[0]}")")
 bin=${BERTH_BIN:-$here/../../build/bin}
 export LC_ALL=C.UTF-8 BERTH_WAIT=30
+# It is about noon, since sacct lists the jobs since midnight.
+[[ ${TZ:-} == NOON* ]] || export TZ=NOON$(($(date --utc +%-H) - 12))
 
 fail() {
   echo "FAILED at line ${BASH_LINENO[-2]}: $*" >&2
@@ -52,6 +54,8 @@ becomes() { eventually prints "$@"; }
 submit() { sbatch --parsable "$@"; }
 queued() { squeue -h -j "$1" -o "$2"; }
 record() { sacct -nXP -j "$1" -o "${2:-state}"; }
+# Even after srun or salloc has returned, its job holds its nodes until they have reported.
+all_have_ended() { becomes '' squeue -h; }
 sorted() { "$@" | sort; }
 # in_json EXPRESSION COMMAND...: Python's value of it, where `it` is what the command prints.
 in_json() { "${@:2}" | python3 -c 'import json, sys; it = json.load(sys.stdin); print(eval(sys.argv[1]))' "$1"; }
