@@ -1,9 +1,13 @@
 #pragma once
 
+#include <filesystem>
 #include <string_view>
 
-// What patchinstall and the daemons both know of an install. Paths count from its top, which is / for the prefix /usr.
+// What patchinstall and the daemons both know of an install.
 namespace berth {
+
+// What the paths below, and those in a patch, count from.
+inline std::filesystem::path topOfTree(const std::filesystem::path& prefix) { return prefix == "/usr" ? "/" : prefix; }
 
 // Where a patch's settings go, unless its description names another file.
 constexpr std::string_view kTreeSettingsFile = "etc/berth/berth.conf";

@@ -13,8 +13,6 @@ fs::path ownPrefix() {
   return above.filename() == "libexec" ? above.parent_path() : above;
 }
 
-fs::path topOfTree(const fs::path& prefix) { return prefix == "/usr" ? "/" : prefix; }
-
 fs::path defaultConfigFile() {
   const fs::path folder = berthConfigFolder();
   const fs::path own = ownPrefix() / folder / "berth.conf";

@@ -12,8 +12,6 @@ constexpr const char* kAgentSocket = "agent.sock";
 fs::path ownFolder();
 // That of the install which this program is part of.
 fs::path ownPrefix();
-// What the paths in a patch count from.
-fs::path topOfTree(const fs::path& prefix);
 fs::path defaultConfigFile();
 
 // What an Include line stands for. The tree's own settings file counts as empty while it is not there, since it may

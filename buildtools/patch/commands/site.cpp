@@ -4,6 +4,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "common/install_tree.hpp"
 #include "common/process.hpp"
 #include "common/text.hpp"
 
@@ -41,8 +42,7 @@ fs::path findTop(const SiteRequest& request) {
   if (!fs::is_directory(top)) {
     throw Error("{} is not a folder; name the top of an install", top.native());
   }
-  top = fs::canonical(top);
-  return top == "/usr" ? "/" : top;
+  return topOfTree(fs::canonical(top));
 }
 
 }  // namespace
