@@ -132,13 +132,11 @@ StepPlan planStep(const JobOptions& options, const Arguments& command, const Awa
 Step startStep(Client& client, const JobOptions& options, StartStep call) {
   try {
     // Silence alone does not mean that the nodes are busy: the controller may be restarting.
-    if (!options.immediate) {
-      call.isAnsweredAtOnce = true;
-      if (auto step = client.ask<Step>(call); !step.shares.empty()) {
-        return step;
-      }
-      call.isAnsweredAtOnce = false;
+    call.isAnsweredAtOnce = true;
+    if (auto step = client.ask<Step>(call); !step.shares.empty()) {
+      return step;
     }
+    call.isAnsweredAtOnce = false;
     client.setPatience(static_cast<double>(options.immediate.value_or(1)));
     try {
       return client.ask<Step>(call);
